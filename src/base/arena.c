@@ -1,0 +1,109 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 16, SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *next;
+    _Alignas(ALIGNMENT) char bytes[];
+} ArenaChunk;
+
+bool arena_try(Arena *arena, void (*work)(void *context), void *context) {
+    jmp_buf here;
+    jmp_buf *outer = arena->bailout;
+    arena->bailout = &here;
+    arena->status.code = STATUS_OK;
+    if (setjmp(here) == 0) {
+        work(context);
+        arena->status.code = STATUS_OK;
+    }
+    arena->bailout = outer;
+    return arena->status.code == STATUS_OK;
+}
+
+void bail(Arena *arena, StatusCode code, const char *format, ...) {
+    Status status = {.code = code};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(status.message, sizeof status.message, format, arguments);
+    va_end(arguments);
+    bail_with(arena, &status);
+}
+
+void bail_with(Arena *arena, const Status *status) {
+    memmove(&arena->status, status, sizeof *status);
+    longjmp(*arena->bailout, 1);
+}
+
+void arena_release(Arena *arena) {
+    while (arena->chunks) {
+        ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
+        free(chunk);
+    }
+    arena->next = arena->end = NULL;
+    arena->size = 0;
+}
+
+static char *add_chunk(Arena *arena, size_t size) {
+    if (arena->limit && size > arena->limit - MIN(arena->limit, arena->size))
+        bail(arena, STATUS_UNSUPPORTED, "it needs more than %zu MB of working memory", arena->limit >> 20);
+    ArenaChunk *chunk = calloc(1, sizeof *chunk + size);
+    if (!chunk)
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    arena->size += size;
+    return chunk->bytes;
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    size = align_up(MAX(size, 1), ALIGNMENT);
+    if (!arena->next || size > (size_t)(arena->end - arena->next)) {
+        size_t usual = MIN(MAX(arena->size, SMALLEST_CHUNK), LARGEST_CHUNK);
+        if (size > usual / 2)
+            return add_chunk(arena, size);
+        arena->next = add_chunk(arena, usual);
+        arena->end = arena->next + usual;
+    }
+    arena->next += size;
+    return arena->next - size;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size) {
+    void *copy = arena_alloc(arena, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_string(Arena *arena, const char *start, size_t length) {
+    return memcpy(arena_alloc(arena, length + 1), start, length);
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_alloc(arena, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size) {
+    if (items && needed <= *capacity)
+        return items;
+    if (needed > INT32_MAX)
+        bail(arena, STATUS_UNSUPPORTED, "a table would pass 2^31 entries");
+    size_t grown = MAX(MAX(needed, (size_t)*capacity * 2), 4);
+    void *moved = arena_alloc(arena, grown * item_size);
+    if (items)
+        memcpy(moved, items, *capacity * item_size);
+    *capacity = (uint32_t)grown;
+    return moved;
+}

@@ -1,0 +1,225 @@
+/* Bromo's IR: SSA values in structured control flow, describing what one item of a launch does.
+ *
+ * A body is a list of nodes whose last, and only its last, has the ENDS flag. A value is visible to the nodes after
+ * it in its body, and to their bodies; it leaves a body only as a jump's input. Java's semantics are explicit: checks
+ * are guards, a reference is an i32 that numbers an object (0 is null), and a field is a column indexed by it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/text.h"
+
+typedef enum { TYPE_VOID, TYPE_BOOL, TYPE_I32, TYPE_I64, TYPE_F32, TYPE_F64, TYPE_COUNT } Type;
+
+/* How a value lies in memory. */
+typedef enum { CELL_I8, CELL_I16, CELL_U16, CELL_I32, CELL_I64, CELL_F32, CELL_F64, CELL_REF, CELL_COUNT } Cell;
+
+enum {
+    PURE = 1, /* no effect, no trap, and the result depends on the inputs alone */
+    COMMUTES = 2,
+    FLOATS = 4, /* in no body, and visible everywhere */
+    READS = 8,
+    WRITES = 16,
+    ATOMIC = 32,
+    FAULTS = 64,
+    ENDS = 128,
+    HAS_BODY = 256,
+};
+
+typedef enum {
+#define OP(id, text, signature, flags) OP_##id,
+#include "ir/ops.def"
+#undef OP
+    OP_COUNT
+} Op;
+
+typedef struct {
+    const char *text, *signature;
+    unsigned flags;
+} OpInfo;
+
+extern const OpInfo op_info[OP_COUNT];
+extern const char *const type_names[TYPE_COUNT];
+extern const char *const cell_names[CELL_COUNT];
+
+enum {
+    NODE_PROVEN = 1,  /* guard: checked for the whole launch before it starts, so targets emit nothing */
+    NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
+    NODE_METERED = 4, /* loop: faults once the item has used up its fuel */
+    NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
+    NODE_FLAG_COUNT = 4,
+};
+extern const char *const node_flag_names[NODE_FLAG_COUNT];
+
+typedef struct Node Node;
+typedef Vec(Node *) NodeVec;
+
+struct Node {
+    Op op;
+    Type type;
+    unsigned flags;
+    uint32_t id; /* unique in the graph, and growing with the time of creation */
+    uint32_t input_count;
+    Node **inputs;
+    /* const: its bits, sign-extended. arg: its slot. out: its position. memory: the region. guard, fault and metered
+     * loop: the reason. */
+    int64_t value;
+    Node *parent, *previous, *next;
+    Node *first, *last; /* the body */
+    Node *target;       /* of a jump or call */
+    NodeVec outs;
+    Node *replacement; /* set by node_replace(); readers catch up in node_resolve_inputs() */
+};
+
+typedef enum {
+    REGION_ARRAYS,  /* elements of Java arrays */
+    REGION_COLUMN,  /* one field of all objects */
+    REGION_HEADER,  /* class, length or address of all objects; fixed once an object exists */
+    REGION_SCRATCH, /* private to a lane; targets interleave the lanes' elements */
+    REGION_RUNTIME, /* counters and dirty marks */
+    REGION_KIND_COUNT
+} RegionKind;
+extern const char *const region_kind_names[REGION_KIND_COUNT];
+
+/* Memory that no other region overlaps, unless neither is written. */
+typedef struct {
+    RegionKind kind;
+    Cell cell;
+    bool synchronizes; /* belongs to Java atomics, which other threads may be using */
+    bool has_fresh;    /* some of its arrays are made by the launch */
+    /* A scratch region has `fixed + scaled * ARG_SCRATCH_LIMIT` elements in each lane. */
+    uint32_t fixed, scaled;
+    bool persistent; /* scratch that starts zeroed and outlives the item */
+    /* Set by analyze_accesses(). */
+    bool read, written, written_shared;
+    bool only_added_to; /* by atomic additions whose results are unused */
+    bool dense;         /* a launch writes every element between the first and the last that it writes */
+} Region;
+
+/* What the runtime puts in an argument slot. Groups and fields are numbered by the kernel's Shape. */
+typedef enum {
+    ARG_REFERENCE,     /* the only object of a group */
+    ARG_FIELD,         /* a primitive field (`detail`) of that object */
+    ARG_DATA,          /* the address of that array */
+    ARG_MIN_LENGTH,    /* of a group's arrays */
+    ARG_MAX_LENGTH,    /* likewise */
+    ARG_BASE,          /* the address of a region that is not made of arrays */
+    ARG_DIRTY_BIAS,    /* a region's dirty mark lies at bias + address / cell size; 0 if it keeps no marks */
+    ARG_SCRATCH_LIMIT, /* the longest scratch array */
+    ARG_OBJECT_LIMIT,  /* the first reference that cannot be allocated */
+    ARG_POOL,          /* the address of the memory for new arrays, which lies above all copied arrays */
+    ARG_POOL_SIZE,
+    ARG_FUEL, /* iterations of metered loops that one item may run */
+    ARG_SEED, /* random, and new for each launch */
+    ARG_KIND_COUNT
+} ArgKind;
+extern const char *const arg_kind_names[ARG_KIND_COUNT];
+
+typedef struct {
+    ArgKind kind;
+    uint32_t subject, detail;
+    Node *node;
+} Arg;
+
+typedef enum {
+    REASON_JAVA,    /* the item throws, or does something that only the JVM can */
+    REASON_SCRATCH, /* these three go away with more room or time */
+    REASON_HEAP,
+    REASON_FUEL,
+    REASON_RACE,
+    REASON_KIND_COUNT
+} ReasonKind;
+extern const char *const reason_kind_names[REASON_KIND_COUNT];
+
+typedef struct {
+    ReasonKind kind;
+    const char *text;
+} Reason;
+
+typedef struct {
+    Arena *arena;
+    uint32_t node_count;
+    NodeVec functions; /* the first is the item's, and has no parameters or results */
+    Vec(Region) regions;
+    Vec(Arg) args;
+    Vec(Reason) reasons;
+    Map floating;
+    Node *row_length; /* a const or arg, if the item is split into row and column */
+    bool spread;      /* all lanes share one item */
+} Graph;
+
+/* Deeper bodies are refused, which bounds the stack that a recursive walk needs. */
+enum { MAX_NESTING = 400 };
+
+Graph *graph_new(Arena *arena);
+Node *graph_function(Graph *graph);
+Node *graph_const(Graph *graph, Type type, int64_t bits);
+Node *graph_real(Graph *graph, Type type, double value);
+Node *graph_arg(Graph *graph, Type type, ArgKind kind, uint32_t subject, uint32_t detail);
+/* item, row, column, lane or lane_count */
+Node *graph_index(Graph *graph, Op op);
+uint32_t graph_region(Graph *graph, RegionKind kind, Cell cell);
+uint32_t graph_reason(Graph *graph, ReasonKind kind, const char *text);
+
+Node *node_new(Graph *graph, Op op, Type type, uint32_t input_count, Node *const *inputs);
+Node *node_add_out(Graph *graph, Node *owner, Type type);
+void node_add_input(Graph *graph, Node *node, Node *input);
+/* Inserts into the body of `parent`; at its end if `before` is null. */
+void node_insert(Node *parent, Node *before, Node *node);
+void node_remove(Node *node);
+/* Moves the body of `node` to where the node is, and removes the node. */
+void node_unwrap(Node *node);
+/* Removes `node`. Its uses change when node_resolve_inputs() reaches them. */
+void node_replace(Node *node, Node *replacement);
+void node_resolve_inputs(Node *node);
+/* The node after `node` in a pre-order walk of the body of `root`. */
+Node *node_following(const Node *root, const Node *node);
+/* Whether `node` is computed somewhere in the body of `construct`. A loop's outs are; a scope's are not. */
+bool node_within(const Node *node, const Node *construct);
+double node_real(const Node *constant);
+
+/* The bodies may remove or move the current node. */
+#define body_each(node, owner) \
+    for (Node *node = (owner)->first, *node##_next; node && (node##_next = node->next, true); node = node##_next)
+#define body_each_reversed(node, owner) \
+    for (Node *node = (owner)->last, *node##_next; node && (node##_next = node->previous, true); node = node##_next)
+/* Every node under `root`, in the order of the text. The body must leave the current node in place. */
+#define tree_each(node, root) for (Node *node = (root)->first; node; node = node_following(root, node))
+
+static inline bool node_has(const Node *node, unsigned op_flags) {
+    return (op_info[node->op].flags & op_flags) != 0;
+}
+
+static inline bool node_is_const(const Node *node, int64_t bits) {
+    return node->op == OP_CONST && node->value == bits;
+}
+
+static inline bool type_is_integer(Type type) {
+    return type == TYPE_I32 || type == TYPE_I64;
+}
+
+static inline bool type_is_real(Type type) {
+    return type == TYPE_F32 || type == TYPE_F64;
+}
+
+static inline unsigned type_bits(Type type) {
+    return type == TYPE_I64 || type == TYPE_F64 ? 64 : type == TYPE_BOOL ? 1 : 32;
+}
+
+static inline Type cell_type(Cell cell) {
+    return cell == CELL_I64 ? TYPE_I64 : cell == CELL_F32 ? TYPE_F32 : cell == CELL_F64 ? TYPE_F64 : TYPE_I32;
+}
+
+/* log2 of the size in bytes */
+static inline unsigned cell_shift(Cell cell) {
+    return cell == CELL_I8 ? 0 : cell == CELL_I16 || cell == CELL_U16 ? 1 : type_bits(cell_type(cell)) == 64 ? 3 : 2;
+}
+
+static inline Region *node_region(const Graph *graph, const Node *access) {
+    return &graph->regions.items[access->value];
+}
+
+/* The text form (print.c, parse.c) and the verifier (verify.c). The last two bail out on bad input. */
+void graph_print(const Graph *graph, Text *out);
+Graph *graph_parse(Arena *arena, const char *text);
+void graph_verify(const Graph *graph, const char *after);
