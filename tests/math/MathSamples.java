@@ -31,8 +31,9 @@ public final class MathSamples {
     /** Special values, and the thresholds at which some function changes method. Each is used with both signs. */
     private static final double[] SPECIAL = {
         0, Double.MIN_VALUE, 3 * Double.MIN_VALUE, Double.MIN_NORMAL, Float.MIN_VALUE, 0x1p-400, 0.25, 0.5,
-        Math.nextDown(0.5), Math.nextDown(1.0), 1, Math.nextUp(1.0), 1.5, 2, 2.5, 3, 10, 1075, 0x1p23, 0x1p31,
-        0x1p52 + 1, 0x1p53, 0x1p63, 0x1p400, Float.MAX_VALUE, Double.MAX_VALUE, Double.POSITIVE_INFINITY, Double.NaN,
+        Math.nextDown(0.5), Math.nextDown(1.0), 1, Math.nextUp(1.0), 1.5, Math.nextDown(2.0), 2, 2.5, 3, 10, 1075,
+        0x1p23, 0x1p31, 0x1p52 + 1, 0x1p53, 0x1p63, 0x1p400, Float.MAX_VALUE, Double.MAX_VALUE,
+        Double.POSITIVE_INFINITY, Double.NaN,
     };
     private static final double[] THRESHOLDS = {
         0x1p-900, 0x1p-70, 0x1p-54, 0x1p-53, 0x1p-28, 0x1p-27, 0x1p-27 * SQRT2, 0x1p-26, 0.125, 1 - SQRT2 / 2,
@@ -241,6 +242,9 @@ public final class MathSamples {
     }
 
     private void powers(int n) {
+        // For these bases the general method, just below y = 2, would overtake the shortcut x * x.
+        runY(0x1.ae15d4937b3cep-1, 2, 4);
+        runY(0x1.a6fb7aada45c6p-1, 2, 4);
         for (int i = 0; i < n; i++) {
             add(anyBits(), anyBits());
             add(anyBits(), random.nextInt(-3, 4));

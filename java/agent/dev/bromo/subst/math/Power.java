@@ -13,6 +13,8 @@ public final class Power {
     /** Less a third of the bits of x, this gives x^(-1/3) to 3.5%: it is 4/3 of the bias, less 1/15 to centre it. */
     private static final long INVERSE_CBRT_BITS = (1364L << 52) - (1L << 52) / 15;
 
+    private static final double BELOW_TWO = 2 - 0x1p-52;
+
     private Power() {}
 
     public static double pow(double x, double y) {
@@ -64,7 +66,7 @@ public final class Power {
     private static double general(double x, double y) {
         double result = positive(Bits.normalized(Math.abs(x)), y);
         // y * 0 turns an infinite or NaN y into NaN, so that one test finds every special case.
-        if (Bits.outside(Bits.of(fma(y, 0, x)), 1, Bits.EXPONENT)) {
+        if (Bits.outside(Bits.of(fma(y, 0, x)), 1, Bits.EXPONENT) || y == BELOW_TWO) {
             result = special(x, y, result);
         }
         return result;
@@ -100,8 +102,14 @@ public final class Power {
         return Exponential.expOfSum(product, fma(y, logLow, fma(y, log, -product)));
     }
 
-    /** x^y where x is not positive or either is not finite. For finite nonzero x, ofMagnitude is |x|^y. */
+    /** x^y in the rare cases. For finite nonzero x, ofMagnitude is |x|^y. */
     private static double special(double x, double y, double ofMagnitude) {
+        if (y == BELOW_TWO && x > 0) {
+            // Stay in order with y = 2, which is rounded more accurately.
+            double square = x * x;
+            boolean inOrder = x > 1 ? ofMagnitude <= square : ofMagnitude >= square;
+            return inOrder && x < Double.POSITIVE_INFINITY ? ofMagnitude : square;
+        }
         double a = Math.abs(x);
         boolean extreme = Bits.outside(Bits.of(a), 1, Bits.EXPONENT);
         double growth = (a - 1) * y;
