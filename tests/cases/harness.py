@@ -156,6 +156,11 @@ def launches(sites: Iterable[Site]) -> dict[str, int]:
     return counts
 
 
+def describe_launches(sites: Iterable[Site]) -> str:
+    """Where the launches ran, as in `9 on cuda, 1 on jvm`."""
+    return ", ".join(f"{count} on {place}" for place, count in sorted(launches(sites).items())) or "none"
+
+
 def require_offload(sites: Sequence[Site], device: str, timed: bool) -> None:
     """Raises FellBack unless every site ran wholly on `device`."""
     for site in sites:

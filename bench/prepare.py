@@ -1,0 +1,72 @@
+"""Fills the work folder with everything that needs a JDK, Maven or the network."""
+
+import os
+import shutil
+import sys
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import harness
+import machine
+import workloads
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    """The layout of the work folder, which may be copied to another machine."""
+
+    root: Path
+
+    @property
+    def classes(self) -> Path:
+        """The compiled workloads."""
+        return self.root / "classes"
+
+    @property
+    def aparapi_classes(self) -> Path:
+        """The compiled Aparapi versions."""
+        return self.root / "aparapi"
+
+    @property
+    def lib(self) -> Path:
+        """Aparapi's jars, and an OpenCL loader for hosts that lack one."""
+        return self.root / "lib"
+
+    def aparapi_classpath(self) -> str:
+        """The class path of the Aparapi versions, which call the workloads' own code."""
+        return os.pathsep.join(map(str, [self.aparapi_classes, self.classes, *sorted(self.lib.glob("*.jar"))]))
+
+
+def _drop_other_platforms(jar: Path) -> None:
+    """Takes Aparapi's native jar from 19 MB to 1 MB, so that the folder travels easily."""
+    with zipfile.ZipFile(jar) as archive:
+        kept = {name: archive.read(name) for name in archive.namelist()
+                if name.startswith(("com/", "META-INF/")) or name.endswith("_x86_64.so")}
+    with zipfile.ZipFile(jar, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in kept.items():
+            archive.writestr(name, data)
+
+
+def _prepare_aparapi(work: WorkFolder) -> None:
+    harness.execute(["mvn", "--quiet", "--batch-mode", "--file", workloads.BENCH / "pom.xml",
+                     "dependency:copy-dependencies", f"-DoutputDirectory={work.lib}"], timeout=600)
+    for jar in work.lib.glob("aparapi-jni-*.jar"):
+        _drop_other_platforms(jar)
+    if loader := machine.opencl_loader():
+        shutil.copy(loader, work.lib)
+    # Aparapi decompiles bytecode, and is surest of it with the tables of local variables.
+    flags = ["-g", "-Xlint:all", "-Werror", "-cp", work.aparapi_classpath()]
+    harness.compile_java((workloads.BENCH / "aparapi").glob("*.java"), work.aparapi_classes, flags)
+
+
+def prepare(work: WorkFolder, with_aparapi: bool) -> None:
+    """Compiles the workloads, and fetches Aparapi. The other contenders run even if that fails."""
+    for stale in (work.classes, work.aparapi_classes, work.lib):
+        shutil.rmtree(stale, ignore_errors=True)
+    harness.compile_cases(workloads.SOURCES.values(), work.classes)
+    if with_aparapi:
+        try:
+            _prepare_aparapi(work)
+        except harness.Failure as failure:
+            print(f"Aparapi is not prepared: {failure}", file=sys.stderr)
