@@ -63,4 +63,8 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, siz
     } while (0)
 /* `item` points at each item in turn. The body must not push. */
 #define vec_each(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item != (vec)->items + (vec)->count; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item != (vec)->items + (vec)->count; item++)
+/* Gives a vector, which was copied by value, items of its own. */
+#define vec_detach(arena, vec) \
+    ((vec)->items = arena_copy(arena, (vec)->items, (vec)->count * sizeof *(vec)->items), \
+     (vec)->capacity = (vec)->count)

@@ -47,7 +47,9 @@ enum {
     NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
     NODE_METERED = 4, /* loop: faults once the item has used up its fuel */
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
-    NODE_FLAG_COUNT = 4,
+    NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value */
+    NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
+    NODE_FLAG_COUNT = 6,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 
@@ -61,8 +63,8 @@ struct Node {
     uint32_t id; /* unique in the graph, and growing with the time of creation */
     uint32_t input_count;
     Node **inputs;
-    /* const: its bits, sign-extended. arg: its slot. out: its position. memory: the region. guard, fault and metered
-     * loop: the reason. */
+    /* const: its bits, sign-extended. arg: its slot. out: its position. memory: the region. guard, fault, metered
+     * loop and function: the reason. */
     int64_t value;
     Node *parent, *previous, *next;
     Node *first, *last; /* the body */
@@ -146,12 +148,18 @@ typedef struct {
     Map floating;
     Node *row_length; /* a const or arg, if the item is split into row and column */
     bool spread;      /* all lanes share one item */
+    bool by_columns;  /* rows reuse what earlier rows packed for the same columns */
+    /* Set by analyze_accesses(). */
+    bool faults_late; /* an item may fault after a store that others could see */
+    bool polls;       /* a metered loop reads an atomic, and so may be waiting for another thread */
 } Graph;
 
 /* Deeper bodies are refused, which bounds the stack that a recursive walk needs. */
 enum { MAX_NESTING = 400 };
 
 Graph *graph_new(Arena *arena);
+/* A copy that needs nothing of the original's arena, with dense ids. */
+Graph *graph_copy(Arena *arena, const Graph *graph);
 Node *graph_function(Graph *graph);
 Node *graph_const(Graph *graph, Type type, int64_t bits);
 Node *graph_real(Graph *graph, Type type, double value);
@@ -185,6 +193,10 @@ double node_real(const Node *constant);
     for (Node *node = (owner)->last, *node##_next; node && (node##_next = node->previous, true); node = node##_next)
 /* Every node under `root`, in the order of the text. The body must leave the current node in place. */
 #define tree_each(node, root) for (Node *node = (root)->first; node; node = node_following(root, node))
+
+#define graph_each(node, graph) \
+    vec_each (node##_function, &(graph)->functions) \
+        tree_each (node, *node##_function)
 
 static inline bool node_has(const Node *node, unsigned op_flags) {
     return (op_info[node->op].flags & op_flags) != 0;

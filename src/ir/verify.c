@@ -118,8 +118,7 @@ void graph_verify(const Graph *graph, const char *after) {
                   arena_array(graph->arena, Node *, graph->node_count)};
     if (!graph->functions.count || graph->functions.items[0]->outs.count)
         bail(graph->arena, STATUS_BUG, "invalid IR after %s: no function without parameters comes first", after);
-    vec_each (function, &graph->functions)
-        tree_each (node, *function)
+    graph_each (node, graph)
             if (node->op == OP_JUMP && node->target && node->target->op == OP_FUNCTION)
                 v.returns[node->target->id] = node;
     vec_each (function, &graph->functions)

@@ -1,0 +1,214 @@
+/* Makes objects in the cheapest way that their site allows: virtual, in the lane's scratch memory, or in the
+ * launch's heap, where a reference is taken from a counter and memory starts zeroed. */
+#include "front/compiler.h"
+
+enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_FIXED_SCRATCH = 1 << 16 };
+
+static uint32_t site_here(Compiler *c, const Class *class) {
+    uint64_t position = (uint64_t)c->frame->pc << 32 | (uint32_t)class->id;
+    const uint32_t *index = map_get(&c->site_indices, c->frame->context, position);
+    if (!index) {
+        index = arena_copy(c->arena, &c->sites.count, sizeof *index);
+        map_put(c->arena, &c->site_indices, c->frame->context, position, (void *)index);
+        vec_push(c->arena, &c->sites,
+                 (AllocationSite){.primitive_array = class_is_array(class) && !class->component});
+    }
+    c->sites.items[*index].allocated_at = c->graph->node_count;
+    return *index;
+}
+
+void escalate(Compiler *c, const Set *sites) {
+    bool changed = false;
+    set_each (index, sites) {
+        AllocationSite *site = &c->sites.items[*index];
+        changed |= site->level != LEVEL_HEAP;
+        site->level = site->primitive_array && site->level == LEVEL_VIRTUAL ? LEVEL_SCRATCH : LEVEL_HEAP;
+    }
+    if (!changed)
+        bail(c->arena, STATUS_BUG, "an object on the heap was taken for a virtual one");
+    restart(c);
+}
+
+Object *object_copy(Compiler *c, const Object *object) {
+    return arena_copy(c->arena, object, sizeof *object + object->count * sizeof(Value));
+}
+
+static Value new_virtual(Compiler *c, Class *class, uint32_t site, uint32_t count) {
+    Object *object = arena_alloc(c->arena, sizeof *object + count * sizeof(Value));
+    *object = (Object){.class = class, .sites = set_of(c, 1, &site), .count = count};
+    for (uint32_t i = 0; i < count; i++)
+        object->fields[i] = zero_value(
+            c, descriptor_cell(class_is_array(class) ? class->name + 1 : class->instance_fields.items[i]->descriptor));
+    vec_push(c->arena, &c->heap, object);
+    return (Value){.kind = VALUE_VIRTUAL, .object = c->heap.count - 1, .present = build_bool(&c->b, true)};
+}
+
+/* Takes `amount` from one of the allocator's counters, and gives where that starts. */
+static Node *claim(Compiler *c, int counter, Node *amount, ArgKind limit) {
+    Builder *b = &c->b;
+    if (c->shape->allocator_region == NO_INDEX)
+        c->shape->allocator_region = graph_region(c->graph, REGION_RUNTIME, CELL_I64);
+    uint32_t region = c->shape->allocator_region;
+    Node *start = build_access(b, OP_ATOMIC_ADD, region, build_region_base(b, region), build_int(b, counter), amount, NULL);
+    start->flags |= NODE_FRESH;
+    Node *full = build_binary(b, OP_LT, graph_arg(c->graph, TYPE_I64, limit, 0, 0), build_binary(b, OP_ADD, start, amount));
+    build_guard(b, build_not(b, full), reason_here(c, REASON_HEAP, "it allocates more than fits"));
+    return start;
+}
+
+static void store_header(Compiler *c, uint32_t *region, Cell cell, Node *object, Node *value) {
+    uint32_t index = header_region(c, region, cell);
+    build_store(&c->b, index, build_region_base(&c->b, index), object, value)->flags |= NODE_FRESH;
+}
+
+/* `length` is null unless it is an array. */
+static Value new_in_heap(Compiler *c, Class *class, Node *length) {
+    Builder *b = &c->b;
+    Node *object =
+        build_convert(b, TYPE_I32, claim(c, ALLOCATED_OBJECTS, graph_const(c->graph, TYPE_I64, 1), ARG_OBJECT_LIMIT));
+    store_header(c, &c->shape->class_region, CELL_I32, object, build_int(b, class->id));
+    uint32_t group = fresh_group(c, class);
+    const Set *groups = set_of(c, 1, &group);
+    if (length) {
+        Node *bytes =
+            build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, length), cell_shift(descriptor_cell(class->name + 1)));
+        bytes = build_with_const(b, OP_AND, build_with_const(b, OP_ADD, bytes, 7), ~7);
+        Node *offset = claim(c, ALLOCATED_BYTES, bytes, ARG_POOL_SIZE);
+        store_header(c, &c->shape->data_region, CELL_I64, object,
+                     build_binary(b, OP_ADD, graph_arg(c->graph, TYPE_I64, ARG_POOL, 0, 0), offset));
+        store_header(c, &c->shape->length_region, CELL_I32, object, length);
+        array_region(c, groups);
+        /* Another item that finds the array through a race must not see a length without an address. */
+        if (c->publishes)
+            build_node(b, OP_FENCE, TYPE_VOID, 0, NULL);
+    }
+    return reference(c, object, groups, false);
+}
+
+static bool needs_collector(Class *class) {
+    for (; class->super; class = class->super)
+        if (class_is(class, "java/lang/ref/Reference") ||
+            (class->loader != 0 && class_declared_method(class, "finalize", "()V")))
+            return true;
+    return false;
+}
+
+bool new_object(Compiler *c, Class *class, Value *result) {
+    if (!require_initialized(c, class))
+        return false;
+    if ((class->modifiers & (ACC_ABSTRACT | ACC_INTERFACE)) || needs_collector(class))
+        return unsupported(c, "it makes a %s", class_display_name(c->arena, class));
+    uint32_t site = site_here(c, class), count = class_instance_fields(c->arena, class);
+    *result = c->sites.items[site].level == LEVEL_HEAP ? new_in_heap(c, class, NULL) : new_virtual(c, class, site, count);
+    return true;
+}
+
+uint32_t scratch_region(Compiler *c, Cell cell) {
+    if (!c->scratch_regions[cell])
+        c->scratch_regions[cell] = graph_region(c->graph, REGION_SCRATCH, cell) + 1;
+    return c->scratch_regions[cell] - 1;
+}
+
+/* Each allocation that is parsed has room of its own. A merge sees to it that a loop does not need two at once. */
+static Value new_scratch(Compiler *c, Class *class, uint32_t site, Node *length) {
+    Builder *b = &c->b;
+    Cell cell = descriptor_cell(class->name + 1);
+    uint32_t index = scratch_region(c, cell);
+    Region *region = &c->graph->regions.items[index];
+    Node *limit = graph_arg(c->graph, TYPE_I32, ARG_SCRATCH_LIMIT, 0, 0);
+    Node *offset = build_with_const(b, OP_ADD, build_with_const(b, OP_MUL, limit, region->scaled), region->fixed);
+    if (length->op == OP_CONST && length->value <= MAX_FIXED_SCRATCH) {
+        region->fixed += (uint32_t)length->value + 1; /* even empty arrays differ in their offsets */
+    } else {
+        region->scaled++;
+        build_guard(b, build_binary(b, OP_LT, length, limit), reason_here(c, REASON_SCRATCH, "an array is too long"));
+    }
+    Node *element;
+    Builder each = build_repeat(b, length, &element);
+    build_store(&each, index, build_region_base(b, index), build_binary(&each, OP_ADD, offset, element),
+                zero_value(c, cell).node)
+        ->flags |= NODE_FRESH;
+    return (Value){.kind = VALUE_SCRATCH,
+                   .node = offset,
+                   .length = length,
+                   .present = build_bool(b, true),
+                   .set = set_of(c, 1, &site),
+                   .class = class};
+}
+
+static bool require_length(Compiler *c, Node *length) {
+    return require(c, build_not(&c->b, build_with_const(&c->b, OP_LT, length, 0)), "an array's size is negative");
+}
+
+static bool in_function(const Compiler *c) {
+    const Frame *frame = c->frame;
+    while (frame && !frame->recursion)
+        frame = frame->caller;
+    return frame != NULL;
+}
+
+bool new_array(Compiler *c, Class *class, Node *length, Value *result) {
+    if (!require_length(c, length))
+        return false;
+    uint32_t index = site_here(c, class);
+    AllocationSite site = c->sites.items[index];
+    if (site.level == LEVEL_VIRTUAL && length->op == OP_CONST && length->value <= MAX_VIRTUAL_ELEMENTS)
+        *result = new_virtual(c, class, index, (uint32_t)length->value);
+    else if (site.level == LEVEL_VIRTUAL)
+        escalate(c, set_of(c, 1, &index));
+    else if (site.level == LEVEL_SCRATCH && !in_function(c))
+        *result = new_scratch(c, class, index, length);
+    else
+        *result = new_in_heap(c, class, length);
+    return true;
+}
+
+static Value nested_in_heap(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions) {
+    Value array = new_in_heap(c, class, lengths->node);
+    if (dimensions == 1)
+        return array;
+    Node *data = load_header(c, &c->shape->data_region, CELL_I64, array.node), *index;
+    Builder outer = c->b;
+    c->b = build_repeat(&outer, lengths->node, &index);
+    Value row = nested_in_heap(c, class->component, lengths + 1, dimensions - 1);
+    note_store(c, array.set, NULL, row);
+    build_store(&c->b, array_region(c, array.set), data, index, row.node)->flags |= NODE_FRESH;
+    c->b = outer;
+    return array;
+}
+
+bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result) {
+    for (uint32_t i = 0; i < dimensions; i++)
+        if (!require_length(c, lengths[i].node))
+            return false;
+    *result = nested_in_heap(c, class, lengths, dimensions);
+    return true;
+}
+
+Value materialize(Compiler *c, Value value) {
+    value = value_resolve(c, &c->heap, value, &c->b);
+    if (value.kind == VALUE_SCRATCH)
+        escalate(c, value.set);
+    if (value.kind != VALUE_VIRTUAL)
+        return value;
+    Object *object = object_copy(c, object_of(c, value));
+    if (object->frozen)
+        escalate(c, object->sites);
+    bool is_array = class_is_array(object->class);
+    object->real = new_in_heap(c, object->class, is_array ? build_int(&c->b, (int32_t)object->count) : NULL);
+    c->heap.items[value.object] = object;
+    Node *data = is_array ? load_header(c, &c->shape->data_region, CELL_I64, object->real.node) : NULL;
+    for (uint32_t i = 0; i < object->count; i++) {
+        Value part = materialize(c, object->fields[i]);
+        if (part.kind <= VALUE_NONE || part.kind == VALUE_NULL || node_is_const(part.node, 0))
+            continue;
+        const Set *holder = object->real.set;
+        Field *field = is_array ? NULL : object->class->instance_fields.items[i];
+        note_store(c, holder, field, part);
+        uint32_t region = field ? column_region(c, holder, field_facts(c, field)->index) : array_region(c, holder);
+        build_store(&c->b, region, field ? build_region_base(&c->b, region) : data,
+                    field ? object->real.node : build_int(&c->b, (int32_t)i), part.node)
+            ->flags |= NODE_FRESH;
+    }
+    return value_resolve(c, &c->heap, value, &c->b);
+}

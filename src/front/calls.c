@@ -1,0 +1,168 @@
+/* Dispatches calls, asks the graph producers for them, and inlines bytecode. */
+#include "front/compiler.h"
+
+enum { MAX_NODES = 150000, MAX_INLINE_DEPTH = 200, MAX_DISPATCH_TARGETS = 32 };
+
+uint32_t argument_slots(const char *descriptor) {
+    uint32_t slots = 0;
+    for (const char *type = descriptor + 1; *type != ')'; type = descriptor_skip(type))
+        slots += descriptor_slots(type);
+    return slots;
+}
+
+void enter_frame(Compiler *c, Frame *frame, Method *method, const Value *arguments, uint32_t slot_count) {
+    Frame *caller = c->frame;
+    uint64_t position = caller ? hash_combine(caller->context, caller->pc) : 0;
+    *frame = (Frame){.caller = caller,
+                     .method = method,
+                     .arguments = arguments,
+                     .context = hash_combine(position, (uintptr_t)method),
+                     .depth = caller ? caller->depth + 1 : 0,
+                     .heap_base = c->heap.count,
+                     .first_node = c->graph->node_count};
+    vec_reserve(c->arena, &frame->slots, method->max_locals + 8);
+    frame->slots.count = method->max_locals;
+    for (uint32_t i = 0; i < slot_count; i++)
+        frame->slots.items[i] = arguments[i];
+    c->frame = frame;
+}
+
+static bool inline_bytecode(Compiler *c, Call *call) {
+    /* The log of arrivals points into the frame, and may outlive the call. */
+    Frame *frame = arena_new(c->arena, Frame);
+    enter_frame(c, frame, call->method, call->arguments, call->slot_count);
+    open_label(c, &frame->exit);
+    parse_body(c);
+    ValueVec result;
+    bool returned = close_label(c, &frame->exit, frame->heap_base, &result);
+    c->frame = frame->caller;
+    if (returned)
+        call->result = result.items[0];
+    return returned;
+}
+
+Produced produce_from_bytecode(Compiler *c, Call *call) {
+    Method *method = call->method;
+    if (method->modifiers & (ACC_NATIVE | ACC_ABSTRACT))
+        return produced(unsupported(c, "it calls the %s method %s", method->modifiers & ACC_NATIVE ? "native" : "abstract",
+                                    method_display_name(c, method)));
+    if ((method->modifiers & ACC_SYNCHRONIZED) &&
+        !lock(c, method->modifiers & ACC_STATIC ? mirror_of(c, method->owner) : call->arguments[0]))
+        return PRODUCER_FAULTED;
+    if (!method->flow) {
+        c->classes->load_code(c->classes, method);
+        method->flow = flow_analyze(c->arena, method);
+    }
+    if (method->recursive)
+        return produced(call_function(c, call));
+    limit_inlined_recursion(c, call);
+    if (c->graph->node_count > MAX_NODES || (c->frame && c->frame->depth > MAX_INLINE_DEPTH))
+        decline(c, "it is too large to compile");
+    return produced(inline_bytecode(c, call));
+}
+
+bool invoke(Compiler *c, Call *call) {
+    const GraphProducer producers[] = {c->device_producer, produce_intrinsic, produce_atomic, produce_substitution,
+                                       produce_from_bytecode};
+    Checkpoint start = checkpoint(c);
+    uint32_t outer_obstacle = c->obstacle;
+    c->obstacle = 0;
+    Produced outcome = PRODUCER_PASSED;
+    for (size_t i = 0; i < COUNT_OF(producers) && outcome == PRODUCER_PASSED; i++)
+        outcome = producers[i] ? producers[i](c, call) : PRODUCER_PASSED;
+    if (outcome != PRODUCER_RETURNED) {
+        /* Nothing of a call that cannot return is needed: not its code, and not the objects that it looks at. */
+        roll_back(c, start);
+        c->last_fault = c->obstacle ? c->obstacle - 1 : c->last_fault;
+        build_fault(&c->b, c->last_fault);
+    }
+    if (outer_obstacle || outcome == PRODUCER_RETURNED)
+        c->obstacle = outer_obstacle;
+    return outcome == PRODUCER_RETURNED;
+}
+
+bool invoke_named(Compiler *c, const char *class_name, const char *name, const char *descriptor, const Value *arguments,
+                  Value *result) {
+    Class *class = c->classes->find(c->classes, NULL, class_name);
+    Call call = {.method = class ? class_declared_method(class, name, descriptor) : NULL};
+    if (!call.method)
+        bail(c->arena, STATUS_BUG, "%s.%s%s is missing", class_name, name, descriptor);
+    call.slot_count = argument_slots(descriptor) + !(call.method->modifiers & ACC_STATIC);
+    call.arguments = arena_copy(c->arena, arguments, call.slot_count * sizeof *arguments);
+    bool returned = require_initialized(c, class) && invoke(c, &call);
+    *result = call.result;
+    return returned;
+}
+
+/* What a call runs for one class of receiver. */
+typedef struct {
+    Class *class; /* if classes that share the method still differ: lambdas, and arrays for clone() */
+    Method *method;
+    IndexVec groups;
+} Target;
+
+static Target select_target(Compiler *c, Class *receiver, Method *resolved) {
+    Method *method = class_select_method(c->arena, receiver, resolved);
+    bool by_class = receiver->lambda ? method && (method->modifiers & ACC_ABSTRACT) : class_is_array(receiver);
+    return (Target){.class = by_class ? receiver : NULL, .method = method};
+}
+
+static bool invoke_target(Compiler *c, const Target *target, Call *call) {
+    if (!target->method)
+        return unsupported(c, "no single method implements %s", method_display_name(c, call->method));
+    call->method = target->method;
+    return target->class && target->class->lambda ? invoke_lambda(c, target->class, call) : invoke(c, call);
+}
+
+static bool dispatch(Compiler *c, Call *call, const Target *targets, uint32_t count) {
+    Value receiver = call->arguments[0];
+    uint32_t heap_base = c->heap.count;
+    Label *done = arena_new(c->arena, Label);
+    open_label(c, done);
+    for (const Target *target = targets; target < targets + count; target++) {
+        const Set *groups = set_of(c, target->groups.count, target->groups.items);
+        State before = snapshot(c, &(ValueVec){call->arguments, call->slot_count, call->slot_count});
+        Builder outer = c->b;
+        if (target < targets + count - 1)
+            c->b = build_when(&outer, is_in_groups(c, receiver, groups));
+        Call branch = {call->method, before.slots.items, call->slot_count, {.kind = VALUE_NONE}};
+        branch.arguments[0] = reference(c, receiver.node, groups, false);
+        if (invoke_target(c, target, &branch))
+            leave_with(c, done, branch.result);
+        c->b = outer;
+        c->heap = before.heap;
+    }
+    ValueVec result;
+    if (!close_label(c, done, heap_base, &result))
+        return false;
+    call->result = result.items[0];
+    return true;
+}
+
+bool invoke_virtual(Compiler *c, Call *call) {
+    if (!require_non_null(c, call->arguments))
+        return false;
+    Value receiver = call->arguments[0];
+    Class *exact = exact_class(c, receiver);
+    if (exact) {
+        Target only = select_target(c, exact, call->method);
+        return class_is_subtype(exact, call->method->owner) ? invoke_target(c, &only, call) : fault(c, "a cast fails");
+    }
+    /* The verifier does not check interface types. */
+    if (!check_cast(c, call->arguments, call->method->owner) || !require_non_null(c, call->arguments))
+        return false;
+    Vec(Target) targets = {0};
+    set_each (group, call->arguments[0].set) {
+        Target selected = select_target(c, group_class(c, *group), call->method);
+        uint32_t i = 0;
+        while (i < targets.count && (targets.items[i].method != selected.method || targets.items[i].class != selected.class))
+            i++;
+        if (i == targets.count)
+            vec_push(c->arena, &targets, selected);
+        vec_push(c->arena, &targets.items[i].groups, *group);
+    }
+    if (targets.count > MAX_DISPATCH_TARGETS)
+        return unsupported(c, "%s has more than %d implementations", method_display_name(c, call->method),
+                           MAX_DISPATCH_TARGETS);
+    return dispatch(c, call, targets.items, targets.count);
+}

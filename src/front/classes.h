@@ -1,0 +1,102 @@
+/* The front end's view of Java classes, and the interface through which it asks for them. Everything here lives in
+ * the arena of one compilation. */
+#pragma once
+
+#include "classfile/class_file.h"
+#include "ir/ir.h"
+
+enum {
+    ACC_PUBLIC = 0x1,
+    ACC_PRIVATE = 0x2,
+    ACC_PROTECTED = 0x4,
+    ACC_STATIC = 0x8,
+    ACC_FINAL = 0x10,
+    ACC_SYNCHRONIZED = 0x20,
+    ACC_VOLATILE = 0x40,
+    ACC_NATIVE = 0x100,
+    ACC_INTERFACE = 0x200,
+    ACC_ABSTRACT = 0x400,
+};
+
+typedef struct Class Class;
+
+typedef struct {
+    Class *owner;
+    const char *name, *descriptor;
+    uint32_t modifiers;
+    void *handle; /* the source's */
+    uint32_t position; /* among the instance fields, inherited ones first */
+    struct FieldFacts *facts;
+} Field;
+
+typedef struct {
+    uint32_t pc, line;
+} LineStart;
+
+typedef struct {
+    Class *owner;
+    const char *name, *descriptor;
+    uint32_t modifiers;
+    void *handle;
+    /* Set by ClassSource.load_code(). */
+    const uint8_t *code;
+    uint32_t code_length, max_locals;
+    Vec(LineStart) lines;
+    struct Flow *flow;
+    bool recursive; /* it becomes a function instead of being inlined */
+} Method;
+
+struct Class {
+    int32_t id;
+    const char *name; /* as in a class file: java/lang/String or [I */
+    const char *source_file;
+    uint32_t modifiers;
+    int32_t loader; /* 0 for the boot loader */
+    bool hidden;
+    Class *super;
+    Vec(Class *) interfaces;
+    Class *component; /* of an array of references */
+    Vec(Field) fields;
+    Vec(Method) methods;
+    ConstantPool pool;      /* set by ClassSource.load_code() */
+    struct Lambda *lambda;  /* if an invokedynamic in the kernel defines it */
+    Vec(Field *) instance_fields; /* see class_instance_fields() */
+};
+
+typedef struct ClassSource ClassSource;
+struct ClassSource {
+    Class *(*by_id)(ClassSource *source, int32_t id);
+    /* Loads a class as `context` would, without initialising it; as Bromo's own jar would if that is null. Null if
+     * it cannot be loaded. */
+    Class *(*find)(ClassSource *source, Class *context, const char *name);
+    Class *(*array_of)(ClassSource *source, Class *component);
+    void (*load_code)(ClassSource *source, Method *method);
+    /* Null if the JVM will not give it. */
+    const ClassFile *(*class_file)(ClassSource *source, Class *class);
+    bool (*is_initialized)(ClassSource *source, Class *class);
+    void (*initialize)(ClassSource *source, Class *class);
+    /* Within an instance, or within the mirror of the field's class. */
+    int64_t (*field_offset)(ClassSource *source, Field *field);
+};
+
+static inline bool class_is_array(const Class *class) {
+    return class->name[0] == '[';
+}
+
+static inline bool class_is(const Class *class, const char *jdk_name) {
+    return class->loader == 0 && same_text(class->name, jdk_name);
+}
+
+Cell descriptor_cell(const char *type);
+bool class_is_subtype(const Class *class, const Class *of);
+/* Fills in class->instance_fields and each field's position, and gives their number. */
+uint32_t class_instance_fields(Arena *arena, Class *class);
+/* JVMS 5.4.3.2, 5.4.3.3 and 5.4.6. Null if there is none, or no single one. */
+Field *class_resolve_field(Class *class, const char *name, const char *descriptor);
+Method *class_declared_method(Class *class, const char *name, const char *descriptor);
+Method *class_resolve_method(Arena *arena, Class *class, const char *name, const char *descriptor);
+Method *class_select_method(Arena *arena, Class *receiver, Method *resolved);
+/* java.lang.String, for messages. */
+const char *class_display_name(Arena *arena, const Class *class);
+/* 0 if the class was compiled without line numbers. */
+uint32_t method_line(const Method *method, uint32_t pc);

@@ -1,0 +1,330 @@
+/* The front end is a partial evaluator: it runs bytecode over abstract values, and builds nodes for what it cannot
+ * work out. Objects that an item makes stay virtual, as a set of values, until something needs them in memory.
+ *
+ * It is optimistic. When it learns that an assumption was wrong (an object escapes, a field is written), it records
+ * the fact and makes another attempt. Facts only grow, so this ends.
+ *
+ * A function that returns bool builds code that may be unable to go on: false means that it has ended the current
+ * body with a fault. */
+#pragma once
+
+#include "front/flow.h"
+#include "front/front.h"
+#include "ir/builder.h"
+
+/* Sorted and interned, so equal sets are the same pointer. */
+typedef struct {
+    uint32_t count;
+    uint32_t items[];
+} Set;
+
+typedef enum {
+    VALUE_NONE, /* dead, the upper half of a long or double, or a field of an object that is absent */
+    VALUE_PRIMITIVE,
+    VALUE_NULL,
+    VALUE_REFERENCE, /* an object in memory: the host's, or one that the kernel allocated */
+    VALUE_VIRTUAL,
+    VALUE_SCRATCH, /* a primitive array in the lane's scratch memory */
+} ValueKind;
+
+typedef struct {
+    ValueKind kind;
+    bool nullable;   /* reference */
+    uint32_t object; /* virtual: its place in the heap */
+    Node *node;      /* primitive; reference; scratch: its offset */
+    Node *present;   /* virtual, scratch: false when the value is null */
+    Node *length;    /* scratch */
+    const Set *set;  /* reference: its possible groups; scratch: its possible allocation sites */
+    Class *class;    /* scratch */
+} Value;
+
+/* Never changed once it is in a heap, so that states can share it. */
+typedef struct {
+    Class *class;
+    const Set *sites;
+    bool frozen; /* it was merged by value: changing or comparing it would show that it is a copy */
+    Value real;  /* once it has been put in memory */
+    uint32_t count;
+    Value fields[]; /* or elements */
+} Object;
+
+typedef Vec(Value) ValueVec;
+typedef Vec(Object *) ObjectVec;
+
+typedef struct {
+    ValueVec slots; /* locals, then the operand stack */
+    ObjectVec heap;
+} State;
+
+typedef struct {
+    Node *at; /* the jump, loop or call that passes the state on; null if the state only widens a merge */
+    State state;
+} Arrival;
+
+typedef struct {
+    Node *target;
+    Vec(Arrival) arrivals;
+} Label;
+
+typedef struct Frame {
+    struct Frame *caller;
+    Method *method;
+    const Value *arguments;
+    uint64_t context;   /* identifies the chain of calls, in every attempt */
+    uint32_t depth, pc;
+    uint32_t heap_base; /* callers can only reach the objects below this */
+    uint32_t first_node;
+    ValueVec slots;
+    Label **labels;    /* by block order: where forward jumps go */
+    Label **back_edges; /* likewise */
+    Label exit;
+    struct Peeling *peeling;
+    struct Recursion *recursion; /* if this is the body of a function */
+} Frame;
+
+struct Call {
+    Method *method;
+    Value *arguments; /* as slots, the receiver first */
+    uint32_t slot_count;
+    Value result;
+};
+
+typedef enum { LEVEL_VIRTUAL, LEVEL_SCRATCH, LEVEL_HEAP } Level;
+
+/* A bytecode that allocates, in one chain of calls. */
+typedef struct {
+    Level level;
+    bool primitive_array;
+    uint32_t allocated_at; /* the node count when it was last parsed */
+} AllocationSite;
+
+/* The references that the kernel may store in a field, or in the arrays of a class. */
+typedef struct {
+    const Set *groups;
+    bool nullable, written, loaded;
+} Contents;
+
+typedef struct FieldFacts {
+    uint32_t index; /* in the shape */
+    Contents host, fresh;
+} FieldFacts;
+
+typedef enum { USE_EDGE, USE_COLUMN, USE_DATA, USE_EVEN_LENGTHS, USE_WRITE, USE_IDENTITY } UseKind;
+
+/* Something that the code built so far needs of the shape. */
+typedef struct {
+    UseKind kind;
+    uint32_t subject, field; /* an edge or a group */
+} Use;
+
+typedef struct {
+    uint32_t anchor; /* the single group that the place hangs from */
+    uint32_t via;    /* the last field on the way, or NO_INDEX */
+    uint32_t parent; /* the group of its first edge */
+} PlaceOrigin;
+
+typedef struct Lambda {
+    Class *context;         /* where its types resolve */
+    const char *descriptor; /* of the method that it implements, with generics filled in */
+    uint8_t kind;           /* of the method handle (JVMS 5.4.3.5) */
+    Class *target_class;
+    Method *target;
+} Lambda;
+
+struct Compiler {
+    Arena *arena;
+    ClassSource *classes;
+    GraphProducer device_producer;
+    /* Facts, which outlast an attempt. */
+    Shape *shape;
+    Binding binding;
+    Vec(PlaceOrigin) origins;
+    Vec(AllocationSite) sites;
+    Vec(Class *) lambda_classes;
+    Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
+    Map synthetic_members; /* classes for lambdas, and retyped fields */
+    bool uses_random, publishes;
+    /* One attempt. */
+    Graph *graph;
+    Builder b;
+    Frame *frame;
+    ObjectVec heap;
+    bool stale; /* it has learnt something that it had already acted against */
+    Vec(Use) uses;
+    Vec(Label *) arrivals; /* the label of each arrival, so that they can be taken back */
+    IndexVec region_links; /* by region: 1 + the region that it was merged into */
+    uint32_t scratch_regions[CELL_COUNT], random_region; /* 1 + the region */
+    uint32_t obstacle;     /* 1 + the first reason that is not a Java exception, since the current call began */
+    uint32_t last_fault;
+    Program program;
+};
+
+/* values.c */
+const Set *set_of(Compiler *c, uint32_t count, const uint32_t *sorted_items);
+const Set *set_union(Compiler *c, const Set *x, const Set *y);
+Value primitive(Node *node);
+Value reference(Compiler *c, Node *node, const Set *groups, bool nullable);
+/* A virtual object that has been put in memory is a reference from then on. */
+Value value_resolve(Compiler *c, const ObjectVec *heap, Value value, Builder *b);
+Node *value_is_null(Compiler *c, Value value);
+Value zero_value(Compiler *c, Cell cell);
+/* Null unless it is exactly one host object, or that and null. */
+Group *single_group(Compiler *c, Value value);
+Class *group_class(Compiler *c, uint32_t group);
+State snapshot(Compiler *c, const ValueVec *slots);
+void use(Compiler *c, UseKind kind, uint32_t subject, uint32_t field);
+void use_groups(Compiler *c, UseKind kind, const Set *groups, uint32_t field);
+
+/* faults.c */
+uint32_t reason_here(Compiler *c, ReasonKind kind, const char *what);
+bool fault(Compiler *c, const char *what);
+bool unsupported(Compiler *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
+noreturn void decline(Compiler *c, const char *what);
+bool require(Compiler *c, Node *condition, const char *what);
+bool require_non_null(Compiler *c, Value *value);
+bool require_initialized(Compiler *c, Class *class);
+const char *method_display_name(Compiler *c, const Method *method);
+noreturn void restart(Compiler *c);
+
+typedef struct {
+    Node *parent, *last;
+    uint32_t uses, arrivals;
+} Checkpoint;
+
+Checkpoint checkpoint(Compiler *c);
+/* Takes back the nodes, uses and arrivals that were added since. */
+void roll_back(Compiler *c, Checkpoint to);
+
+/* places.c */
+Value job_object(Compiler *c);
+Value mirror_of(Compiler *c, Class *class);
+Value string_constant(Compiler *c, const char *text);
+FieldFacts *field_facts(Compiler *c, Field *field);
+/* The reference in a field of one object, which the kernel never writes. VALUE_NONE if the chain is too long. */
+Value single_reference(Compiler *c, uint32_t group, Field *field, bool constant);
+/* What `load` may give, when it reads a field (or else an element) of one of `holders`. */
+Value loaded_reference(Compiler *c, Node *load, const Set *holders, Field *field);
+/* Notes a store to a field (or else an element) of one of `holders`. Returns whether any of them is the host's. */
+bool note_store(Compiler *c, const Set *holders, Field *field, Value stored);
+uint32_t fresh_group(Compiler *c, Class *class);
+uint32_t header_region(Compiler *c, uint32_t *region, Cell cell);
+Node *load_header(Compiler *c, uint32_t *region, Cell cell, Node *object);
+uint32_t column_region(Compiler *c, const Set *groups, uint32_t field);
+
+/* regions.c */
+uint32_t array_region(Compiler *c, const Set *groups);
+void finish_shape(Compiler *c);
+
+/* allocation.c */
+bool new_object(Compiler *c, Class *class, Value *result);
+bool new_array(Compiler *c, Class *class, Node *length, Value *result);
+bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result);
+Object *object_copy(Compiler *c, const Object *object);
+/* Gives the value as a reference or a primitive, putting a virtual object in memory. */
+Value materialize(Compiler *c, Value value);
+/* Makes these sites allocate in a more general way, and restarts. */
+noreturn void escalate(Compiler *c, const Set *sites);
+uint32_t scratch_region(Compiler *c, Cell cell);
+
+/* objects.c */
+bool get_field(Compiler *c, Value holder, Field *field, Value *result);
+bool put_field(Compiler *c, Value holder, Field *field, Value value);
+bool get_static(Compiler *c, Field *field, Value *result);
+void set_virtual(Compiler *c, Value holder, uint32_t position, Value value);
+/* Null if the value may have several classes. */
+Class *exact_class(Compiler *c, Value value);
+/* Whether a reference, which belongs to one of its groups or is null, belongs to one of `groups`. */
+Node *is_in_groups(Compiler *c, Value value, const Set *groups);
+Node *is_instance(Compiler *c, Value value, Class *class);
+bool check_cast(Compiler *c, Value *value, Class *class);
+bool same_object(Compiler *c, Value x, Value y, Node **result);
+bool lock(Compiler *c, Value value);
+
+/* arrays.c */
+typedef struct {
+    uint32_t region;
+    Node *base, *index;
+} Address;
+
+bool array_length(Compiler *c, Value *array, Node **length);
+/* Checks the index, and finds an element of an array that is not virtual. */
+bool element_address(Compiler *c, Value *array, Node *index, Address *address);
+bool array_load(Compiler *c, Value array, Node *index, Value *result);
+bool array_store(Compiler *c, Value array, Node *index, Value value);
+
+/* merge.c */
+typedef enum { MERGE_FORWARD, MERGE_LOOP, MERGE_BY_VALUE } MergeKind;
+
+typedef struct {
+    MergeKind kind;
+    Node *owner;        /* gets an out for each value that differs */
+    uint32_t watermark; /* nodes with lower ids are visible after the merge */
+    uint32_t heap_base; /* the objects below this keep their numbers */
+    State state;        /* the result; objects already in its heap stay */
+    NodeVec *inputs;    /* by arrival: what it passes for the outs */
+    uint64_t signature; /* equal for merges whose outs mean the same */
+} Merge;
+
+void merge_arrivals(Compiler *c, Merge *merge, const Arrival *arrivals, uint32_t count);
+void pass_inputs(const Merge *merge, const Arrival *arrivals, uint32_t count);
+/* A primitive that equals no other. */
+Value unknown_like(Compiler *c, Value value);
+
+/* control.c */
+void open_label(Compiler *c, Label *label);
+void arrive(Compiler *c, Label *label, Node *at, State state);
+/* Jumps to the label with `result` as the only slot. */
+void leave_with(Compiler *c, Label *label, Value result);
+/* Goes on after the label's scope, with the merged heap. */
+bool close_label(Compiler *c, Label *label, uint32_t heap_base, ValueVec *slots);
+/* Builds the current frame's method. Its returns arrive at the frame's exit. */
+void parse_body(Compiler *c);
+
+/* interpret.c */
+Value pop_value(Compiler *c, uint32_t slots);
+/* Any instruction that does not end a block. */
+bool interpret(Compiler *c, const Instruction *instruction);
+bool branch_condition(Compiler *c, const Instruction *instruction, Node **taken);
+Class *constant_class(Compiler *c, uint32_t index);
+
+/* calls.c */
+bool invoke(Compiler *c, Call *call);
+/* Selects the method by the receiver's class. */
+bool invoke_virtual(Compiler *c, Call *call);
+/* Calls a static method of a JDK class, or of Bromo's own jar. */
+bool invoke_named(Compiler *c, const char *class, const char *name, const char *descriptor, const Value *arguments,
+                  Value *result);
+uint32_t argument_slots(const char *descriptor);
+void enter_frame(Compiler *c, Frame *frame, Method *method, const Value *arguments, uint32_t slot_count);
+
+/* recursion.c */
+/* Marks the method as recursive and restarts, unless inlining it again makes progress. */
+void limit_inlined_recursion(Compiler *c, const Call *call);
+bool call_function(Compiler *c, Call *call);
+
+/* lambdas.c */
+bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *result);
+bool invoke_lambda(Compiler *c, Class *class, Call *call);
+bool class_is_box(const Class *class);
+
+/* The producers, in the order that they are asked, and their helpers. */
+Produced produce_intrinsic(Compiler *c, Call *call);
+Produced produce_atomic(Compiler *c, Call *call);
+Produced produce_substitution(Compiler *c, Call *call);
+Produced produce_from_bytecode(Compiler *c, Call *call);
+bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result);
+void seed_random(Compiler *c);
+
+static inline Produced produced(bool returned) {
+    return returned ? PRODUCER_RETURNED : PRODUCER_FAULTED;
+}
+
+static inline Object *object_of(const Compiler *c, Value value) {
+    return c->heap.items[value.object];
+}
+
+static inline Group *group_at(const Compiler *c, uint32_t index) {
+    return &c->shape->groups.items[index];
+}
+
+#define set_each(item, set) for (const uint32_t *item = (set)->items; item != (set)->items + (set)->count; item++)

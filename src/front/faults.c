@@ -1,0 +1,132 @@
+/* The ways in which parsing stops: a fault in the kernel, a decline, another attempt, or taking code back. */
+#include "front/compiler.h"
+
+const char *method_display_name(Compiler *c, const Method *method) {
+    return arena_format(c->arena, "%s.%s", class_display_name(c->arena, method->owner), method->name);
+}
+
+static bool is_users(const Frame *frame) {
+    const Class *class = frame->method->owner;
+    return class->loader != 0 && !class->hidden && !starts_with(class->name, "dev/bromo/");
+}
+
+/* Points at the user's code, where there is any: that is what the user can change. */
+static const char *located(Compiler *c, const char *what) {
+    const Frame *frame = c->frame;
+    while (frame && !is_users(frame))
+        frame = frame->caller;
+    frame = frame ? frame : c->frame;
+    if (!frame)
+        return what;
+    const Method *method = frame->method;
+    return arena_format(c->arena, "%s, in %s (%s:%u)", what, method_display_name(c, method),
+                        method->owner->source_file ? method->owner->source_file : "unknown source",
+                        method_line(method, frame->pc));
+}
+
+uint32_t reason_here(Compiler *c, ReasonKind kind, const char *what) {
+    return graph_reason(c->graph, kind, located(c, what));
+}
+
+bool fault(Compiler *c, const char *what) {
+    c->last_fault = reason_here(c, REASON_JAVA, what);
+    build_fault(&c->b, c->last_fault);
+    return false;
+}
+
+bool unsupported(Compiler *c, const char *format, ...) {
+    Text what = {.arena = c->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&what, format, arguments);
+    va_end(arguments);
+    fault(c, text_string(&what));
+    if (!c->obstacle)
+        c->obstacle = c->last_fault + 1;
+    return false;
+}
+
+void decline(Compiler *c, const char *what) {
+    bail(c->arena, STATUS_UNSUPPORTED, "%s", located(c, what));
+}
+
+void restart(Compiler *c) {
+    c->stale = true;
+    bail(c->arena, STATUS_TRANSIENT, "the front end starts again");
+}
+
+bool require(Compiler *c, Node *condition, const char *what) {
+    if (node_is_const(condition, false))
+        return fault(c, what);
+    if (condition->op != OP_CONST)
+        build_guard(&c->b, condition, reason_here(c, REASON_JAVA, what));
+    return true;
+}
+
+bool require_non_null(Compiler *c, Value *value) {
+    if (!require(c, build_not(&c->b, value_is_null(c, *value)), "a reference is null"))
+        return false;
+    value->present = build_bool(&c->b, true);
+    *value = value_resolve(c, &c->heap, *value, &c->b);
+    if (value->kind == VALUE_REFERENCE)
+        *value = reference(c, value->node, value->set, false);
+    return true;
+}
+
+/* Classes whose initialisers only make constants, so that no program can tell when they ran. */
+static bool has_harmless_initializer(const Class *class) {
+    static const char *const prefixes[] = {
+        "java/lang/FdLibm",      "java/lang/StrictMath",    "java/lang/Math",
+        "java/lang/Character",   "java/lang/String",        "java/util/Array",
+        "java/util/Spliterator", "java/util/Optional",      "java/util/ImmutableCollections",
+        "java/util/stream/",     "java/util/Random",        "java/util/SplittableRandom",
+        "java/util/random/",     "java/util/concurrent/atomic/", "java/util/concurrent/ThreadLocalRandom",
+        "jdk/internal/util/",    "jdk/internal/math/",      "java/nio/",
+    };
+    for (size_t i = 0; i < COUNT_OF(prefixes) && class->loader == 0; i++)
+        if (starts_with(class->name, prefixes[i]) && !starts_with(class->name, "java/nio/file") &&
+            !starts_with(class->name, "java/nio/ch"))
+            return true;
+    return starts_with(class->name, "dev/bromo/subst/");
+}
+
+static bool initializes_unobserved(Compiler *c, Class *class) {
+    if (c->classes->is_initialized(c->classes, class) || has_harmless_initializer(class))
+        return true;
+    if (!class->methods.count && !(class->modifiers & ACC_INTERFACE))
+        return false; /* it could not be linked */
+    bool unobserved = !class_declared_method(class, "<clinit>", "()V");
+    vec_each (interface, &class->interfaces) {
+        /* JVMS 5.5: only interfaces with default methods are initialised along with a class. */
+        bool has_default = false;
+        vec_each (method, &(*interface)->methods)
+            has_default |= !(method->modifiers & (ACC_ABSTRACT | ACC_STATIC));
+        if (has_default || (*interface)->interfaces.count)
+            unobserved = unobserved && initializes_unobserved(c, *interface);
+    }
+    return unobserved && (!class->super || initializes_unobserved(c, class->super));
+}
+
+bool require_initialized(Compiler *c, Class *class) {
+    if (class->lambda || c->classes->is_initialized(c->classes, class))
+        return true;
+    if (initializes_unobserved(c, class))
+        c->classes->initialize(c->classes, class);
+    if (c->classes->is_initialized(c->classes, class))
+        return true;
+    vec_push(c->arena, &c->program.awaited_classes, class->id);
+    return unsupported(c, "class %s is not initialized", class_display_name(c->arena, class));
+}
+
+Checkpoint checkpoint(Compiler *c) {
+    return (Checkpoint){c->b.parent, c->b.parent->last, c->uses.count, c->arrivals.count};
+}
+
+void roll_back(Compiler *c, Checkpoint to) {
+    while (to.parent->last != to.last)
+        node_remove(to.parent->last);
+    c->b = builder_in(c->graph, to.parent);
+    c->uses.count = to.uses;
+    while (c->arrivals.count > to.arrivals)
+        c->arrivals.items[--c->arrivals.count]->arrivals.count--;
+}

@@ -1,0 +1,56 @@
+/* Makes attempts at the job's root method until one holds. */
+#include "front/compiler.h"
+
+enum { MAX_ATTEMPTS = 400 };
+
+static void start_attempt(Compiler *c) {
+    c->graph = graph_new(c->arena);
+    c->b = builder_in(c->graph, graph_function(c->graph));
+    c->frame = NULL;
+    c->heap = (ObjectVec){0};
+    c->stale = false;
+    c->uses.count = c->arrivals.count = c->program.awaited_classes.count = c->obstacle = 0;
+    c->region_links = (IndexVec){0};
+    memset(c->scratch_regions, 0, sizeof c->scratch_regions);
+    Shape *shape = c->shape;
+    shape->class_region = shape->length_region = shape->data_region = shape->allocator_region = NO_INDEX;
+    vec_each (field, &shape->fields)
+        field->region = NO_INDEX;
+    vec_each (group, &shape->groups)
+        group->region = NO_INDEX;
+}
+
+static void attempt(void *context) {
+    Compiler *c = context;
+    start_attempt(c);
+    Value arguments[] = {job_object(c), primitive(graph_index(c->graph, OP_ITEM))};
+    Call call = {class_resolve_method(c->arena, exact_class(c, arguments[0]), "item", "(I)V"), arguments, 2, {0}};
+    if (!call.method)
+        bail(c->arena, STATUS_BUG, "the job has no item(int)");
+    if (c->uses_random)
+        seed_random(c);
+    if (invoke(c, &call))
+        build_jump(&c->b, c->b.parent, 0, NULL);
+}
+
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer) {
+    Compiler *c = arena_new(arena, Compiler);
+    c->arena = arena;
+    c->classes = classes;
+    c->device_producer = device_producer;
+    c->shape = arena_new(arena, Shape);
+    c->binding = (Binding){.arena = arena, .heap = heap, .shape = c->shape, .grows = true};
+    for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
+        bool finished = arena_try(arena, attempt, c);
+        if (!finished && !(c->stale && arena->status.code == STATUS_TRANSIENT))
+            bail_with(arena, &arena->status);
+        if (c->stale)
+            continue;
+        finish_shape(c);
+        c->program.graph = c->graph;
+        c->program.shape = c->shape;
+        c->program.binding = &c->binding;
+        return c->program;
+    }
+    bail(arena, STATUS_UNSUPPORTED, "it makes too many kinds of object that outlive their method");
+}

@@ -1,0 +1,209 @@
+/* Fields, types and identity, for every kind of value. */
+#include "front/compiler.h"
+
+/* Reflection can change other final fields, and System changes its own. */
+static bool never_changes(const Field *field) {
+    const Class *owner = field->owner;
+    if (!(field->modifiers & ACC_FINAL) || class_is(owner, "java/lang/System"))
+        return false;
+    return (field->modifiers & ACC_STATIC) || owner->loader == 0 || owner->hidden ||
+           class_is(owner->super, "java/lang/Record");
+}
+
+static bool is_of_atomic(const Field *field) {
+    return field->owner->loader == 0 && starts_with(field->owner->name, "java/util/concurrent/atomic/Atomic") &&
+           !descriptor_is_reference(field->descriptor);
+}
+
+static bool check_not_volatile(Compiler *c, const Field *field) {
+    if (!(field->modifiers & ACC_VOLATILE) || is_of_atomic(field))
+        return true;
+    return unsupported(c, "it uses the volatile field %s.%s", class_display_name(c->arena, field->owner), field->name);
+}
+
+static Value read_unwritten_single(Compiler *c, uint32_t group, Field *field) {
+    bool constant = group_at(c, group)->constant && never_changes(field);
+    ShapeField where = c->shape->fields.items[field->facts->index];
+    if (where.cell == CELL_REF)
+        return single_reference(c, group, field, constant);
+    if (!constant)
+        return primitive(graph_arg(c->graph, cell_type(where.cell), ARG_FIELD, group, field->facts->index));
+    Heap *heap = c->binding.heap;
+    int64_t bits = heap->read(heap, c->binding.groups.items[group].members.items[0], where.offset, cell_shift(where.cell));
+    return primitive(build_narrow(&c->b, where.cell, graph_const(c->graph, cell_type(where.cell), bits)));
+}
+
+static bool has_host_group(Compiler *c, const Set *groups) {
+    set_each (group, groups)
+        if (group_at(c, *group)->place != NO_INDEX)
+            return true;
+    return false;
+}
+
+bool get_field(Compiler *c, Value holder, Field *field, Value *result) {
+    if (!require_non_null(c, &holder))
+        return false;
+    if (holder.kind == VALUE_VIRTUAL) {
+        *result = object_of(c, holder)->fields[field->position];
+        return true;
+    }
+    if (!check_not_volatile(c, field))
+        return false;
+    FieldFacts *facts = field_facts(c, field);
+    bool is_volatile = field->modifiers & ACC_VOLATILE;
+    facts->host.loaded |= has_host_group(c, holder.set);
+    if (single_group(c, holder) && !facts->host.written && !is_volatile) {
+        *result = read_unwritten_single(c, holder.set->items[0], field);
+        if (result->kind != VALUE_NONE)
+            return true;
+    }
+    uint32_t region = column_region(c, holder.set, facts->index);
+    c->graph->regions.items[region].synchronizes |= is_volatile;
+    Node *load = build_access(&c->b, is_volatile ? OP_ATOMIC_LOAD : OP_LOAD, region, build_region_base(&c->b, region),
+                              holder.node, NULL, NULL);
+    *result = descriptor_is_reference(field->descriptor) ? loaded_reference(c, load, holder.set, field) : primitive(load);
+    return true;
+}
+
+bool get_static(Compiler *c, Field *field, Value *result) {
+    return require_initialized(c, field->owner) && get_field(c, mirror_of(c, field->owner), field, result);
+}
+
+void set_virtual(Compiler *c, Value holder, uint32_t position, Value value) {
+    if (object_of(c, holder)->frozen)
+        escalate(c, object_of(c, holder)->sites);
+    Object *changed = object_copy(c, object_of(c, holder));
+    changed->fields[position] = value;
+    c->heap.items[holder.object] = changed;
+}
+
+bool put_field(Compiler *c, Value holder, Field *field, Value value) {
+    if (!require_non_null(c, &holder))
+        return false;
+    if (holder.kind == VALUE_VIRTUAL) {
+        if (value.kind == VALUE_PRIMITIVE)
+            value.node = build_narrow(&c->b, descriptor_cell(field->descriptor), value.node);
+        set_virtual(c, holder, field->position, value);
+        return true;
+    }
+    if (!check_not_volatile(c, field))
+        return false;
+    value = materialize(c, value);
+    bool shared = note_store(c, holder.set, field, value), is_volatile = field->modifiers & ACC_VOLATILE;
+    uint32_t region = column_region(c, holder.set, field_facts(c, field)->index);
+    c->graph->regions.items[region].synchronizes |= is_volatile;
+    build_access(&c->b, is_volatile ? OP_ATOMIC_SWAP : OP_STORE, region, build_region_base(&c->b, region), holder.node,
+                 value.kind == VALUE_NULL ? build_int(&c->b, NULL_REF) : value.node, NULL)
+        ->flags |= shared ? 0 : NODE_FRESH;
+    return true;
+}
+
+Class *exact_class(Compiler *c, Value value) {
+    if (value.kind == VALUE_VIRTUAL)
+        return object_of(c, value)->class;
+    if (value.kind != VALUE_REFERENCE)
+        return value.class;
+    set_each (group, value.set)
+        if (group_at(c, *group)->class_id != group_at(c, value.set->items[0])->class_id)
+            return NULL;
+    return group_class(c, value.set->items[0]);
+}
+
+Node *is_in_groups(Compiler *c, Value value, const Set *groups) {
+    Builder *b = &c->b;
+    if (groups == value.set)
+        return build_not(b, value_is_null(c, value));
+    Node *matches = build_bool(b, false);
+    if (!groups->count)
+        return matches;
+    /* The class of null reads as 0. */
+    Node *class_id = load_header(c, &c->shape->class_region, CELL_I32, value.node);
+    set_each (group, groups)
+        matches = build_binary(b, OP_OR, matches, build_with_const(b, OP_EQ, class_id, group_at(c, *group)->class_id));
+    return matches;
+}
+
+static const Set *instances_among(Compiler *c, const Set *groups, const Class *class) {
+    uint32_t *items = arena_array(c->arena, uint32_t, groups->count), count = 0;
+    set_each (group, groups)
+        if (class_is_subtype(group_class(c, *group), class))
+            items[count++] = *group;
+    return set_of(c, count, items);
+}
+
+Node *is_instance(Compiler *c, Value value, Class *class) {
+    if (value.kind == VALUE_REFERENCE)
+        return is_in_groups(c, value, instances_among(c, value.set, class));
+    if (value.kind == VALUE_NULL || !class_is_subtype(exact_class(c, value), class))
+        return build_bool(&c->b, false);
+    return value.present;
+}
+
+bool check_cast(Compiler *c, Value *value, Class *class) {
+    const Set *fitting = value->kind == VALUE_REFERENCE ? instances_among(c, value->set, class) : NULL;
+    if (value->kind == VALUE_NULL || (fitting ? fitting == value->set : class_is_subtype(exact_class(c, *value), class)))
+        return true;
+    if (!require(c, build_binary(&c->b, OP_OR, value_is_null(c, *value), is_instance(c, *value, class)), "a cast fails"))
+        return false;
+    *value = reference(c, value->node, fitting, value->nullable);
+    return true;
+}
+
+/* Whether two boxes of one value are the same object is up to the JDK's caches, and likewise for lambdas. */
+static bool has_unknown_identity(Compiler *c, Value value) {
+    if (value.kind == VALUE_VIRTUAL)
+        return class_is_box(exact_class(c, value)) || exact_class(c, value)->lambda;
+    if (value.kind == VALUE_REFERENCE)
+        set_each (group, value.set)
+            if (group_at(c, *group)->place == NO_INDEX &&
+                (class_is_box(group_class(c, *group)) || group_class(c, *group)->lambda))
+                return true;
+    return false;
+}
+
+static bool may_share_class(Compiler *c, Value x, Value y) {
+    Class *left = exact_class(c, x), *right = exact_class(c, y);
+    return !left || !right || left == right;
+}
+
+static Node *same_reference(Compiler *c, Value x, Value y) {
+    const Group *left = single_group(c, x), *right = single_group(c, y);
+    if (left && right && left != right && left->constant && right->constant)
+        return build_binary(&c->b, OP_AND, value_is_null(c, x), value_is_null(c, y));
+    use_groups(c, USE_IDENTITY, x.set, 0);
+    use_groups(c, USE_IDENTITY, y.set, 0);
+    return build_binary(&c->b, OP_EQ, x.node, y.node);
+}
+
+bool same_object(Compiler *c, Value x, Value y, Node **result) {
+    Builder *b = &c->b;
+    x = value_resolve(c, &c->heap, x, b);
+    y = value_resolve(c, &c->heap, y, b);
+    *result = build_binary(b, OP_AND, value_is_null(c, x), value_is_null(c, y));
+    if (x.kind == VALUE_NULL || y.kind == VALUE_NULL || !may_share_class(c, x, y))
+        return true;
+    bool same_virtual = x.kind == VALUE_VIRTUAL && y.kind == VALUE_VIRTUAL && x.object == y.object;
+    if (!same_virtual && (has_unknown_identity(c, x) || has_unknown_identity(c, y)))
+        return unsupported(c, "it compares the identity of a box or lambda that it made");
+    for (int side = 0; side < 2 && !same_virtual; side++) {
+        Value value = side ? y : x;
+        if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen)
+            escalate(c, object_of(c, value)->sites);
+    }
+    if (x.kind == VALUE_REFERENCE && y.kind == VALUE_REFERENCE) {
+        *result = same_reference(c, x, y);
+    } else if (same_virtual || (x.kind == VALUE_SCRATCH && y.kind == VALUE_SCRATCH)) {
+        Node *same = same_virtual ? build_bool(b, true) : build_binary(b, OP_EQ, x.node, y.node);
+        *result = build_binary(b, OP_OR, *result, build_binary(b, OP_AND, same, build_binary(b, OP_AND, x.present, y.present)));
+    }
+    return true;
+}
+
+/* No other thread can reach an object that is not in memory. */
+bool lock(Compiler *c, Value value) {
+    if (!require_non_null(c, &value))
+        return false;
+    if (value.kind == VALUE_REFERENCE || (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen))
+        return unsupported(c, "it takes a lock");
+    return true;
+}

@@ -1,0 +1,48 @@
+#include "ir/ir.h"
+
+typedef struct {
+    Graph *graph;
+    Node **copies; /* by the original's id */
+} Copier;
+
+/* Makes the copy on first mention; copy_body() then links it. */
+static Node *copy_of(Copier *c, const Node *node) {
+    if (!c->copies[node->id]) {
+        Node *copy = c->copies[node->id] = node_new(c->graph, node->op, node->type, node->input_count, node->inputs);
+        copy->flags = node->flags;
+        copy->value = node->value;
+        vec_each (out, &node->outs)
+            c->copies[(*out)->id] = node_add_out(c->graph, copy, (*out)->type);
+    }
+    return c->copies[node->id];
+}
+
+static Node *copy_body(Copier *c, const Node *owner) {
+    Node *copy = copy_of(c, owner);
+    for (uint32_t i = 0; i < owner->input_count; i++)
+        copy->inputs[i] = copy_of(c, owner->inputs[i]);
+    copy->target = owner->target ? copy_of(c, owner->target) : NULL;
+    body_each (node, owner)
+        node_insert(copy, NULL, copy_body(c, node));
+    return copy;
+}
+
+Graph *graph_copy(Arena *arena, const Graph *graph) {
+    Graph *copy = arena_copy(arena, graph, sizeof *graph);
+    Copier c = {copy, arena_array(arena, Node *, graph->node_count)};
+    copy->arena = arena;
+    copy->node_count = 0;
+    copy->floating = (Map){0};
+    vec_detach(arena, &copy->functions);
+    vec_detach(arena, &copy->regions);
+    vec_detach(arena, &copy->args);
+    vec_detach(arena, &copy->reasons);
+    vec_each (function, &copy->functions)
+        *function = copy_body(&c, *function);
+    vec_each (arg, &copy->args)
+        arg->node = copy_of(&c, arg->node);
+    vec_each (reason, &copy->reasons)
+        reason->text = arena_string(arena, reason->text, strlen(reason->text));
+    copy->row_length = graph->row_length ? copy_of(&c, graph->row_length) : NULL;
+    return copy;
+}

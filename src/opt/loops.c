@@ -1,0 +1,82 @@
+#include "opt/loops.h"
+
+/* Deeper expressions are taken to vary. */
+enum { MAX_EXPRESSION_DEPTH = 10 };
+
+static bool match_test(Node *loop, const Node *leaves, CountedLoop *counted) {
+    counted->inclusive = leaves->op != OP_NOT;
+    const Node *less = counted->inclusive ? leaves : leaves->inputs[0];
+    if (less->op != OP_LT || less->inputs[0]->type != TYPE_I32)
+        return false;
+    counted->counter = less->inputs[counted->inclusive];
+    counted->limit = less->inputs[!counted->inclusive];
+    return counted->counter->op == OP_OUT && counted->counter->parent == loop && !node_within(counted->limit, loop);
+}
+
+bool match_counted_loop(Node *loop, CountedLoop *counted) {
+    const Node *test = loop->first, *back = loop->last;
+    while (test && node_has(test, PURE))
+        test = test->next;
+    if (loop->op != OP_LOOP || !test || test->op != OP_WHEN || test->first->op != OP_JUMP || back->target != loop ||
+        !match_test(loop, test->inputs[0], counted))
+        return false;
+    counted->loop = loop;
+    counted->exit = test->first;
+    counted->first = loop->inputs[counted->counter->value];
+    const Node *next = back->inputs[counted->counter->value];
+    if (next->op != OP_ADD || next->inputs[0] != counted->counter || !node_is_const(next->inputs[1], 1))
+        return false;
+    tree_each (node, loop)
+        if (node->op == OP_JUMP && node != back && node != counted->exit && !node_within(node->target, loop))
+            return false;
+    return counted->exit->target != loop;
+}
+
+Node *build_trip_count(Builder *b, const CountedLoop *counted) {
+    return build_with_const(b, OP_ADD, build_binary(b, OP_SUB, counted->limit, counted->first), counted->inclusive);
+}
+
+Node *enclosing_loop(const Node *node) {
+    Node *outer = node->parent;
+    while (outer && outer->op != OP_LOOP)
+        outer = outer->parent;
+    return outer;
+}
+
+static bool varies_to_depth(const Graph *graph, const Node *value, const Node *loop, int depth) {
+    if (loop ? !node_within(value, loop) : value->op == OP_CONST || value->op == OP_ARG)
+        return false;
+    bool fixed_load = value->op == OP_LOAD && !node_region(graph, value)->written;
+    if (depth == 0 || !value->input_count || !(node_has(value, PURE) || fixed_load))
+        return true;
+    for (uint32_t i = 0; i < value->input_count; i++)
+        if (varies_to_depth(graph, value->inputs[i], loop, depth - 1))
+            return true;
+    return false;
+}
+
+bool varies_in(const Graph *graph, const Node *value, const Node *loop) {
+    return varies_to_depth(graph, value, loop, MAX_EXPRESSION_DEPTH);
+}
+
+bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop) {
+    while (value != counter) {
+        if (value->op != OP_ADD && value->op != OP_SUB)
+            return false;
+        if (!varies_in(graph, value->inputs[1], loop))
+            value = value->inputs[0];
+        else if (value->op == OP_ADD && !varies_in(graph, value->inputs[0], loop))
+            value = value->inputs[1];
+        else
+            return false;
+    }
+    return true;
+}
+
+uint32_t *count_uses(const Graph *graph) {
+    uint32_t *uses = arena_array(graph->arena, uint32_t, graph->node_count);
+    graph_each (node, graph)
+        for (uint32_t i = 0; i < node->input_count; i++)
+            uses[node->inputs[i]->id]++;
+    return uses;
+}

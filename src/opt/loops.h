@@ -1,0 +1,30 @@
+/* Questions about loops and the values in them. */
+#pragma once
+
+#include "ir/builder.h"
+
+/* for (counter = first; counter < limit; counter++), with no other way out or round. */
+typedef struct {
+    Node *loop;
+    Node *counter, *first;
+    Node *limit;    /* from outside the loop */
+    bool inclusive; /* the test is <= */
+    Node *exit;     /* the jump that leaves */
+} CountedLoop;
+
+bool match_counted_loop(Node *loop, CountedLoop *counted);
+/* limit - first, plus one if inclusive */
+Node *build_trip_count(Builder *b, const CountedLoop *counted);
+/* The innermost loop that holds a node, or null. */
+Node *enclosing_loop(const Node *node);
+/* Whether the value may differ between iterations of `loop`. If that is null, between items and within them. */
+bool varies_in(const Graph *graph, const Node *value, const Node *loop);
+/* Whether `value` is `counter` plus terms that `loop` does not change. */
+bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
+/* By node id. */
+uint32_t *count_uses(const Graph *graph);
+
+/* A write that someone other than the item could see. */
+static inline bool is_shared_write(const Node *node) {
+    return node_has(node, WRITES) && !(node->flags & NODE_FRESH);
+}

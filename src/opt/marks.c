@@ -1,0 +1,60 @@
+/* Only the elements that a launch wrote may be copied back, since another thread may own the next one. Where those
+ * are not simply a range, each store also sets a byte that marks its element. */
+#include "opt/loops.h"
+#include "opt/passes.h"
+
+/* Whether range analysis, which does not know what memory holds, gives this index its exact range. */
+static bool has_exact_range(const Node *index) {
+    if (index->op == OP_ADD || index->op == OP_SUB)
+        return has_exact_range(index->inputs[0]) && has_exact_range(index->inputs[1]);
+    return node_has(index, FLOATS);
+}
+
+/* One array, stored to only at the item plus a constant, by every item. */
+static void find_dense_regions(Graph *graph) {
+    Node *root = graph->functions.items[0], *item = graph_index(graph, OP_ITEM);
+    const Node **stores = arena_array(graph->arena, const Node *, graph->regions.count);
+    bool may_have_left = false;
+    tree_each (node, root) {
+        may_have_left |= node->op == OP_JUMP && node->target == root;
+        if (node->op == OP_STORE && node->parent == root && !may_have_left && node->inputs[0]->op == OP_ARG &&
+            node_region(graph, node)->kind == REGION_ARRAYS && node_region(graph, node)->cell != CELL_REF &&
+            follows_counter(graph, node->inputs[1], item, NULL) && has_exact_range(node->inputs[1])) {
+            stores[node->value] = node;
+            node_region(graph, node)->dense = true;
+        }
+    }
+    graph_each (node, graph) {
+        const Node *store = node_has(node, READS | WRITES) ? stores[node->value] : NULL;
+        if (store && (node->inputs[0] != store->inputs[0] || (node_has(node, WRITES) && node->inputs[1] != store->inputs[1])))
+            node_region(graph, node)->dense = false;
+    }
+}
+
+static void mark(Optimizer *o, Node *store, uint32_t marks) {
+    Region region = *node_region(o->graph, store);
+    Builder b = builder_before(o->graph, store);
+    Node *bias = graph_arg(o->graph, TYPE_I64, ARG_DIRTY_BIAS, (uint32_t)store->value, 0), *base = store->inputs[0];
+    if (o->machine.runs_in_place && region.kind == REGION_ARRAYS && region.cell != CELL_REF)
+        b = build_if(&b, build_not(&b, build_with_const(&b, OP_EQ, bias, 0)));
+    if (region.has_fresh)
+        b = build_if(&b, build_binary(&b, OP_LT, base, graph_arg(o->graph, TYPE_I64, ARG_POOL, 0, 0)));
+    base = build_binary(&b, OP_ADD, build_with_const(&b, OP_SHR, base, cell_shift(region.cell)), bias);
+    build_store(&b, marks, base, store->inputs[1], build_int(&b, 1))->flags |= NODE_FRESH;
+}
+
+bool mark_writes(Optimizer *o) {
+    Graph *graph = o->graph;
+    /* A launch that runs in place may stop part-way, which leaves holes in a range. */
+    if (!o->machine.runs_in_place)
+        find_dense_regions(graph);
+    uint32_t marks = graph_region(graph, REGION_RUNTIME, CELL_I8);
+    bool changed = false;
+    graph_each (node, graph) {
+        if (is_shared_write(node) && !node_region(graph, node)->dense && !node_region(graph, node)->synchronizes) {
+            mark(o, node, marks);
+            changed = true;
+        }
+    }
+    return changed;
+}

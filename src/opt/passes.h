@@ -1,0 +1,53 @@
+/* The passes over a graph. Each returns whether it changed anything. */
+#pragma once
+
+#include "ir/builder.h"
+#include "opt/ranges.h"
+
+/* How a device runs items. */
+typedef struct {
+    bool is_vector;     /* few threads with lanes in lockstep, rather than very many threads */
+    bool runs_in_place; /* it may write straight to pinned Java arrays */
+} Machine;
+
+typedef struct {
+    Graph *graph;
+    Machine machine;
+    /* The launch that the kernel is compiled for. Passes may rely on anything that ranges_analyze() shows from
+     * these, by leaving a proven guard: each launch checks those again. */
+    const int64_t *args;
+    Range items;
+    void (*dump)(void *context, const char *stage, const Graph *graph);
+    void *dump_context;
+} Optimizer;
+
+typedef struct {
+    const char *name;
+    bool (*run)(Optimizer *o);
+} Pass;
+
+/* The whole pipeline, and its passes by name. */
+void optimize(Optimizer *o);
+const Pass *pass_named(const char *name);
+void pass_run(Optimizer *o, const Pass *pass);
+
+bool analyze_accesses(Optimizer *o);
+bool simplify(Optimizer *o);
+bool flatten_branches(Optimizer *o);
+bool hoist_invariants(Optimizer *o);
+bool remove_dead_code(Optimizer *o);
+bool split_rows(Optimizer *o);
+bool prove_guards(Optimizer *o);
+bool resolve_races(Optimizer *o);
+bool spread_loops(Optimizer *o);
+bool pack_panels(Optimizer *o);
+bool meter_loops(Optimizer *o);
+bool mark_writes(Optimizer *o);
+bool compact_tables(Optimizer *o);
+
+/* Ranges for the launch that the kernel is compiled for. */
+Ranges *current_ranges(const Optimizer *o);
+/* Adds a guard that confirm_assumption() must settle, with ranges taken afterwards. */
+Node *build_assumption(Builder *b, Node *condition);
+/* Keeps the guard, as proven, if it holds; otherwise removes it. */
+bool confirm_assumption(const Ranges *ranges, Node *guard);

@@ -1,0 +1,61 @@
+#include "opt/passes.h"
+
+enum { MAX_CLEANUP_ROUNDS = 8 };
+
+static bool clean_up(Optimizer *o);
+
+static const Pass cleanups[] = {
+    {"dce", remove_dead_code}, /* first, since it drops the functions of abandoned parses */
+    {"accesses", analyze_accesses},
+    {"simplify", simplify},
+    {"flatten", flatten_branches},
+    {"hoist", hoist_invariants},
+};
+
+static const Pass pipeline[] = {
+    {"cleanup", clean_up},
+    {"rows", split_rows},
+    {"prove", prove_guards},
+    {"races", resolve_races}, /* before lanes are involved, which share an item's locations */
+    {"spread", spread_loops}, /* needs to know which guards remain */
+    {"panels", pack_panels},
+    {"meter", meter_loops},
+    {"marks", mark_writes}, /* last of the rewrites: its stores would confuse the dependence tests */
+    {"cleanup", clean_up},
+    {"compact", compact_tables},
+    {"accesses", analyze_accesses},
+};
+
+static bool clean_up(Optimizer *o) {
+    bool changed = true;
+    for (int round = 0; changed && round < MAX_CLEANUP_ROUNDS; round++) {
+        changed = false;
+        for (const Pass *pass = cleanups; pass < cleanups + COUNT_OF(cleanups); pass++) {
+            changed |= pass->run(o);
+            graph_verify(o->graph, pass->name);
+        }
+    }
+    remove_dead_code(o);
+    return analyze_accesses(o);
+}
+
+const Pass *pass_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(cleanups) + COUNT_OF(pipeline); i++) {
+        const Pass *pass = i < COUNT_OF(cleanups) ? &cleanups[i] : &pipeline[i - COUNT_OF(cleanups)];
+        if (same_text(pass->name, name))
+            return pass;
+    }
+    return NULL;
+}
+
+void pass_run(Optimizer *o, const Pass *pass) {
+    bool changed = pass->run(o);
+    graph_verify(o->graph, pass->name);
+    if (o->dump && (changed || pass->run == clean_up))
+        o->dump(o->dump_context, pass->name, o->graph);
+}
+
+void optimize(Optimizer *o) {
+    for (const Pass *pass = pipeline; pass < pipeline + COUNT_OF(pipeline); pass++)
+        pass_run(o, pass);
+}

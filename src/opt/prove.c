@@ -1,0 +1,34 @@
+/* Marks the guards that hold for the whole launch. They stay in the graph, for later launches to check. */
+#include "opt/passes.h"
+
+Ranges *current_ranges(const Optimizer *o) {
+    Ranges *ranges = ranges_new(o->graph->arena, o->graph);
+    ranges_analyze(ranges, o->args, o->items);
+    return ranges;
+}
+
+Node *build_assumption(Builder *b, Node *condition) {
+    Node *guard = build_guard(b, condition, graph_reason(b->graph, REASON_JAVA, "a launch-time assumption fails"));
+    guard->flags = NODE_TENTATIVE;
+    return guard;
+}
+
+bool confirm_assumption(const Ranges *ranges, Node *guard) {
+    guard->flags = NODE_PROVEN;
+    if (ranges->may_fail[guard->id])
+        node_remove(guard);
+    return !ranges->may_fail[guard->id];
+}
+
+bool prove_guards(Optimizer *o) {
+    const Ranges *ranges = current_ranges(o);
+    bool changed = false;
+    graph_each (node, o->graph) {
+        if (node->op == OP_GUARD && !ranges->may_fail[node->id] && !(node->flags & NODE_PROVEN) &&
+            !node_is_const(node->inputs[0], false)) {
+            node->flags |= NODE_PROVEN;
+            changed = true;
+        }
+    }
+    return changed;
+}

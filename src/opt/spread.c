@@ -1,0 +1,143 @@
+/* When an item is a whole row, its inner loop is the dimension that lanes and threads want. This spreads the
+ * iterations of such loops over the lanes of one item, if they are independent and it looks cheaper. The code outside
+ * them is then the same in every lane. */
+#include "opt/loops.h"
+#include "opt/passes.h"
+#include "opt/uniformity.h"
+
+enum { MIN_TRIPS = 16, LANES = 16, SCATTERED_COST = 12, THREADS_TO_FILL_A_GPU = 1 << 16 };
+
+typedef Vec(CountedLoop) CountedLoopVec;
+
+/* Within a region that the loop writes, every access has the same index, and it moves with the counter. */
+static bool has_independent_iterations(const Graph *graph, const CountedLoop *counted) {
+    const Node **indices = arena_array(graph->arena, const Node *, graph->regions.count);
+    bool stores = false;
+    tree_each (node, counted->loop) {
+        if (node->op != OP_STORE)
+            continue;
+        if (!follows_counter(graph, node->inputs[1], counted->counter, counted->loop))
+            return false;
+        indices[node->value] = node->inputs[1];
+        stores = true;
+    }
+    tree_each (node, counted->loop)
+        if (node_has(node, READS | WRITES) && indices[node->value] && indices[node->value] != node->inputs[1])
+            return false;
+    return stores;
+}
+
+static void find_candidates(const Graph *graph, Node *owner, CountedLoopVec *found) {
+    body_each (node, owner) {
+        CountedLoop counted;
+        if (match_counted_loop(node, &counted) && node->outs.count == 1 && counted.exit->target == owner &&
+            !owner->outs.count && has_independent_iterations(graph, &counted))
+            vec_push(graph->arena, found, counted);
+        else
+            find_candidates(graph, node, found);
+    }
+}
+
+static bool is_in_spread_loop(const Node *node) {
+    while (node && !(node->flags & NODE_SPREAD))
+        node = node->parent;
+    return node != NULL;
+}
+
+static bool can_share_item(const Optimizer *o) {
+    const Graph *graph = o->graph;
+    graph_each (node, graph) {
+        if (node->op == OP_CALL || node_has(node, ATOMIC) || (node->flags & NODE_FRESH))
+            return false;
+        /* Threads would each repeat it, at their own pace. */
+        if (!o->machine.is_vector && node_has(node, READS | WRITES) && node_region(graph, node)->written &&
+            !is_in_spread_loop(node))
+            return false;
+    }
+    return true;
+}
+
+static double cost_of(const Graph *graph, const Lanes *lanes, const Ranges *ranges, const Node *owner) {
+    double cost = 0;
+    body_each (node, owner) {
+        double repeats = node->op != OP_LOOP ? 1 : ranges->trips[node->id] > 0 ? ranges->trips[node->id] : GUESSED_TRIPS;
+        if (graph->spread && (node->flags & NODE_SPREAD))
+            repeats /= LANES;
+        if (node_has(node, HAS_BODY))
+            cost += repeats * cost_of(graph, lanes, ranges, node);
+        else
+            cost += node_has(node, READS | WRITES) && is_scattered(graph, lanes, node) ? SCATTERED_COST : 1;
+    }
+    return cost;
+}
+
+static double cost_per_item(const Optimizer *o, const Ranges *ranges) {
+    double cost = cost_of(o->graph, analyze_uniformity(o->graph), ranges, o->graph->functions.items[0]);
+    double items = (double)(o->items.high - o->items.low + 1);
+    if (o->graph->spread)
+        return cost;
+    return cost / LANES * (o->machine.is_vector ? 1 : MAX(1, THREADS_TO_FILL_A_GPU / items));
+}
+
+/* Called twice, it undoes itself. */
+static void toggle_lanes(Graph *graph, const CountedLoopVec *loops) {
+    graph->spread = !graph->spread;
+    vec_each (counted, loops) {
+        Node *loop = counted->loop;
+        Builder before = builder_before(graph, loop), end = builder_before(graph, loop->last);
+        loop->inputs[0] = graph->spread ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE)) : counted->first;
+        loop->last->inputs[0] =
+            build_binary(&end, OP_ADD, counted->counter, graph->spread ? graph_index(graph, OP_LANE_COUNT) : build_int(&end, 1));
+    }
+}
+
+/* Keeps the loops that are long enough, and whose counters cannot wrap when they take larger steps. */
+static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
+    Node **guards = arena_array(o->graph->arena, Node *, 2 * loops->count);
+    for (uint32_t i = 0; i < loops->count; i++) {
+        const CountedLoop *counted = &loops->items[i];
+        Builder b = builder_before(o->graph, counted->loop);
+        guards[2 * i] = build_assumption(&b, build_with_const(&b, OP_LT, build_trip_count(&b, counted), MIN_TRIPS));
+        Node *highest = build_binary(&b, OP_MAX, counted->first, counted->limit);
+        guards[2 * i + 1] = build_assumption(&b, build_with_const(&b, OP_LT, highest, INT32_MAX / 2));
+    }
+    const Ranges *ranges = current_ranges(o);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < loops->count; i++) {
+        bool is_short = confirm_assumption(ranges, guards[2 * i]);
+        if (confirm_assumption(ranges, guards[2 * i + 1]) && !is_short) {
+            loops->items[i].loop->flags |= NODE_SPREAD;
+            loops->items[kept++] = loops->items[i];
+        }
+    }
+    loops->count = kept;
+}
+
+static bool spreading_pays(Optimizer *o, const CountedLoopVec *loops) {
+    const Ranges *ranges = current_ranges(o);
+    double by_items = cost_per_item(o, ranges);
+    toggle_lanes(o->graph, loops);
+    bool pays = cost_per_item(o, ranges) < by_items;
+    if (!pays)
+        toggle_lanes(o->graph, loops);
+    return pays;
+}
+
+bool spread_loops(Optimizer *o) {
+    Graph *graph = o->graph;
+    CountedLoopVec loops = {0};
+    if (!graph->row_length)
+        find_candidates(graph, graph->functions.items[0], &loops);
+    if (!loops.count)
+        return false;
+    choose_loops(o, &loops);
+    bool spreads = loops.count && can_share_item(o) && spreading_pays(o, &loops);
+    vec_each (counted, &loops) {
+        Builder after = builder_before(graph, counted->loop->parent->next);
+        if (!spreads)
+            counted->loop->flags &= ~(unsigned)NODE_SPREAD;
+        else if (!o->machine.is_vector)
+            build_node(&after, OP_BARRIER, TYPE_VOID, 0, NULL);
+    }
+    return true;
+}

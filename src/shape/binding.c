@@ -1,0 +1,201 @@
+#include "shape/binding.h"
+
+/* Past these, marshalling could not pay, and types are too mixed to dispatch on. */
+enum { MAX_OBJECTS = 1 << 28, MAX_CLASSES_IN_PLACE = 256 };
+
+void binding_check_heap(const Binding *binding) {
+    if (binding->heap->failed)
+        bail(binding->arena, STATUS_NO_MEMORY, "the Java heap has no room for the tables of a launch");
+}
+
+static ObjectHeader *room_for(Binding *b, size_t more) {
+    size_t total = b->heap->count + more + 1;
+    if (total > MAX_OBJECTS)
+        bail(b->arena, STATUS_UNSUPPORTED, "it reaches more than %d objects", MAX_OBJECTS);
+    vec_reserve(b->arena, &b->first_group, total);
+    return vec_reserve(b->arena, &b->headers, total);
+}
+
+/* Records a fact about the objects in `*known`, if the shape may grow. Otherwise the kernel must not have relied on
+ * the opposite. */
+static void observe(Binding *b, const Place *place, bool *known, bool relied_on, const char *what) {
+    if (*known)
+        return;
+    if (b->grows) {
+        *known = true;
+        b->revised |= place->consulted;
+    } else if (relied_on) {
+        b->mismatch = what;
+    }
+}
+
+static void observe_repeat(Binding *b, uint32_t group) {
+    Place *place = &b->shape->places.items[b->shape->groups.items[group].place];
+    observe(b, place, &place->repeats, place->unrepeated, "an object appears twice");
+}
+
+static uint32_t add_group(Binding *b, uint32_t place_index, Ref object) {
+    Shape *shape = b->shape;
+    Place *place = &shape->places.items[place_index];
+    if (place->groups.count == MAX_CLASSES_IN_PLACE)
+        bail(b->arena, STATUS_UNSUPPORTED, "one field or array holds more than %d classes", MAX_CLASSES_IN_PLACE);
+    uint32_t index = place->single ? 0 : shape->groups.count;
+    while (index < shape->groups.count && !(shape->groups.items[index].single && b->groups.items[index].members.count &&
+                                            b->groups.items[index].members.items[0] == object))
+        index++;
+    if (index == shape->groups.count) {
+        ObjectHeader header = b->headers.items[object];
+        vec_push(b->arena, &shape->groups,
+                 (Group){.class_id = header.class_id,
+                         .place = place_index,
+                         .single = place->single,
+                         .is_array = header.length >= 0,
+                         .region = NO_INDEX});
+        vec_reserve(b->arena, &b->groups, shape->groups.count);
+    }
+    vec_push(b->arena, &place->groups, index);
+    b->revised |= place->consulted;
+    return index;
+}
+
+static uint32_t find_group(Binding *b, uint32_t place, Ref object) {
+    vec_each (index, &b->shape->places.items[place].groups)
+        if (b->shape->groups.items[*index].class_id == b->headers.items[object].class_id)
+            return *index;
+    return b->grows ? add_group(b, place, object) : NO_INDEX;
+}
+
+/* False if the object is a member already. */
+static bool enrol(Binding *b, uint32_t index, Ref object) {
+    uint32_t *first = &b->first_group.items[object];
+    if (!*first) {
+        *first = index + 1;
+        return true;
+    }
+    observe_repeat(b, index);
+    observe_repeat(b, *first - 1);
+    if (*first == index + 1 || map_get(&b->later_groups, (uint64_t)object, index))
+        return false;
+    map_put(b->arena, &b->later_groups, (uint64_t)object, index, b);
+    const GroupPair *last = b->sharing.count ? &b->sharing.items[b->sharing.count - 1] : NULL;
+    if (b->headers.items[object].length >= 0 && !(last && last->first == *first - 1 && last->second == index))
+        vec_push(b->arena, &b->sharing, (GroupPair){*first - 1, index});
+    return true;
+}
+
+static void admit(Binding *b, uint32_t place_index, Ref object, uint32_t expected) {
+    Place *place = &b->shape->places.items[place_index];
+    if (object == NULL_REF) {
+        observe(b, place, &place->nullable, true, "a reference is null");
+        return;
+    }
+    uint32_t index = find_group(b, place_index, object);
+    if (index == NO_INDEX) {
+        b->mismatch = "an object has another class";
+        return;
+    }
+    Group *group = &b->shape->groups.items[index];
+    BoundGroup *bound = &b->groups.items[index];
+    if (group->single && bound->members.count && bound->members.items[0] != object)
+        b->mismatch = "two references are no longer the same";
+    if (b->mismatch || !enrol(b, index, object))
+        return;
+    int32_t length = b->headers.items[object].length;
+    if (!bound->members.count) {
+        bound->min_length = bound->max_length = length;
+        vec_reserve(b->arena, &bound->members, place->groups.count == 1 ? expected : 1);
+    } else if (length < bound->min_length || length > bound->max_length) {
+        bound->min_length = MIN(bound->min_length, length);
+        bound->max_length = MAX(bound->max_length, length);
+        observe(b, place, &group->ragged, group->even_lengths, "arrays differ in length");
+    }
+    vec_push(b->arena, &bound->members, object);
+}
+
+static bool wants_unique(const Binding *b, const Edge *edge) {
+    return b->grows || b->shape->places.items[edge->place].unique;
+}
+
+/* A field is read once, so that every group that holds the object sees the same target. */
+static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
+    RefVec *targets = &b->targets.items[edge->field];
+    Ref *unread = arena_array(b->arena, Ref, 2 * (size_t)count), *found = unread + count;
+    uint32_t unread_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        targets->count = MAX(targets->count, (uint32_t)from[i] + 1);
+    vec_reserve(b->arena, targets, targets->count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!targets->items[from[i]])
+            unread[unread_count++] = from[i];
+    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge),
+                    found, room_for(b, unread_count));
+    binding_check_heap(b);
+    for (uint32_t i = 0; i < unread_count; i++)
+        targets->items[unread[i]] = found[i] + 1;
+    for (uint32_t i = 0; i < count && !b->mismatch; i++)
+        admit(b, edge->place, targets->items[from[i]] - 1, count);
+}
+
+static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
+    Ref *unread = arena_array(b->arena, Ref, count);
+    uint32_t unread_count = 0;
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!binding_elements(b, from[i])) {
+            unread[unread_count++] = from[i];
+            total += (size_t)b->headers.items[from[i]].length;
+        }
+    }
+    ObjectHeader *headers = room_for(b, total);
+    Ref *found = arena_array(b->arena, Ref, total);
+    b->heap->elements(b->heap, unread, unread_count, wants_unique(b, edge), found, headers);
+    binding_check_heap(b);
+    for (uint32_t i = 0; i < unread_count; found += headers[unread[i++]].length)
+        map_put(b->arena, &b->elements, (uint64_t)unread[i], 0, found);
+    for (uint32_t i = 0; i < count; i++) {
+        const Ref *elements = binding_elements(b, from[i]);
+        for (int32_t k = 0; k < headers[from[i]].length && !b->mismatch; k++)
+            admit(b, edge->place, elements[k], (uint32_t)total);
+    }
+}
+
+static void follow_root(Binding *b, const Edge *edge) {
+    ObjectHeader *headers = room_for(b, 1);
+    Ref root = edge->kind == EDGE_JOB      ? b->heap->job(b->heap, headers)
+               : edge->kind == EDGE_MIRROR ? b->heap->mirror(b->heap, (int32_t)edge->field, headers)
+                                           : b->heap->string(b->heap, edge->string, headers);
+    binding_check_heap(b);
+    admit(b, edge->place, root, 1);
+}
+
+/* Returns whether there was anything new to follow it from. */
+static bool follow_edge(Binding *b, uint32_t index) {
+    const Edge *edge = &b->shape->edges.items[index];
+    uint32_t done = b->followed.items[index];
+    uint32_t total = edge->kind < EDGE_FIELD ? 1 : b->groups.items[edge->group].members.count;
+    if (done == total || (edge->skipped && !b->grows))
+        return false;
+    b->followed.items[index] = total;
+    if (edge->kind < EDGE_FIELD)
+        follow_root(b, edge);
+    else
+        (edge->kind == EDGE_FIELD ? follow_field : follow_elements)(
+            b, edge, b->groups.items[edge->group].members.items + done, total - done);
+    return true;
+}
+
+bool binding_walk(Binding *b) {
+    vec_reserve(b->arena, &b->groups, b->shape->groups.count);
+    vec_reserve(b->arena, &b->targets, b->shape->fields.count);
+    vec_reserve(b->arena, &b->followed, b->shape->edges.count);
+    /* Single places first: they are cheap, and they tell a site's kernels apart. */
+    for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
+        if (b->shape->places.items[b->shape->edges.items[i].place].single)
+            follow_edge(b, i);
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
+            progress |= follow_edge(b, i);
+    }
+    return !b->mismatch;
+}

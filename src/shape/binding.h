@@ -1,0 +1,42 @@
+/* The objects of one launch, sorted into a shape's groups. The same walk serves the compiler, which lets the shape
+ * grow to fit, and each launch, which checks that it still does. */
+#pragma once
+
+#include "shape/shape.h"
+
+typedef Vec(Ref) RefVec;
+
+typedef struct {
+    RefVec members;
+    int32_t min_length, max_length;
+} BoundGroup;
+
+typedef struct {
+    uint32_t first, second;
+} GroupPair;
+
+typedef struct {
+    Arena *arena;
+    Heap *heap;
+    Shape *shape; /* only changed if `grows` */
+    bool grows;
+    bool revised;         /* growth changed something that had been consulted */
+    const char *mismatch; /* why the objects do not fit */
+    Vec(ObjectHeader) headers;
+    Vec(BoundGroup) groups;
+    Vec(RefVec) targets;    /* by field, then by object: 1 + what the field refers to; 0 until it is followed */
+    Map elements;           /* the Ref[] of each array that was listed */
+    Vec(GroupPair) sharing; /* groups that have an array in common */
+    IndexVec followed;      /* by edge: how many members it has been followed from */
+    IndexVec first_group;   /* by object: 1 + the group that it joined first */
+    Map later_groups;
+} Binding;
+
+/* Follows every edge as far as it leads; again, after edges were added. False if there is a mismatch. */
+bool binding_walk(Binding *binding);
+/* Bails out if the heap has failed. */
+void binding_check_heap(const Binding *binding);
+
+static inline const Ref *binding_elements(const Binding *binding, Ref array) {
+    return map_get(&binding->elements, (uint64_t)array, 0);
+}

@@ -1,0 +1,77 @@
+/* What Bromo may do with the Java heap. The host numbers the objects of one launch from 1, and works on many at a
+ * time, since a call into Java costs as much as a hundred field reads. A failure (in practice, no memory) sets
+ * `failed` and turns later calls into no-ops. */
+#pragma once
+
+#include "base/arena.h"
+#include "ir/ir.h"
+
+typedef int32_t Ref;
+
+/* The object that describes the launch is always the first. */
+enum { NULL_REF = 0, JOB_REF = 1 };
+
+typedef struct {
+    int32_t class_id; /* stable for the life of the class; positive */
+    int32_t length;   /* of an array; else -1 */
+} ObjectHeader;
+
+/* Part of a primitive array, and its place in a device's memory. */
+typedef struct {
+    int64_t offset;
+    int32_t array, start, count;
+    int32_t shift; /* log2 of the element size */
+} ArrayPiece;
+
+/* The part [start, end) of a device's memory, as the host sees it at `data`. */
+typedef struct {
+    int64_t start, end;
+    void *data;
+    const uint8_t *marks; /* a byte for each element, non-zero if it was written; null if all were */
+} Window;
+
+typedef enum { COMMIT_STORE, COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
+
+typedef struct Heap Heap;
+struct Heap {
+    bool failed;
+    uint32_t count; /* references in use, counting null */
+    /* Calls that meet objects describe the new ones in headers[count...]; the caller provides the room. With
+     * `unique`, an object that such a call has met before keeps its number. So do large and reference arrays. */
+    Ref (*job)(Heap *heap, ObjectHeader *headers);
+    Ref (*mirror)(Heap *heap, int32_t class_id, ObjectHeader *headers);
+    Ref (*string)(Heap *heap, const char *utf8, ObjectHeader *headers);
+    void (*follow)(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
+                   ObjectHeader *headers);
+    /* Lists the elements of each array in turn. */
+    void (*elements)(Heap *heap, const Ref *arrays, uint32_t count, bool unique, Ref *to, ObjectHeader *headers);
+
+    /* The bits of one primitive field, sign-extended. */
+    int64_t (*read)(Heap *heap, Ref object, int64_t offset, unsigned shift);
+    /* column[object] = the field, for each object. */
+    void (*gather)(Heap *heap, const Ref *objects, uint32_t count, int64_t offset, unsigned shift, void *column);
+    /* The field = column[object], for each object in [first, end) that `marks` (indexed likewise) selects. */
+    void (*scatter)(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column,
+                    const uint8_t *marks);
+    /* Stores references into the selected elements [start, start + count) of an array. */
+    void (*scatter_elements)(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values,
+                             const uint8_t *marks);
+    /* Makes zeroed objects, which take the numbers in `objects`. */
+    void (*create)(Heap *heap, const Ref *objects, const ObjectHeader *headers, uint32_t count);
+    /* Replaces each box among `objects` with the one that valueOf() gives. */
+    void (*intern_boxes)(Heap *heap, const Ref *objects, uint32_t count);
+    /* Atomically, on a field (`index` is -1) or on an element. False if it does not hold `expected`. */
+    bool (*update)(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected,
+                   int64_t value);
+
+    /* Calls work(context) once on each of up to `threads` threads of the caller's pool. Hold no lock across it. */
+    void (*parallel)(Heap *heap, uint32_t threads, void (*work)(void *context), void *context);
+    /* The rest may be called by those threads too. These two copy where the pieces overlap the window. */
+    void (*copy_out)(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window);
+    void (*copy_in)(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window);
+    /* Calls work(context) while the arrays stay at `addresses`. It must be brief, and use no other call of this
+     * interface. False, with nothing done, if the collector cannot be held up now. */
+    bool (*with_pinned)(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),
+                        void *context);
+    bool (*can_pin)(Heap *heap);
+};

@@ -1,0 +1,66 @@
+/* What a kernel assumes about the objects that it can reach, and which parts of them it uses.
+ *
+ * Edges lead from groups to places. A place is where references are found: one field of one object (a single
+ * place), or a field or the elements of many. Its objects fall into one group for each class. Kernels are
+ * specialised on this graph, never on lengths or primitive values. */
+#pragma once
+
+#include "shape/heap.h"
+
+#define NO_INDEX UINT32_MAX
+
+typedef Vec(uint32_t) IndexVec;
+
+typedef struct {
+    int64_t offset;
+    Cell cell;
+    uint32_t region; /* its column, or NO_INDEX */
+} ShapeField;
+
+typedef struct {
+    int32_t class_id; /* negative for a lambda that the kernel makes, which has no class on the host */
+    uint32_t place;   /* NO_INDEX for objects that the kernel makes */
+    bool single;      /* it is one object; every single place that holds this object shares the group */
+    bool constant;    /* and that object can never be another */
+    bool is_array;
+    bool ragged;       /* its arrays may differ in length */
+    Cell cell;         /* of its elements */
+    uint32_t region;   /* of its elements, or NO_INDEX if the kernel leaves them alone */
+    IndexVec columns;  /* the fields that the kernel reads from columns or writes */
+    bool even_lengths; /* the kernel relies on its not being ragged */
+} Group;
+
+typedef struct {
+    bool single, nullable;
+    bool repeats;    /* one of its objects was met twice, here or elsewhere */
+    bool consulted;  /* the compiler has acted on the above */
+    bool unique;     /* an object must have one number however often it is met */
+    bool unrepeated; /* the kernel relies on its not repeating */
+    IndexVec groups;
+} Place;
+
+typedef enum { EDGE_JOB, EDGE_MIRROR, EDGE_STRING, EDGE_FIELD, EDGE_ELEMENTS } EdgeKind;
+
+typedef struct {
+    EdgeKind kind;
+    uint32_t group; /* where a field or the elements belong */
+    uint32_t field; /* or the class id of a mirror, which holds that class's statics */
+    const char *string;
+    uint32_t place;
+    bool skipped; /* the kernel does not depend on it */
+} Edge;
+
+typedef struct {
+    Vec(ShapeField) fields;
+    Vec(Group) groups;
+    Vec(Place) places;
+    Vec(Edge) edges;
+    /* Regions, or NO_INDEX: the columns of each object's header, and the allocator's two counters. */
+    uint32_t class_region, length_region, data_region, allocator_region;
+} Shape;
+
+enum { ALLOCATED_OBJECTS, ALLOCATED_BYTES, ALLOCATOR_COUNTERS };
+
+Shape *shape_copy(Arena *arena, const Shape *shape);
+/* Skips the edges to constants of which the finished graph needs nothing. */
+void shape_prune(Shape *shape, const Graph *graph);
