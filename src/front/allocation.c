@@ -10,8 +10,7 @@ static uint32_t site_here(Compiler *c, const Class *class) {
     if (!index) {
         index = arena_copy(c->arena, &c->sites.count, sizeof *index);
         map_put(c->arena, &c->site_indices, c->frame->context, position, (void *)index);
-        vec_push(c->arena, &c->sites,
-                 (AllocationSite){.primitive_array = class_is_array(class) && !class->component});
+        vec_push(c->arena, &c->sites, (AllocationSite){.primitive_array = class_is_array(class) && !class->component});
     }
     c->sites.items[*index].allocated_at = c->graph->node_count;
     return *index;
@@ -49,9 +48,11 @@ static Node *claim(Compiler *c, int counter, Node *amount, ArgKind limit) {
     if (c->shape->allocator_region == NO_INDEX)
         c->shape->allocator_region = graph_region(c->graph, REGION_RUNTIME, CELL_I64);
     uint32_t region = c->shape->allocator_region;
-    Node *start = build_access(b, OP_ATOMIC_ADD, region, build_region_base(b, region), build_int(b, counter), amount, NULL);
+    Node *start =
+        build_access(b, OP_ATOMIC_ADD, region, build_region_base(b, region), build_int(b, counter), amount, NULL);
     start->flags |= NODE_FRESH;
-    Node *full = build_binary(b, OP_LT, graph_arg(c->graph, TYPE_I64, limit, 0, 0), build_binary(b, OP_ADD, start, amount));
+    Node *full =
+        build_binary(b, OP_LT, graph_arg(c->graph, TYPE_I64, limit, 0, 0), build_binary(b, OP_ADD, start, amount));
     build_guard(b, build_not(b, full), reason_here(c, REASON_HEAP, "it allocates more than fits"));
     return start;
 }
@@ -70,18 +71,18 @@ static Value new_in_heap(Compiler *c, Class *class, Node *length) {
     uint32_t group = fresh_group(c, class);
     const Set *groups = set_of(c, 1, &group);
     if (length) {
-        Node *bytes =
-            build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, length), cell_shift(descriptor_cell(class->name + 1)));
+        Node *bytes = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, length),
+                                       cell_shift(descriptor_cell(class->name + 1)));
         bytes = build_with_const(b, OP_AND, build_with_const(b, OP_ADD, bytes, 7), ~7);
         Node *offset = claim(c, ALLOCATED_BYTES, bytes, ARG_POOL_SIZE);
         store_header(c, &c->shape->data_region, CELL_I64, object,
                      build_binary(b, OP_ADD, graph_arg(c->graph, TYPE_I64, ARG_POOL, 0, 0), offset));
         store_header(c, &c->shape->length_region, CELL_I32, object, length);
         array_region(c, groups);
-        /* Another item that finds the array through a race must not see a length without an address. */
-        if (c->publishes)
-            build_node(b, OP_FENCE, TYPE_VOID, 0, NULL);
     }
+    /* Another item that finds the object through a race must see its header. */
+    if (c->publishes)
+        build_node(b, OP_FENCE, TYPE_VOID, 0, NULL);
     return reference(c, object, groups, false);
 }
 
@@ -99,7 +100,8 @@ bool new_object(Compiler *c, Class *class, Value *result) {
     if ((class->modifiers & (ACC_ABSTRACT | ACC_INTERFACE)) || needs_collector(class))
         return unsupported(c, "it makes a %s", class_display_name(c->arena, class));
     uint32_t site = site_here(c, class), count = class_instance_fields(c->arena, class);
-    *result = c->sites.items[site].level == LEVEL_HEAP ? new_in_heap(c, class, NULL) : new_virtual(c, class, site, count);
+    *result =
+        c->sites.items[site].level == LEVEL_HEAP ? new_in_heap(c, class, NULL) : new_virtual(c, class, site, count);
     return true;
 }
 
@@ -192,7 +194,7 @@ Value materialize(Compiler *c, Value value) {
     if (value.kind != VALUE_VIRTUAL)
         return value;
     Object *object = object_copy(c, object_of(c, value));
-    if (object->frozen)
+    if (object->frozen && !class_is_box(object->class))
         escalate(c, object->sites);
     bool is_array = class_is_array(object->class);
     object->real = new_in_heap(c, object->class, is_array ? build_int(&c->b, (int32_t)object->count) : NULL);

@@ -71,7 +71,8 @@ bool array_load(Compiler *c, Value array, Node *index, Value *result) {
     }
     Address address = address_of(c, array, index);
     Node *load = build_load(&c->b, address.region, address.base, address.index);
-    *result = node_region(c->graph, load)->cell == CELL_REF ? loaded_reference(c, load, array.set, NULL) : primitive(load);
+    *result =
+        node_region(c->graph, load)->cell == CELL_REF ? loaded_reference(c, load, array.set, NULL) : primitive(load);
     return true;
 }
 

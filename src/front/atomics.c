@@ -10,10 +10,14 @@ typedef struct {
 
 /* The first match counts. OP_COUNT marks the forms that have no operation. */
 static const AtomicForm forms[] = {
-    {"getAndAdd", OP_ATOMIC_ADD, false},         {"getAndSet", OP_ATOMIC_SWAP, false},
-    {"compareAndSet", OP_ATOMIC_CAS, true},      {"weakCompareAndSet", OP_ATOMIC_CAS, true},
-    {"compareAndExchange", OP_ATOMIC_CAS, false}, {"getAnd", OP_COUNT, false},
-    {"get", OP_ATOMIC_LOAD, false},              {"put", OP_ATOMIC_SWAP, false},
+    {"getAndAdd", OP_ATOMIC_ADD, false},
+    {"getAndSet", OP_ATOMIC_SWAP, false},
+    {"compareAndSet", OP_ATOMIC_CAS, true},
+    {"weakCompareAndSet", OP_ATOMIC_CAS, true},
+    {"compareAndExchange", OP_ATOMIC_CAS, false},
+    {"getAnd", OP_COUNT, false},
+    {"get", OP_ATOMIC_LOAD, false},
+    {"put", OP_ATOMIC_SWAP, false},
     {"set", OP_ATOMIC_SWAP, false},
 };
 
@@ -45,7 +49,8 @@ static Value outcome(Compiler *c, Update update, Node *old) {
 }
 
 static Value update_memory(Compiler *c, Update update, const Set *holders, Field *field, Address address) {
-    Node *old = build_access(&c->b, update.form->op, address.region, address.base, address.index, update.value, update.expected);
+    Node *old = build_access(&c->b, update.form->op, address.region, address.base, address.index, update.value,
+                             update.expected);
     node_region(c->graph, old)->synchronizes = true;
     if (update.value && !note_store(c, holders, field, primitive(update.value)))
         old->flags |= NODE_FRESH;
@@ -56,7 +61,8 @@ static bool update_field(Compiler *c, Update update, Value holder, Field *field,
     Builder *b = &c->b;
     if (holder.kind == VALUE_REFERENCE) {
         uint32_t region = column_region(c, holder.set, field_facts(c, field)->index);
-        *result = update_memory(c, update, holder.set, field, (Address){region, build_region_base(b, region), holder.node});
+        *result =
+            update_memory(c, update, holder.set, field, (Address){region, build_region_base(b, region), holder.node});
         return true;
     }
     Node *old = object_of(c, holder)->fields[field->position].node, *stored = update.value;

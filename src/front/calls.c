@@ -44,7 +44,8 @@ static bool inline_bytecode(Compiler *c, Call *call) {
 Produced produce_from_bytecode(Compiler *c, Call *call) {
     Method *method = call->method;
     if (method->modifiers & (ACC_NATIVE | ACC_ABSTRACT))
-        return produced(unsupported(c, "it calls the %s method %s", method->modifiers & ACC_NATIVE ? "native" : "abstract",
+        return produced(unsupported(c, "it calls the %s method %s",
+                                    method->modifiers & ACC_NATIVE ? "native" : "abstract",
                                     method_display_name(c, method)));
     if ((method->modifiers & ACC_SYNCHRONIZED) &&
         !lock(c, method->modifiers & ACC_STATIC ? mirror_of(c, method->owner) : call->arguments[0]))
@@ -71,8 +72,14 @@ bool invoke(Compiler *c, Call *call) {
     for (size_t i = 0; i < COUNT_OF(producers) && outcome == PRODUCER_PASSED; i++)
         outcome = producers[i] ? producers[i](c, call) : PRODUCER_PASSED;
     if (outcome != PRODUCER_RETURNED) {
-        /* Nothing of a call that cannot return is needed: not its code, and not the objects that it looks at. */
+        /* A call that cannot return needs no code and no data. The kernel does depend on what made it fail, but
+         * code that Bromo cannot run may have looked at a great deal first. */
+        uint32_t use_count = c->uses.count;
         roll_back(c, start);
+        for (const Use *old = c->uses.items + start.uses; old < c->uses.items + use_count; old++)
+            if (old->kind == USE_EDGE &&
+                (!c->obstacle || c->shape->places.items[c->shape->edges.items[old->subject].place].single))
+                c->uses.items[c->uses.count++] = *old;
         c->last_fault = c->obstacle ? c->obstacle - 1 : c->last_fault;
         build_fault(&c->b, c->last_fault);
     }
@@ -155,7 +162,8 @@ bool invoke_virtual(Compiler *c, Call *call) {
     set_each (group, call->arguments[0].set) {
         Target selected = select_target(c, group_class(c, *group), call->method);
         uint32_t i = 0;
-        while (i < targets.count && (targets.items[i].method != selected.method || targets.items[i].class != selected.class))
+        while (i < targets.count &&
+               (targets.items[i].method != selected.method || targets.items[i].class != selected.class))
             i++;
         if (i == targets.count)
             vec_push(c->arena, &targets, selected);

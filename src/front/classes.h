@@ -24,7 +24,7 @@ typedef struct {
     Class *owner;
     const char *name, *descriptor;
     uint32_t modifiers;
-    void *handle; /* the source's */
+    void *handle;      /* the source's */
     uint32_t position; /* among the instance fields, inherited ones first */
     struct FieldFacts *facts;
 } Field;
@@ -58,13 +58,16 @@ struct Class {
     Class *component; /* of an array of references */
     Vec(Field) fields;
     Vec(Method) methods;
-    ConstantPool pool;      /* set by ClassSource.load_code() */
-    struct Lambda *lambda;  /* if an invokedynamic in the kernel defines it */
+    ConstantPool pool;            /* set by ClassSource.load_code() */
+    struct Lambda *lambda;        /* if an invokedynamic in the kernel defines it */
     Vec(Field *) instance_fields; /* see class_instance_fields() */
 };
 
 typedef struct ClassSource ClassSource;
 struct ClassSource {
+    /* The classes whose code was loaded, and how often they had been redefined, in all. */
+    Vec(int32_t) code_classes;
+    int64_t redefinitions;
     Class *(*by_id)(ClassSource *source, int32_t id);
     /* Loads a class as `context` would, without initialising it; as Bromo's own jar would if that is null. Null if
      * it cannot be loaded. */

@@ -70,12 +70,12 @@ typedef struct Frame {
     struct Frame *caller;
     Method *method;
     const Value *arguments;
-    uint64_t context;   /* identifies the chain of calls, in every attempt */
+    uint64_t context; /* identifies the chain of calls, in every attempt */
     uint32_t depth, pc;
     uint32_t heap_base; /* callers can only reach the objects below this */
     uint32_t first_node;
     ValueVec slots;
-    Label **labels;    /* by block order: where forward jumps go */
+    Label **labels;     /* by block order: where forward jumps go */
     Label **back_edges; /* likewise */
     Label exit;
     struct Peeling *peeling;
@@ -151,10 +151,10 @@ struct Compiler {
     ObjectVec heap;
     bool stale; /* it has learnt something that it had already acted against */
     Vec(Use) uses;
-    Vec(Label *) arrivals; /* the label of each arrival, so that they can be taken back */
-    IndexVec region_links; /* by region: 1 + the region that it was merged into */
+    Vec(Label *) arrivals;                               /* the label of each arrival, so that they can be taken back */
+    IndexVec region_links;                               /* by region: 1 + the region that it was merged into */
     uint32_t scratch_regions[CELL_COUNT], random_region; /* 1 + the region */
-    uint32_t obstacle;     /* 1 + the first reason that is not a Java exception, since the current call began */
+    uint32_t obstacle; /* 1 + the first reason that is not a Java exception, since the current call began */
     uint32_t last_fault;
     Program program;
 };

@@ -65,7 +65,9 @@ static State state_entering(Compiler *c, const Block *block) {
 }
 
 static Label *label_for(Compiler *c, const Block *from, const Block *to) {
-    return to->order <= from->order ? c->frame->back_edges[to->order] : to->labelled ? c->frame->labels[to->order] : NULL;
+    return to->order <= from->order ? c->frame->back_edges[to->order]
+           : to->labelled           ? c->frame->labels[to->order]
+                                    : NULL;
 }
 
 static const char throws[] = "it throws an exception";
@@ -150,7 +152,8 @@ static void parse_switch(Compiler *c, const Block *block, const Instruction *ins
         Node *matches = build_bool(&c->b, false);
         for (uint32_t k = i; k < instruction->case_count; k++)
             if (instruction->cases[k].target == target)
-                matches = build_binary(&c->b, OP_OR, matches, build_with_const(&c->b, OP_EQ, key, instruction->cases[k].key));
+                matches =
+                    build_binary(&c->b, OP_OR, matches, build_with_const(&c->b, OP_EQ, key, instruction->cases[k].key));
         if (!go_to_if(c, block, at[target], matches))
             return;
     }
@@ -176,8 +179,9 @@ static void parse_block(Compiler *c, Block *block) {
     Node *taken = NULL;
     vec_each (instruction, &block->code) {
         c->frame->pc = instruction->pc;
-        if (bytecode_is_conditional(instruction->opcode) ? !branch_condition(c, instruction, &taken)
-                                                         : !bytecode_ends_block(instruction->opcode) && !interpret(c, instruction))
+        if (bytecode_is_conditional(instruction->opcode)
+                ? !branch_condition(c, instruction, &taken)
+                : !bytecode_ends_block(instruction->opcode) && !interpret(c, instruction))
             return;
     }
     open_followers(c, &block->merges);

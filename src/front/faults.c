@@ -41,6 +41,7 @@ bool unsupported(Compiler *c, const char *format, ...) {
     text_vprintf(&what, format, arguments);
     va_end(arguments);
     fault(c, text_string(&what));
+    c->graph->reasons.items[c->last_fault].kind = REASON_OBSTACLE;
     if (!c->obstacle)
         c->obstacle = c->last_fault + 1;
     return false;
@@ -76,12 +77,24 @@ bool require_non_null(Compiler *c, Value *value) {
 /* Classes whose initialisers only make constants, so that no program can tell when they ran. */
 static bool has_harmless_initializer(const Class *class) {
     static const char *const prefixes[] = {
-        "java/lang/FdLibm",      "java/lang/StrictMath",    "java/lang/Math",
-        "java/lang/Character",   "java/lang/String",        "java/util/Array",
-        "java/util/Spliterator", "java/util/Optional",      "java/util/ImmutableCollections",
-        "java/util/stream/",     "java/util/Random",        "java/util/SplittableRandom",
-        "java/util/random/",     "java/util/concurrent/atomic/", "java/util/concurrent/ThreadLocalRandom",
-        "jdk/internal/util/",    "jdk/internal/math/",      "java/nio/",
+        "java/lang/FdLibm",
+        "java/lang/StrictMath",
+        "java/lang/Math",
+        "java/lang/Character",
+        "java/lang/String",
+        "java/util/Array",
+        "java/util/Spliterator",
+        "java/util/Optional",
+        "java/util/ImmutableCollections",
+        "java/util/stream/",
+        "java/util/Random",
+        "java/util/SplittableRandom",
+        "java/util/random/",
+        "java/util/concurrent/atomic/",
+        "java/util/concurrent/ThreadLocalRandom",
+        "jdk/internal/util/",
+        "jdk/internal/math/",
+        "java/nio/",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes) && class->loader == 0; i++)
         if (starts_with(class->name, prefixes[i]) && !starts_with(class->name, "java/nio/file") &&

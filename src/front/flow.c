@@ -180,8 +180,8 @@ static bool update_liveness(Block *block, bool *live, uint32_t locals) {
             live[local] |= (*successor)->live[local];
     for (uint32_t i = block->code.count; i-- > 0;) {
         const Instruction *instruction = &block->code.items[i];
-        bool reads = (instruction->opcode >= BC_ILOAD && instruction->opcode <= BC_ALOAD) ||
-                     instruction->opcode == BC_IINC;
+        bool reads =
+            (instruction->opcode >= BC_ILOAD && instruction->opcode <= BC_ALOAD) || instruction->opcode == BC_IINC;
         if (reads || writes_local(instruction))
             live[instruction->operand] = reads;
         if (writes_local(instruction))

@@ -85,7 +85,8 @@ static bool arithmetic(Compiler *c, Op op) {
         bool wide = x->type == TYPE_F64;
         Value arguments[4] = {primitive(x)}, result;
         arguments[wide ? 2 : 1] = primitive(y);
-        return invoke_named(c, "dev/bromo/subst/MathSubstitutions", "remainder", wide ? "(DD)D" : "(FF)F", arguments, &result) &&
+        return invoke_named(c, "dev/bromo/subst/MathSubstitutions", "remainder", wide ? "(DD)D" : "(FF)F", arguments,
+                            &result) &&
                push_node(c, result.node);
     }
     if ((op == OP_DIV || op == OP_REM) && type_is_integer(x->type) &&
@@ -144,12 +145,14 @@ static bool link_and_invoke(Compiler *c, uint8_t opcode, MemberReference member,
         return unsupported(c, "it calls %s.%s", class_display_name(c->arena, class), member.name);
     if (opcode == BC_INVOKESTATIC)
         return require_initialized(c, call->method->owner) && invoke(c, call);
-    return opcode == BC_INVOKESPECIAL ? require_non_null(c, call->arguments) && invoke(c, call) : invoke_virtual(c, call);
+    return opcode == BC_INVOKESPECIAL ? require_non_null(c, call->arguments) && invoke(c, call)
+                                      : invoke_virtual(c, call);
 }
 
 static bool call_method(Compiler *c, uint8_t opcode, uint32_t index) {
     MemberReference member = pool_member(pool_of(c), index);
-    Call call = {.slot_count = argument_slots(member.descriptor) + (opcode != BC_INVOKESTATIC && opcode != BC_INVOKEDYNAMIC)};
+    Call call = {.slot_count =
+                     argument_slots(member.descriptor) + (opcode != BC_INVOKESTATIC && opcode != BC_INVOKEDYNAMIC)};
     call.arguments = arena_copy(c->arena, pop_slots(c, call.slot_count), call.slot_count * sizeof(Value));
     if (!(opcode == BC_INVOKEDYNAMIC ? invoke_dynamic(c, index, call.arguments, &call.result)
                                      : link_and_invoke(c, opcode, member, &call)))
@@ -161,9 +164,10 @@ static bool call_method(Compiler *c, uint8_t opcode, uint32_t index) {
 
 /* The instructions that name a class or an element type. */
 static bool with_class(Compiler *c, const Instruction *instruction) {
-    Class *class = instruction->opcode == BC_NEWARRAY
-                       ? c->classes->find(c->classes, NULL, (char[]){'[', "ZCFDBSIJ"[(instruction->operand - 4) & 7], 0})
-                       : constant_class(c, (uint32_t)instruction->operand);
+    Class *class =
+        instruction->opcode == BC_NEWARRAY
+            ? c->classes->find(c->classes, NULL, (char[]){'[', "ZCFDBSIJ"[(instruction->operand - 4) & 7], 0})
+            : constant_class(c, (uint32_t)instruction->operand);
     if (!class)
         return false;
     Value value;
@@ -173,13 +177,13 @@ static bool with_class(Compiler *c, const Instruction *instruction) {
     case BC_NEWARRAY: alive = new_array(c, class, pop_node(c), &value); break;
     case BC_ANEWARRAY: alive = new_array(c, c->classes->array_of(c->classes, class), pop_node(c), &value); break;
     case BC_MULTIANEWARRAY:
-        alive = new_nested_array(c, class, pop_slots(c, (uint32_t)instruction->extra), (uint32_t)instruction->extra, &value);
+        alive = new_nested_array(c, class, pop_slots(c, (uint32_t)instruction->extra), (uint32_t)instruction->extra,
+                                 &value);
         break;
     case BC_INSTANCEOF:
-        return push_node(c, build_select(&c->b, is_instance(c, pop(c), class), build_int(&c->b, 1), build_int(&c->b, 0)));
-    default:
-        value = pop(c);
-        alive = check_cast(c, &value, class);
+        return push_node(c,
+                         build_select(&c->b, is_instance(c, pop(c), class), build_int(&c->b, 1), build_int(&c->b, 0)));
+    default: value = pop(c); alive = check_cast(c, &value, class);
     }
     if (alive)
         push(c, value);
@@ -225,15 +229,19 @@ bool interpret(Compiler *c, const Instruction *instruction) {
     case BC_ILOAD ... BC_ALOAD: push(c, c->frame->slots.items[operand]); return true;
     case BC_ISTORE ... BC_ASTORE: return store_local(c, operand, pop(c));
     case BC_IINC:
-        return store_local(c, operand,
-                           primitive(build_with_const(b, OP_ADD, c->frame->slots.items[operand].node, instruction->extra)));
+        return store_local(
+            c, operand,
+            primitive(build_with_const(b, OP_ADD, c->frame->slots.items[operand].node, instruction->extra)));
     case BC_IALOAD ... BC_SALOAD:
     case BC_IASTORE ... BC_SASTORE:
     case BC_ARRAYLENGTH: return access_array(c, opcode);
     case BC_POP:
     case BC_POP2: pop_slots(c, opcode == BC_POP ? 1 : 2); return true;
     case BC_DUP ... BC_DUP2_X2: return duplicate(c, (uint32_t)(opcode - BC_DUP));
-    case BC_SWAP: duplicate(c, 1); pop_slots(c, 1); return true;
+    case BC_SWAP:
+        duplicate(c, 1);
+        pop_slots(c, 1);
+        return true;
     case BC_IADD ... BC_INEG - 1: return arithmetic(c, basic[(opcode - BC_IADD) / 4]);
     case BC_INEG ... BC_ISHL - 1: return negate(c);
     case BC_ISHL ... BC_IINC - 1: return arithmetic(c, bitwise[(opcode - BC_ISHL) / 2]);
@@ -270,7 +278,9 @@ bool branch_condition(Compiler *c, const Instruction *instruction, Node **taken)
     } else {
         test = (opcode - BC_IFEQ) % 6;
         Node *y = opcode >= BC_IF_ICMPEQ ? pop_node(c) : build_int(b, 0), *x = pop_node(c);
-        *taken = test < 2 ? build_binary(b, OP_EQ, x, y) : test < 4 ? build_binary(b, OP_LT, x, y) : build_binary(b, OP_LT, y, x);
+        *taken = test < 2   ? build_binary(b, OP_EQ, x, y)
+                 : test < 4 ? build_binary(b, OP_LT, x, y)
+                            : build_binary(b, OP_LT, y, x);
     }
     if (test % 2)
         *taken = build_not(b, *taken);

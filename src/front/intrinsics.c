@@ -59,7 +59,8 @@ static bool get_class(Compiler *c, Call *call) {
             return unsupported(c, "it asks for the class of a lambda that it made");
         Value mirror = mirror_of(c, class);
         mirrors = set_union(c, mirrors, mirror.set);
-        chosen = chosen ? build_select(&c->b, is_in_groups(c, object, set_of(c, 1, &object.set->items[i])), mirror.node, chosen)
+        chosen = chosen ? build_select(&c->b, is_in_groups(c, object, set_of(c, 1, &object.set->items[i])), mirror.node,
+                                       chosen)
                         : mirror.node;
     }
     call->result = reference(c, chosen, mirrors, false);
@@ -69,8 +70,8 @@ static bool get_class(Compiler *c, Call *call) {
 static bool clone(Compiler *c, Call *call) {
     Class *class = exact_class(c, call->arguments[0]);
     if (class && class_is_array(class))
-        return invoke_named(c, "dev/bromo/subst/ArraySubstitutions", "duplicate", "(Ljava/lang/Object;)Ljava/lang/Object;",
-                            call->arguments, &call->result);
+        return invoke_named(c, "dev/bromo/subst/ArraySubstitutions", "duplicate",
+                            "(Ljava/lang/Object;)Ljava/lang/Object;", call->arguments, &call->result);
     if (!class || !class_is_subtype(class, c->classes->find(c->classes, NULL, "java/lang/Cloneable")))
         return unsupported(c, "it clones an object of uncertain class");
     if (!new_object(c, class, &call->result))

@@ -26,7 +26,8 @@ bool class_is_box(const Class *class) {
 
 static Class *class_of_type(Compiler *c, Class *context, const char *type) {
     size_t length = (size_t)(descriptor_skip(type) - type);
-    const char *name = *type == 'L' ? arena_string(c->arena, type + 1, length - 2) : arena_string(c->arena, type, length);
+    const char *name =
+        *type == 'L' ? arena_string(c->arena, type + 1, length - 2) : arena_string(c->arena, type, length);
     Class *class = c->classes->find(c->classes, context, name);
     if (!class)
         decline(c, arena_format(c->arena, "class %s cannot be loaded", name));
@@ -45,7 +46,8 @@ static bool adapt(Compiler *c, Class *context, Value *value, const char *from, c
         const Box *box = find_box(0, class_of_type(c, context, to));
         box = box ? box : find_box(*from, NULL);
         Value arguments[2] = {primitive(build_convert(&c->b, cell_type(descriptor_cell(&box->type)), value->node))};
-        return invoke_named(c, box->class, "valueOf", arena_format(c->arena, "(%c)L%s;", box->type, box->class), arguments, value);
+        return invoke_named(c, box->class, "valueOf", arena_format(c->arena, "(%c)L%s;", box->type, box->class),
+                            arguments, value);
     }
     if (descriptor_is_reference(from)) {
         const Box *box = find_box(0, class_of_type(c, context, from));
@@ -135,7 +137,8 @@ static Class *define_lambda(Compiler *c, Class *context, MemberReference site, c
         return NULL;
     Class *class = arena_new(c->arena, Class);
     vec_push(c->arena, &c->lambda_classes, class);
-    *class = (Class){.id = -(int32_t)c->lambda_classes.count, .name = "a lambda", .loader = context->loader, .lambda = lambda};
+    *class = (Class){
+        .id = -(int32_t)c->lambda_classes.count, .name = "a lambda", .loader = context->loader, .lambda = lambda};
     class->super = c->classes->find(c->classes, NULL, "java/lang/Object");
     lambda->context = context;
     vec_push(c->arena, &class->interfaces, class_of_type(c, context, descriptor_result(site.descriptor)));
@@ -162,9 +165,10 @@ static bool switch_on_type(Compiler *c, const ConstantPool *pool, const Bootstra
     Node *chosen = build_int(b, (int32_t)bootstrap->argument_count);
     for (uint32_t i = bootstrap->argument_count; i-- > 0;) {
         uint32_t label = u2_at(bootstrap->arguments + (size_t)2 * i);
-        Class *class = pool_tag(pool, label) == CONSTANT_CLASS && arguments[0].kind != VALUE_PRIMITIVE
-                           ? c->classes->find(c->classes, c->frame->method->owner, pool_text(pool, label, CONSTANT_CLASS))
-                           : NULL;
+        Class *class =
+            pool_tag(pool, label) == CONSTANT_CLASS && arguments[0].kind != VALUE_PRIMITIVE
+                ? c->classes->find(c->classes, c->frame->method->owner, pool_text(pool, label, CONSTANT_CLASS))
+                : NULL;
         if (!class)
             return unsupported(c, "a pattern switch has constant labels");
         Node *reached = build_with_const(b, OP_LT, arguments[1].node, i + 1);

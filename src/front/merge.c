@@ -98,7 +98,8 @@ static Value merge_scratch(Merger *m, const Value *values) {
     Value merged = {.kind = VALUE_SCRATCH, .set = union_of_sets(m, values)};
     bool fits = m->merge->kind != MERGE_BY_VALUE;
     for (uint32_t i = 0; i < m->count; i++) {
-        fits &= values[i].kind != VALUE_REFERENCE && (!values[i].class || !merged.class || values[i].class == merged.class);
+        fits &=
+            values[i].kind != VALUE_REFERENCE && (!values[i].class || !merged.class || values[i].class == merged.class);
         merged.class = values[i].class ? values[i].class : merged.class;
     }
     /* The next iteration would allocate over it. */

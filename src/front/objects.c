@@ -29,7 +29,8 @@ static Value read_unwritten_single(Compiler *c, uint32_t group, Field *field) {
     if (!constant)
         return primitive(graph_arg(c->graph, cell_type(where.cell), ARG_FIELD, group, field->facts->index));
     Heap *heap = c->binding.heap;
-    int64_t bits = heap->read(heap, c->binding.groups.items[group].members.items[0], where.offset, cell_shift(where.cell));
+    int64_t bits =
+        heap->read(heap, c->binding.groups.items[group].members.items[0], where.offset, cell_shift(where.cell));
     return primitive(build_narrow(&c->b, where.cell, graph_const(c->graph, cell_type(where.cell), bits)));
 }
 
@@ -61,7 +62,8 @@ bool get_field(Compiler *c, Value holder, Field *field, Value *result) {
     c->graph->regions.items[region].synchronizes |= is_volatile;
     Node *load = build_access(&c->b, is_volatile ? OP_ATOMIC_LOAD : OP_LOAD, region, build_region_base(&c->b, region),
                               holder.node, NULL, NULL);
-    *result = descriptor_is_reference(field->descriptor) ? loaded_reference(c, load, holder.set, field) : primitive(load);
+    *result =
+        descriptor_is_reference(field->descriptor) ? loaded_reference(c, load, holder.set, field) : primitive(load);
     return true;
 }
 
@@ -141,9 +143,11 @@ Node *is_instance(Compiler *c, Value value, Class *class) {
 
 bool check_cast(Compiler *c, Value *value, Class *class) {
     const Set *fitting = value->kind == VALUE_REFERENCE ? instances_among(c, value->set, class) : NULL;
-    if (value->kind == VALUE_NULL || (fitting ? fitting == value->set : class_is_subtype(exact_class(c, *value), class)))
+    if (value->kind == VALUE_NULL ||
+        (fitting ? fitting == value->set : class_is_subtype(exact_class(c, *value), class)))
         return true;
-    if (!require(c, build_binary(&c->b, OP_OR, value_is_null(c, *value), is_instance(c, *value, class)), "a cast fails"))
+    if (!require(c, build_binary(&c->b, OP_OR, value_is_null(c, *value), is_instance(c, *value, class)),
+                 "a cast fails"))
         return false;
     *value = reference(c, value->node, fitting, value->nullable);
     return true;
@@ -194,7 +198,8 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
         *result = same_reference(c, x, y);
     } else if (same_virtual || (x.kind == VALUE_SCRATCH && y.kind == VALUE_SCRATCH)) {
         Node *same = same_virtual ? build_bool(b, true) : build_binary(b, OP_EQ, x.node, y.node);
-        *result = build_binary(b, OP_OR, *result, build_binary(b, OP_AND, same, build_binary(b, OP_AND, x.present, y.present)));
+        *result = build_binary(b, OP_OR, *result,
+                               build_binary(b, OP_AND, same, build_binary(b, OP_AND, x.present, y.present)));
     }
     return true;
 }

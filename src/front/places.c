@@ -162,7 +162,8 @@ bool note_store(Compiler *c, const Set *holders, Field *field, Value stored) {
         contents->nullable |= stored.kind == VALUE_NULL || stored.nullable;
         if (stored.kind == VALUE_REFERENCE)
             contents->groups = set_union(c, old.groups, stored.set);
-        c->stale |= old.loaded && (!old.written || old.nullable != contents->nullable || old.groups != contents->groups);
+        c->stale |=
+            old.loaded && (!old.written || old.nullable != contents->nullable || old.groups != contents->groups);
         note_publication(c, contents, of_host);
         if (of_host)
             use(c, USE_WRITE, *holder, 0);

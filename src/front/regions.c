@@ -96,8 +96,8 @@ static void rename_regions(Compiler *c, const GroupUse *uses) {
     for (uint32_t i = 0; i < c->shape->groups.count; i++)
         group_at(c, i)->region = uses[i].data ? representative(c, group_at(c, i)->region) : NO_INDEX;
     graph_each (node, graph)
-            if (node_has(node, READS | WRITES))
-                node->value = representative(c, (uint32_t)node->value);
+        if (node_has(node, READS | WRITES))
+            node->value = representative(c, (uint32_t)node->value);
 }
 
 static void number_class_uniquely(Compiler *c, int32_t class_id) {

@@ -9,6 +9,7 @@ typedef struct {
 static const Substitution substitutions[] = {
     {"java/lang/Math", "dev/bromo/subst/MathSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/RandomSubstitutions"},
+    {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},
     {"java/util/concurrent/ThreadLocalRandom", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/System", "dev/bromo/subst/ArraySubstitutions"},
     {"java/util/Arrays", "dev/bromo/subst/ArraySubstitutions"},
@@ -16,11 +17,25 @@ static const Substitution substitutions[] = {
 
 /* Parsing these would only find, at length, that they lock, allocate text or call the operating system. */
 static const char *const hopeless[] = {
-    "java/io/",         "java/net/",           "java/text/",          "java/time/",
-    "java/nio/file/",   "java/nio/channels/",  "java/lang/invoke/",   "java/lang/reflect/",
-    "java/lang/Thread", "java/lang/Throwable", "java/lang/StringBu",  "java/lang/System",
-    "java/util/Format", "java/util/regex/",    "java/util/logging/",  "java/util/concurrent/locks/",
-    "java/util/concurrent/Concurrent",         "java/util/concurrent/ForkJoin", "java/util/concurrent/CountedCompleter",
+    "java/io/",
+    "java/net/",
+    "java/text/",
+    "java/time/",
+    "java/nio/file/",
+    "java/nio/channels/",
+    "java/lang/invoke/",
+    "java/lang/reflect/",
+    "java/lang/Thread",
+    "java/lang/Throwable",
+    "java/lang/StringBu",
+    "java/lang/System",
+    "java/util/Format",
+    "java/util/regex/",
+    "java/util/logging/",
+    "java/util/concurrent/locks/",
+    "java/util/concurrent/Concurrent",
+    "java/util/concurrent/ForkJoin",
+    "java/util/concurrent/CountedCompleter",
 };
 
 static bool is_hopeless(const Method *method) {
@@ -33,9 +48,11 @@ static bool is_hopeless(const Method *method) {
 static Method *find_replacement(Compiler *c, const Method *method) {
     /* A parallel stream inside a kernel runs in its item, in order. */
     if (same_text(method->owner->name, "java/util/stream/AbstractPipeline") && same_text(method->name, "isParallel"))
-        return class_declared_method(c->classes->find(c->classes, NULL, "java/util/stream/BromoJob"), "innerIsParallel", "()Z");
+        return class_declared_method(c->classes->find(c->classes, NULL, "java/util/stream/BromoJob"), "innerIsParallel",
+                                     "()Z");
     for (const Substitution *it = substitutions; it < substitutions + COUNT_OF(substitutions); it++) {
-        Class *class = same_text(it->class, method->owner->name) ? c->classes->find(c->classes, NULL, it->replacements) : NULL;
+        Class *class =
+            same_text(it->class, method->owner->name) ? c->classes->find(c->classes, NULL, it->replacements) : NULL;
         Method *replacement = class ? class_declared_method(class, method->name, method->descriptor) : NULL;
         if (replacement && (replacement->modifiers & ACC_PUBLIC))
             return replacement;

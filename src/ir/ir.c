@@ -10,7 +10,7 @@ const char *const type_names[TYPE_COUNT] = {"void", "bool", "i32", "i64", "f32",
 const char *const cell_names[CELL_COUNT] = {"i8", "i16", "u16", "i32", "i64", "f32", "f64", "ref"};
 const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven", "fresh", "metered", "spread", "unique", "tentative"};
 const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column", "header", "scratch", "runtime"};
-const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "scratch", "heap", "fuel", "race"};
+const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "heap", "fuel", "race"};
 const char *const arg_kind_names[ARG_KIND_COUNT] = {
     "reference",     "field",        "data", "min_length", "max_length", "base", "dirty_bias",
     "scratch_limit", "object_limit", "pool", "pool_size",  "fuel",       "seed"};
@@ -156,6 +156,13 @@ bool node_within(const Node *node, const Node *construct) {
         node = node->parent;
     for (const Node *outer = node->parent; outer; outer = outer->parent)
         if (outer == construct)
+            return true;
+    return false;
+}
+
+bool uses_scratch(const Graph *graph) {
+    vec_each (region, &graph->regions)
+        if (region->kind == REGION_SCRATCH && (region->read || region->written))
             return true;
     return false;
 }

@@ -43,11 +43,11 @@ extern const char *const type_names[TYPE_COUNT];
 extern const char *const cell_names[CELL_COUNT];
 
 enum {
-    NODE_PROVEN = 1,  /* guard: checked for the whole launch before it starts, so targets emit nothing */
-    NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
-    NODE_METERED = 4, /* loop: faults once the item has used up its fuel */
-    NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
-    NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value */
+    NODE_PROVEN = 1,     /* guard: checked for the whole launch before it starts, so targets emit nothing */
+    NODE_FRESH = 2,      /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
+    NODE_METERED = 4,    /* loop: faults once the item has used up its fuel */
+    NODE_SPREAD = 8,     /* loop: its iterations are spread over the item's lanes */
+    NODE_UNIQUE = 16,    /* load: no two locations that it can read hold the same value */
     NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
     NODE_FLAG_COUNT = 6,
 };
@@ -124,8 +124,9 @@ typedef struct {
 } Arg;
 
 typedef enum {
-    REASON_JAVA,    /* the item throws, or does something that only the JVM can */
-    REASON_SCRATCH, /* these three go away with more room or time */
+    REASON_JAVA,     /* the item throws */
+    REASON_OBSTACLE, /* it does something that only the JVM can */
+    REASON_SCRATCH,  /* these three go away with more room or time */
     REASON_HEAP,
     REASON_FUEL,
     REASON_RACE,
@@ -150,6 +151,7 @@ typedef struct {
     bool spread;      /* all lanes share one item */
     bool by_columns;  /* rows reuse what earlier rows packed for the same columns */
     /* Set by analyze_accesses(). */
+    bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */
     bool polls;       /* a metered loop reads an atomic, and so may be waiting for another thread */
 } Graph;
@@ -230,6 +232,9 @@ static inline unsigned cell_shift(Cell cell) {
 static inline Region *node_region(const Graph *graph, const Node *access) {
     return &graph->regions.items[access->value];
 }
+
+/* Whether the kernel has scratch memory; valid after analyze_accesses(). */
+bool uses_scratch(const Graph *graph);
 
 /* The text form (print.c, parse.c) and the verifier (verify.c). The last two bail out on bad input. */
 void graph_print(const Graph *graph, Text *out);

@@ -119,8 +119,8 @@ void graph_verify(const Graph *graph, const char *after) {
     if (!graph->functions.count || graph->functions.items[0]->outs.count)
         bail(graph->arena, STATUS_BUG, "invalid IR after %s: no function without parameters comes first", after);
     graph_each (node, graph)
-            if (node->op == OP_JUMP && node->target && node->target->op == OP_FUNCTION)
-                v.returns[node->target->id] = node;
+        if (node->op == OP_JUMP && node->target && node->target->op == OP_FUNCTION)
+            v.returns[node->target->id] = node;
     vec_each (function, &graph->functions)
         check_body(&v, *function, 0);
 }

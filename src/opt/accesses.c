@@ -4,7 +4,8 @@
 #include "opt/passes.h"
 
 static bool may_fault(const Node *node) {
-    return (node_has(node, FAULTS) && !(node->flags & NODE_PROVEN)) || (node->flags & NODE_METERED) || node->op == OP_CALL;
+    return (node_has(node, FAULTS) && !(node->flags & NODE_PROVEN)) || (node->flags & NODE_METERED) ||
+           node->op == OP_CALL;
 }
 
 static bool contains(const Node *root, bool (*test)(const Node *node)) {
@@ -19,7 +20,8 @@ static bool faults_late(const Graph *graph) {
     for (uint32_t i = 1; i < graph->functions.count; i++)
         functions_write |= contains(graph->functions.items[i], is_shared_write);
     tree_each (node, graph->functions.items[0]) {
-        wrote = wrote || (node->op == OP_LOOP && contains(node, is_shared_write)) || (node->op == OP_CALL && functions_write);
+        wrote = wrote || (node->op == OP_LOOP && contains(node, is_shared_write)) ||
+                (node->op == OP_CALL && functions_write);
         if (wrote && may_fault(node))
             return true;
         wrote |= is_shared_write(node);
@@ -46,6 +48,7 @@ bool analyze_accesses(Optimizer *o) {
         for (const Node *outer = node; outer && region->synchronizes && uses[node->id]; outer = outer->parent)
             graph->polls |= (outer->flags & NODE_METERED) != 0;
     }
+    graph->may_fault = contains(graph->functions.items[0], may_fault);
     graph->faults_late = faults_late(graph);
     return false;
 }

@@ -4,7 +4,9 @@
 typedef __int128 Wide;
 
 Range range_of_type(Type type) {
-    return type == TYPE_BOOL ? (Range){0, 1} : type == TYPE_I32 ? (Range){INT32_MIN, INT32_MAX} : (Range){INT64_MIN, INT64_MAX};
+    return type == TYPE_BOOL  ? (Range){0, 1}
+           : type == TYPE_I32 ? (Range){INT32_MIN, INT32_MAX}
+                              : (Range){INT64_MIN, INT64_MAX};
 }
 
 static Range fit(Type type, Wide low, Wide high) {

@@ -26,7 +26,8 @@ static void find_dense_regions(Graph *graph) {
     }
     graph_each (node, graph) {
         const Node *store = node_has(node, READS | WRITES) ? stores[node->value] : NULL;
-        if (store && (node->inputs[0] != store->inputs[0] || (node_has(node, WRITES) && node->inputs[1] != store->inputs[1])))
+        if (store &&
+            (node->inputs[0] != store->inputs[0] || (node_has(node, WRITES) && node->inputs[1] != store->inputs[1])))
             node_region(graph, node)->dense = false;
     }
 }
@@ -45,8 +46,9 @@ static void mark(Optimizer *o, Node *store, uint32_t marks) {
 
 bool mark_writes(Optimizer *o) {
     Graph *graph = o->graph;
-    /* A launch that runs in place may stop part-way, which leaves holes in a range. */
-    if (!o->machine.runs_in_place)
+    /* Items that do not run leave holes in a range. A launch that runs in place may be stopped part-way. */
+    analyze_accesses(o);
+    if (!o->machine.runs_in_place && !graph->may_fault && !o->skips_items)
         find_dense_regions(graph);
     uint32_t marks = graph_region(graph, REGION_RUNTIME, CELL_I8);
     bool changed = false;

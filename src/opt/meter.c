@@ -24,7 +24,8 @@ bool meter_loops(Optimizer *o) {
         bool may_wait = has_atomics && trips <= 1 && may_read_atomic(graph, node);
         if (may_wait || (trips == 0 && o->machine.runs_in_place)) {
             node->flags |= NODE_METERED;
-            node->value = graph_reason(graph, REASON_FUEL, may_wait ? "it waits on an atomic variable" : "a loop runs for long");
+            node->value =
+                graph_reason(graph, REASON_FUEL, may_wait ? "it waits on an atomic variable" : "a loop runs for long");
             graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0);
             changed = true;
         }

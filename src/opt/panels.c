@@ -56,11 +56,13 @@ static bool cannot_fault(const Node *loop) {
 
 static void find_panels(Graph *graph, const Lanes *lanes, Node *loop, PanelVec *panels) {
     Panel panel = {0};
-    if (!match_counted_loop(loop, &panel.counted) || !lanes_uniform(lanes[panel.counted.counter->id]) || !cannot_fault(loop))
+    if (!match_counted_loop(loop, &panel.counted) || !lanes_uniform(lanes[panel.counted.counter->id]) ||
+        !cannot_fault(loop))
         return;
     body_each (load, loop) {
-        if (load->op != OP_LOAD || node_region(graph, load)->kind != REGION_ARRAYS || node_region(graph, load)->written ||
-            !is_scattered(graph, lanes, load) || node_within(load->inputs[0], loop) ||
+        if (load->op != OP_LOAD || node_region(graph, load)->kind != REGION_ARRAYS ||
+            node_region(graph, load)->written || !is_scattered(graph, lanes, load) ||
+            node_within(load->inputs[0], loop) ||
             !follows_counter(graph, load->inputs[1], panel.counted.counter, loop) || panels->count == MAX_PANELS)
             continue;
         Builder b = builder_before(graph, loop);
@@ -94,14 +96,16 @@ static void pack(Graph *graph, const Panel *panel) {
     Node *tag[] = {build_binary(&b, OP_ADD, load->inputs[0], offset), build_convert(&b, TYPE_I64, panel->count)};
     Node *is_current = build_bool(&b, true), *position;
     for (int i = 0; i < 2; i++)
-        is_current = build_binary(&b, OP_AND, is_current,
-                                  build_binary(&b, OP_EQ, build_load(&b, tags, build_region_base(&b, tags), build_int(&b, i)), tag[i]));
+        is_current = build_binary(
+            &b, OP_AND, is_current,
+            build_binary(&b, OP_EQ, build_load(&b, tags, build_region_base(&b, tags), build_int(&b, i)), tag[i]));
     Builder refill = build_if(&b, build_not(&b, is_current));
     for (int i = 0; i < 2; i++)
         store_scratch(&refill, tags, build_int(&b, i), tag[i]);
     Builder each = build_repeat(&refill, panel->count, &position);
-    store_scratch(&each, copy, position,
-                  build_load(&each, (uint32_t)load->value, load->inputs[0], build_binary(&each, OP_ADD, panel->start, position)));
+    store_scratch(
+        &each, copy, position,
+        build_load(&each, (uint32_t)load->value, load->inputs[0], build_binary(&each, OP_ADD, panel->start, position)));
     Builder at_load = builder_before(graph, load);
     load->inputs[1] = build_binary(&at_load, OP_SUB, panel->counted.counter, panel->counted.first);
     load->inputs[0] = build_region_base(&b, copy);

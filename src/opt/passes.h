@@ -17,6 +17,7 @@ typedef struct {
      * these, by leaving a proven guard: each launch checks those again. */
     const int64_t *args;
     Range items;
+    bool skips_items; /* launches may leave out some of their range */
     void (*dump)(void *context, const char *stage, const Graph *graph);
     void *dump_context;
 } Optimizer;

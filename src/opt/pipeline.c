@@ -6,10 +6,7 @@ static bool clean_up(Optimizer *o);
 
 static const Pass cleanups[] = {
     {"dce", remove_dead_code}, /* first, since it drops the functions of abandoned parses */
-    {"accesses", analyze_accesses},
-    {"simplify", simplify},
-    {"flatten", flatten_branches},
-    {"hoist", hoist_invariants},
+    {"accesses", analyze_accesses}, {"simplify", simplify}, {"flatten", flatten_branches}, {"hoist", hoist_invariants},
 };
 
 static const Pass pipeline[] = {

@@ -73,10 +73,10 @@ static void find_key_in_product(Graph *graph, Update *update) {
     Node *major = product->inputs[!major_first], *scale = product->inputs[major_first];
     Node *minor = build_without(&b, graph, index, product);
     update->scale = scale = product->op == OP_SHL ? build_binary(&b, OP_SHL, build_int(&b, 1), scale) : scale;
-    update->key = distinguishing(graph, major, MAX_DEPTH)                              ? product
-                  : distinguishing(graph, minor, MAX_DEPTH)                            ? minor
+    update->key = distinguishing(graph, major, MAX_DEPTH)                                ? product
+                  : distinguishing(graph, minor, MAX_DEPTH)                              ? minor
                   : are_row_and_column(major, minor) || are_row_and_column(minor, major) ? index
-                                                                                        : NULL;
+                                                                                         : NULL;
     if (update->key)
         update->assumption = build_assumption(&b, build_binary(&b, OP_ULT, minor, scale));
 }
@@ -156,8 +156,9 @@ static void make_checked(Graph *graph, const Update *update) {
         found = build_bitcast(&b, found);
         expected = build_bitcast(&b, expected);
     }
-    build_guard(&b, build_binary(&b, OP_EQ, found, expected),
-                graph_reason(graph, REASON_RACE, "several items update the same element or field without synchronization"));
+    build_guard(
+        &b, build_binary(&b, OP_EQ, found, expected),
+        graph_reason(graph, REASON_RACE, "several items update the same element or field without synchronization"));
 }
 
 static bool is_own(const Update *update, const UpdateVec *updates) {

@@ -3,7 +3,9 @@
  * Where intervals cannot show a < b, one known comparison may: the two are subtracted as linear forms. */
 #include "opt/ranges.h"
 
-enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MAX_TRIPS = 1 << 30, MOST_LANES = 1024 };
+enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MOST_LANES = 1024 };
+
+#define MAX_TRIPS 0x1p30
 
 /* Either a value's former range, or (if `greater` is set) the fact that value + gap <= greater. */
 typedef struct Refinement {

@@ -29,7 +29,7 @@ typedef struct {
 } Footprint;
 
 /* What is assumed of a loop with no known bound. */
-enum { GUESSED_TRIPS = 16 };
+#define GUESSED_TRIPS 16.0
 
 typedef struct {
     const Graph *graph;

@@ -35,7 +35,8 @@ bool split_rows(Optimizer *o) {
     bool splits = (length->op == OP_CONST ? length->value : o->args[length->value]) >= MIN_ROW_LENGTH;
     build_assumption(&b, splits ? build_not(&b, is_short) : is_short)->flags = NODE_PROVEN;
     if (splits) {
-        build_assumption(&b, build_not(&b, build_with_const(&b, OP_LT, graph_index(graph, OP_ITEM), 0)))->flags = NODE_PROVEN;
+        build_assumption(&b, build_not(&b, build_with_const(&b, OP_LT, graph_index(graph, OP_ITEM), 0)))->flags =
+            NODE_PROVEN;
         graph->row_length = length;
         replace_divisions(graph, root);
     }

@@ -164,7 +164,8 @@ static Node *simplify_label(Simplifier *s, Node *owner) {
 }
 
 static bool reads_fixed_memory(const Graph *graph, const Node *node) {
-    return node->op == OP_LOAD && (!node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER);
+    return node->op == OP_LOAD &&
+           (!node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER);
 }
 
 /* Returns the node to look at next. */

@@ -5,7 +5,8 @@
 #include "opt/passes.h"
 #include "opt/uniformity.h"
 
-enum { MIN_TRIPS = 16, LANES = 16, SCATTERED_COST = 12, THREADS_TO_FILL_A_GPU = 1 << 16 };
+enum { MIN_TRIPS = 16, SCATTERED_COST = 12 };
+static const double typical_lanes = 16, threads_to_fill_a_gpu = 65536;
 
 typedef Vec(CountedLoop) CountedLoopVec;
 
@@ -31,7 +32,7 @@ static void find_candidates(const Graph *graph, Node *owner, CountedLoopVec *fou
     body_each (node, owner) {
         CountedLoop counted;
         if (match_counted_loop(node, &counted) && node->outs.count == 1 && counted.exit->target == owner &&
-            !owner->outs.count && has_independent_iterations(graph, &counted))
+            owner->op == OP_SCOPE && !owner->outs.count && has_independent_iterations(graph, &counted))
             vec_push(graph->arena, found, counted);
         else
             find_candidates(graph, node, found);
@@ -60,9 +61,11 @@ static bool can_share_item(const Optimizer *o) {
 static double cost_of(const Graph *graph, const Lanes *lanes, const Ranges *ranges, const Node *owner) {
     double cost = 0;
     body_each (node, owner) {
-        double repeats = node->op != OP_LOOP ? 1 : ranges->trips[node->id] > 0 ? ranges->trips[node->id] : GUESSED_TRIPS;
+        double repeats = node->op != OP_LOOP           ? 1
+                         : ranges->trips[node->id] > 0 ? ranges->trips[node->id]
+                                                       : GUESSED_TRIPS;
         if (graph->spread && (node->flags & NODE_SPREAD))
-            repeats /= LANES;
+            repeats /= typical_lanes;
         if (node_has(node, HAS_BODY))
             cost += repeats * cost_of(graph, lanes, ranges, node);
         else
@@ -76,7 +79,7 @@ static double cost_per_item(const Optimizer *o, const Ranges *ranges) {
     double items = (double)(o->items.high - o->items.low + 1);
     if (o->graph->spread)
         return cost;
-    return cost / LANES * (o->machine.is_vector ? 1 : MAX(1, THREADS_TO_FILL_A_GPU / items));
+    return cost / typical_lanes * (o->machine.is_vector ? 1 : MAX(1, threads_to_fill_a_gpu / items));
 }
 
 /* Called twice, it undoes itself. */
@@ -85,9 +88,10 @@ static void toggle_lanes(Graph *graph, const CountedLoopVec *loops) {
     vec_each (counted, loops) {
         Node *loop = counted->loop;
         Builder before = builder_before(graph, loop), end = builder_before(graph, loop->last);
-        loop->inputs[0] = graph->spread ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE)) : counted->first;
-        loop->last->inputs[0] =
-            build_binary(&end, OP_ADD, counted->counter, graph->spread ? graph_index(graph, OP_LANE_COUNT) : build_int(&end, 1));
+        loop->inputs[0] =
+            graph->spread ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE)) : counted->first;
+        loop->last->inputs[0] = build_binary(&end, OP_ADD, counted->counter,
+                                             graph->spread ? graph_index(graph, OP_LANE_COUNT) : build_int(&end, 1));
     }
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 static const Lanes uniform = {.kind = LANES_LINEAR}, varying = {.kind = LANES_VARYING};
 
 static Lanes linear(int64_t stride) {
-    return stride < -MAX_STRIDE || stride > MAX_STRIDE ? varying : (Lanes){.kind = LANES_LINEAR, .stride = (int32_t)stride};
+    return stride < -MAX_STRIDE || stride > MAX_STRIDE ? varying
+                                                       : (Lanes){.kind = LANES_LINEAR, .stride = (int32_t)stride};
 }
 
 static bool is_adjacent(Lanes lanes) {
@@ -54,7 +55,8 @@ static Lanes of_integer_operation(Analysis *a, const Node *node) {
     case OP_ADD: return both ? linear((int64_t)x.stride + y.stride) : clamped;
     case OP_SUB: return both ? linear((int64_t)x.stride - y.stride) : clamped;
     case OP_MUL: return both && right->op == OP_CONST ? linear(x.stride * right->value) : varying;
-    case OP_SHL: return both && right->op == OP_CONST ? linear(x.stride * (INT64_C(1) << (right->value & 31))) : varying;
+    case OP_SHL:
+        return both && right->op == OP_CONST ? linear(x.stride * (INT64_C(1) << (right->value & 31))) : varying;
     case OP_MIN:
     case OP_MAX:
     case OP_REM: return clamped;
@@ -65,7 +67,8 @@ static Lanes of_integer_operation(Analysis *a, const Node *node) {
         return lanes_uniform(x) ? either : (Lanes){.kind = LANES_VARYING, .often_adjacent = is_adjacent(either)};
     }
     /* Objects are numbered in the order that they are found. */
-    case OP_LOAD: return (Lanes){.kind = LANES_VARYING, .often_adjacent = (node->flags & NODE_UNIQUE) && clamped.often_adjacent};
+    case OP_LOAD:
+        return (Lanes){.kind = LANES_VARYING, .often_adjacent = (node->flags & NODE_UNIQUE) && clamped.often_adjacent};
     default: return varying;
     }
 }

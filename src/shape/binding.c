@@ -199,3 +199,16 @@ bool binding_walk(Binding *b) {
     }
     return !b->mismatch;
 }
+
+int64_t binding_argument(const Binding *b, const Arg *arg) {
+    const BoundGroup *group = arg->kind <= ARG_MAX_LENGTH ? &b->groups.items[arg->subject] : NULL;
+    if (!group || !group->members.count || arg->kind == ARG_DATA)
+        return 0;
+    if (arg->kind != ARG_FIELD)
+        return arg->kind == ARG_REFERENCE    ? group->members.items[0]
+               : arg->kind == ARG_MIN_LENGTH ? group->min_length
+                                             : group->max_length;
+    const ShapeField *field = &b->shape->fields.items[arg->detail];
+    int64_t bits = b->heap->read(b->heap, group->members.items[0], field->offset, cell_shift(field->cell));
+    return field->cell == CELL_U16 ? bits & 0xFFFF : bits;
+}

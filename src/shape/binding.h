@@ -37,6 +37,9 @@ bool binding_walk(Binding *binding);
 /* Bails out if the heap has failed. */
 void binding_check_heap(const Binding *binding);
 
+/* The bits of an argument that depends on the objects alone; 0 for any other. */
+int64_t binding_argument(const Binding *binding, const Arg *arg);
+
 static inline const Ref *binding_elements(const Binding *binding, Ref array) {
     return map_get(&binding->elements, (uint64_t)array, 0);
 }

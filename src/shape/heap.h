@@ -8,8 +8,7 @@
 
 typedef int32_t Ref;
 
-/* The object that describes the launch is always the first. */
-enum { NULL_REF = 0, JOB_REF = 1 };
+enum { NULL_REF = 0 };
 
 typedef struct {
     int32_t class_id; /* stable for the life of the class; positive */
@@ -30,7 +29,7 @@ typedef struct {
     const uint8_t *marks; /* a byte for each element, non-zero if it was written; null if all were */
 } Window;
 
-typedef enum { COMMIT_STORE, COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
+typedef enum { COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
 
 typedef struct Heap Heap;
 struct Heap {
@@ -50,10 +49,10 @@ struct Heap {
     int64_t (*read)(Heap *heap, Ref object, int64_t offset, unsigned shift);
     /* column[object] = the field, for each object. */
     void (*gather)(Heap *heap, const Ref *objects, uint32_t count, int64_t offset, unsigned shift, void *column);
-    /* The field = column[object], for each object in [first, end) that `marks` (indexed likewise) selects. */
+    /* The field = column[object - first], for each object in [first, end) that `marks` (indexed likewise) selects. */
     void (*scatter)(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column,
                     const uint8_t *marks);
-    /* Stores references into the selected elements [start, start + count) of an array. */
+    /* Stores references into the elements [start, start + count) of an array: those that `marks` selects, or all. */
     void (*scatter_elements)(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values,
                              const uint8_t *marks);
     /* Makes zeroed objects, which take the numbers in `objects`. */

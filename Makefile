@@ -1,0 +1,31 @@
+# The entry points. Each installs what a fresh Debian or Ubuntu machine lacks; build.mk does the building.
+
+BUILD_PACKAGES := clang-19 llvm-19-dev g++ \
+	libjansson-dev libzstd-dev zlib1g-dev python3 $(if $(shell command -v javac),,default-jdk)
+TEST_PACKAGES := clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-tools libcmocka-dev libmpfr-dev \
+	flake8 mypy shellcheck $(if $(shell command -v mvn),,maven)
+BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
+
+.PHONY: all demo test bench format clean
+
+all:
+	@tools/packages $(BUILD_PACKAGES)
+	@$(BUILD) build/bromo.jar
+
+demo: all
+	demo/run.py
+
+test: all
+	@tools/packages $(TEST_PACKAGES)
+	@$(BUILD) test-programs
+	tests/run.py $(TESTS)
+
+bench: all
+	@tools/packages $(if $(shell command -v mvn),,maven)
+	bench/bench.py $(BENCH)
+
+format:
+	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cu' '*.cuh')
+
+clean:
+	rm -rf build

@@ -1,0 +1,81 @@
+# Builds the native library, the LLVM helper, the jar that holds them, and the test programs.
+
+CC := clang-19
+LLVM_CONFIG := llvm-config-19
+JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla -Wundef -Wimplicit-fallthrough \
+	-Wno-missing-field-initializers -Werror
+CPPFLAGS := -std=gnu17 -D_GNU_SOURCE -Isrc -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux \
+	-isystem $(shell $(LLVM_CONFIG) --includedir)
+CFLAGS := $(CPPFLAGS) $(WARNINGS) -MMD -g -fPIC -fvisibility=hidden -ffp-contract=off
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+JAVAC := $(JAVA_HOME)/bin/javac -source 17 -target 17 -Xlint:all,-options -Werror -XDstringConcat=inline
+
+HELPER_SOURCES := $(wildcard src/helper/*.c)
+LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
+NATIVE := build/jar/dev/bromo/native
+GLUE := build/glue/java/util/stream
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: test-programs
+
+build/objects/%.o: %.c build.mk
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(CFLAGS) -O2 -c $< -o $@
+
+build/sanitized/%.o: %.c build.mk
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -O1 $(SANITIZERS) -c $< -o $@
+
+# The glue is part of java.util.stream, so the library defines it there: a class after its superclass, which is
+# BromoJob or the class that it is nested in.
+build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build.mk
+	rm -rf build/glue
+	@$(JAVAC) --patch-module java.base=java/glue:java/stubs -implicit:none -d build/glue $(filter %.java,$^)
+	@{ echo '.section .note.GNU-stack,"",@progbits; .section .rodata; .globl glue_classes, glue_classes_end; glue_classes:'; \
+	for class in $(GLUE)/BromoJob.class $$(ls $(GLUE)/* | grep -v -e BromoJob.class -e '\$$') $(GLUE)/*\$$*; do \
+		echo ".long 2f - 1f; 1: .incbin \"$$class\"; 2:"; \
+	done; echo 'glue_classes_end:'; } >$@
+
+build/libbromo.so: $(LIBRARY_SOURCES:%.c=build/objects/%.o) build/glue.s src/jvm/exports.map
+	@echo "link $@"
+	@$(CC) -shared -o $@ $(filter-out %.map,$^) -Wl,--version-script=src/jvm/exports.map,--no-undefined -l:libjansson.a -lm
+
+$(NATIVE)/libbromo.so: build/libbromo.so
+	@mkdir -p $(@D)
+	strip --strip-debug -o $@ $<
+
+$(NATIVE)/bromo-llvm: $(HELPER_SOURCES:%.c=build/objects/%.o)
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@g++ -s -static-libstdc++ -static-libgcc -Wl,--gc-sections -o $@ $^ $(shell $(LLVM_CONFIG) --ldflags) \
+		$(shell $(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes irreader) -l:libz.a -l:libzstd.a
+
+build/agent.stamp: $(shell find java/agent -name '*.java') build.mk
+	rm -rf build/jar/dev/bromo/agent build/jar/dev/bromo/subst
+	@$(JAVAC) -d build/jar $(filter %.java,$^)
+	@touch $@
+
+build/bromo.jar: $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF
+	$(JAVA_HOME)/bin/jar --create --file $@ --manifest java/agent/MANIFEST.MF -C build/jar .
+
+build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(wildcard tests/unit/*.c) $(CORE_SOURCES))
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZERS) -o $@ $^ -lcmocka -ljansson -lm
+
+build/tests/ir-opt: $(patsubst %.c,build/sanitized/%.o,tests/ir/ir_opt.c $(CORE_SOURCES))
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZERS) -o $@ $^ -ljansson -lm
+
+build/tests/mpfr-check: build/objects/tests/math/mpfr_check.o
+	@mkdir -p $(@D)
+	@$(CC) -o $@ $^ -lmpfr -lm
+
+test-programs: build/tests/unit build/tests/ir-opt build/tests/mpfr-check
+	@echo $(CPPFLAGS) | tr ' ' '\n' >build/compile_flags.txt
+
+-include $(shell find build -name '*.d' 2>/dev/null)

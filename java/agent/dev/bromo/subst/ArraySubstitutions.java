@@ -1,0 +1,56 @@
+package dev.bromo.subst;
+
+/** The native and reflective array methods. Throwing hands the item to the JVM, which throws the real exception. */
+public final class ArraySubstitutions {
+    private ArraySubstitutions() {}
+
+    /** Replaces {@code System.arraycopy}. */
+    public static void arraycopy(Object source, int from, Object target, int to, int length) {
+        Intrinsics.requireCopyable(source, target);
+        if (from < 0 || to < 0 || length < 0 || length > Intrinsics.length(source) - from
+                || length > Intrinsics.length(target) - to) {
+            throw new ArrayIndexOutOfBoundsException();
+        }
+        if (from < to && source == target) {
+            for (int i = length - 1; i >= 0; i--) {
+                Intrinsics.copyElement(source, from + i, target, to + i);
+            }
+        } else {
+            for (int i = 0; i < length; i++) {
+                Intrinsics.copyElement(source, from + i, target, to + i);
+            }
+        }
+    }
+
+    private static Object copy(Object array, int from, int length) {
+        Object copy = Intrinsics.newArrayLike(array, length);
+        int available = Math.min(length, Intrinsics.length(array) - from);
+        for (int i = 0; i < available; i++) {
+            Intrinsics.copyElement(array, from + i, copy, i);
+        }
+        return copy;
+    }
+
+    /** Replaces an array's {@code clone}. */
+    static Object duplicate(Object array) {
+        int length = Intrinsics.length(array);
+        Object copy = Intrinsics.newArrayLike(array, length);
+        for (int i = 0; i < length; i++) {
+            Intrinsics.copyElement(array, i, copy, i);
+        }
+        return copy;
+    }
+
+    /** Replaces {@code Arrays.copyOf}. */
+    public static Object[] copyOf(Object[] array, int length) {
+        return (Object[]) copy(array, 0, length);
+    }
+
+    /** Replaces {@code Arrays.copyOfRange}. */
+    public static Object[] copyOfRange(Object[] array, int from, int to) {
+        if (from < 0 || from > to || from > array.length) {
+            throw new IllegalArgumentException();
+        }
+        return (Object[]) copy(array, from, to - from);
+    }
+}

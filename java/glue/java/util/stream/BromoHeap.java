@@ -1,0 +1,291 @@
+package java.util.stream;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import jdk.internal.misc.Unsafe;
+
+/**
+ * The Java half of the C side's {@code Heap} and {@code Job} interfaces, which describe these methods. Longs are
+ * native addresses, and objects are numbered by their place in {@link #objects}.
+ */
+final class BromoHeap {
+    private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
+    private static final int HEADER_BYTES = 8;
+    private static final int PIECE_BYTES = 24;
+    /** Longer arrays are never copied twice. */
+    private static final int LARGE_ARRAY = 64;
+    private static final int COMMIT_ADD = 0;
+    private static final int COMMIT_COMPARE = 1;
+    private static final long ALL_MARKED = 0x0101010101010101L;
+
+    final BromoJob job;
+    Object[] objects = new Object[32];
+    private int count = 1;
+    /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
+    private long[] numbers = new long[64];
+    private int uniqueCount;
+    private Class<?> lastClass;
+    private BromoClasses.Info lastInfo;
+
+    BromoHeap(BromoJob job) {
+        this.job = job;
+    }
+
+    void reset() {
+        objects = new Object[32];
+        numbers = new long[64];
+        count = 1;
+        uniqueCount = 0;
+    }
+
+    private static int intAt(long array, int index) {
+        return UNSAFE.getInt(array + 4L * index);
+    }
+
+    private void makeRoom(long more, boolean unique) {
+        if (count + more > objects.length) {
+            objects = Arrays.copyOf(objects, (int) Math.max(count + more, 2L * objects.length));
+        }
+        if (unique && 3 * (uniqueCount + more) > 2L * numbers.length) {
+            long[] old = numbers;
+            numbers = new long[(int) Long.highestOneBit(3 * (uniqueCount + more))];
+            for (long entry : old) {
+                int slot = (int) (entry >>> 32);
+                while (entry != 0 && numbers[slot & numbers.length - 1] != 0) {
+                    slot++;
+                }
+                numbers[slot & numbers.length - 1] |= entry;
+            }
+        }
+    }
+
+    /** The number that the object has already, or else the next, which the caller must give it. */
+    private int uniqueNumber(Object object) {
+        makeRoom(1, true);
+        int hash = System.identityHashCode(object);
+        for (int slot = hash; true; slot++) {
+            long entry = numbers[slot & numbers.length - 1];
+            if (entry == 0) {
+                numbers[slot & numbers.length - 1] = (long) hash << 32 | count;
+                uniqueCount++;
+                return count;
+            }
+            if ((int) (entry >>> 32) == hash && objects[(int) entry] == object) {
+                return (int) entry;
+            }
+        }
+    }
+
+    private int add(Object object, boolean unique, long headers) {
+        if (object == null) {
+            return 0;
+        }
+        if (object.getClass() != lastClass) {
+            lastClass = object.getClass();
+            lastInfo = BromoClasses.infoOf(lastClass);
+        }
+        int length = lastInfo.base != 0 ? Array.getLength(object) : -1;
+        int number = unique || length > LARGE_ARRAY || lastInfo.holdsReferences ? uniqueNumber(object) : count;
+        if (number == count) {
+            objects[count++] = object;
+            UNSAFE.putInt(headers + (long) HEADER_BYTES * number, lastInfo.id);
+            UNSAFE.putInt(headers + (long) HEADER_BYTES * number + 4, length);
+        }
+        return number;
+    }
+
+    int addJob(long headers) {
+        return add(job, true, headers);
+    }
+
+    int addMirror(int classId, long headers) {
+        return add(BromoClasses.classOf(classId), true, headers);
+    }
+
+    int addString(String text, long headers) {
+        return add(text.intern(), true, headers);
+    }
+
+    int follow(long from, int fromCount, long offset, boolean unique, long to, long headers) {
+        makeRoom(fromCount, unique);
+        for (int i = 0; i < fromCount; i++) {
+            UNSAFE.putInt(to + 4L * i, add(UNSAFE.getReference(objects[intAt(from, i)], offset), unique, headers));
+        }
+        return count - 1;
+    }
+
+    int elements(long arrays, int arrayCount, boolean unique, long to, long headers) {
+        long next = to;
+        for (int i = 0; i < arrayCount; i++) {
+            Object[] array = (Object[]) objects[intAt(arrays, i)];
+            makeRoom(array.length, unique);
+            for (Object element : array) {
+                UNSAFE.putInt(next, add(element, unique, headers));
+                next += 4;
+            }
+        }
+        return count - 1;
+    }
+
+    private static long get(Object base, long offset, int shift) {
+        if (shift >= 2) {
+            return shift == 2 ? UNSAFE.getInt(base, offset) : UNSAFE.getLong(base, offset);
+        }
+        return shift == 0 ? UNSAFE.getByte(base, offset) : UNSAFE.getShort(base, offset);
+    }
+
+    private static void put(Object base, long offset, int shift, long bits) {
+        if (shift == 3) {
+            UNSAFE.putLong(base, offset, bits);
+        } else if (shift == 2) {
+            UNSAFE.putInt(base, offset, (int) bits);
+        } else if (shift == 1) {
+            UNSAFE.putShort(base, offset, (short) bits);
+        } else {
+            UNSAFE.putByte(base, offset, (byte) bits);
+        }
+    }
+
+    long read(int object, long offset, int shift) {
+        return get(objects[object], offset, shift);
+    }
+
+    void gather(long from, int fromCount, long offset, int shift, long column) {
+        for (int i = 0; i < fromCount; i++) {
+            int object = intAt(from, i);
+            put(null, column + ((long) object << shift), shift, get(objects[object], offset, shift));
+        }
+    }
+
+    /** A negative shift stands for references. */
+    void scatter(int first, int end, long offset, int shift, long column, long marks) {
+        for (int i = 0; i < end - first; i++) {
+            if (UNSAFE.getByte(marks + i) == 0) {
+                continue;
+            }
+            if (shift < 0) {
+                UNSAFE.putReference(objects[first + i], offset, objects[intAt(column, i)]);
+            } else {
+                put(objects[first + i], offset, shift, get(null, column + ((long) i << shift), shift));
+            }
+        }
+    }
+
+    void scatterElements(int array, int start, int length, long values, long marks) {
+        Object[] elements = (Object[]) objects[array];
+        for (int i = 0; i < length; i++) {
+            if (marks == 0 || UNSAFE.getByte(marks + i) != 0) {
+                elements[start + i] = objects[intAt(values, i)];
+            }
+        }
+    }
+
+    void create(long made, long headers, int madeCount) throws InstantiationException {
+        for (int i = 0; i < madeCount; i++) {
+            Class<?> type = BromoClasses.classOf(intAt(headers, 2 * i));
+            int length = intAt(headers, 2 * i + 1);
+            makeRoom(intAt(made, i) + 1L - count, false);
+            objects[intAt(made, i)] =
+                    length < 0 ? UNSAFE.allocateInstance(type) : Array.newInstance(type.getComponentType(), length);
+        }
+    }
+
+    void internBoxes(long made, int madeCount) {
+        for (int i = 0; i < madeCount; i++) {
+            objects[intAt(made, i)] = interned(objects[intAt(made, i)]);
+        }
+    }
+
+    private static Object interned(Object object) {
+        if (object instanceof Integer box) {
+            return Integer.valueOf(box.intValue());
+        } else if (object instanceof Long box) {
+            return Long.valueOf(box.longValue());
+        } else if (object instanceof Short box) {
+            return Short.valueOf(box.shortValue());
+        } else if (object instanceof Byte box) {
+            return Byte.valueOf(box.byteValue());
+        }
+        return object instanceof Character box ? Character.valueOf(box.charValue()) : object;
+    }
+
+    boolean update(int object, long offset, int index, int shift, boolean real, int mode, long expected, long value) {
+        Object base = objects[object];
+        long at = index < 0 ? offset : BromoClasses.infoOf(base.getClass()).base + ((long) index << shift);
+        while (true) {
+            long old = shift == 2 ? UNSAFE.getIntVolatile(base, at) : UNSAFE.getLongVolatile(base, at);
+            if (mode == COMMIT_COMPARE || mode != COMMIT_ADD && old != expected) {
+                return old == expected;
+            }
+            long sum = real ? Double.doubleToRawLongBits(Double.longBitsToDouble(old) + Double.longBitsToDouble(value))
+                    : old + value;
+            long updated = mode == COMMIT_ADD ? sum : value;
+            if (shift == 2 ? UNSAFE.compareAndSetInt(base, at, (int) old, (int) updated)
+                    : UNSAFE.compareAndSetLong(base, at, old, updated)) {
+                return true;
+            }
+        }
+    }
+
+    /** Several threads may call this at once. */
+    void copy(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
+        Class<?> type = null;
+        long base = 0;
+        for (long piece = pieces; piece < pieces + (long) PIECE_BYTES * pieceCount; piece += PIECE_BYTES) {
+            long offset = UNSAFE.getLong(piece);
+            Object array = objects[intAt(piece, 2)];
+            int shift = intAt(piece, 5);
+            long from = Math.max(start, offset);
+            long bytes = Math.min(end, offset + ((long) intAt(piece, 4) << shift)) - from;
+            if (bytes <= 0) {
+                continue;
+            }
+            if (array.getClass() != type) {
+                type = array.getClass();
+                base = BromoClasses.infoOf(type).base;
+            }
+            long inArray = base + ((long) intAt(piece, 3) << shift) + from - offset;
+            if (out) {
+                UNSAFE.copyMemory(array, inArray, null, data + from - start, bytes);
+            } else if (marks == 0) {
+                UNSAFE.copyMemory(null, data + from - start, array, inArray, bytes);
+            } else {
+                copyMarked(data + from - start, marks + (from - start >> shift), array, inArray, bytes >> shift, shift);
+            }
+        }
+    }
+
+    /** Whole runs of marked elements are copied at once, and unmarked ones are passed eight at a time. */
+    private static void copyMarked(long data, long marks, Object array, long inArray, long length, int shift) {
+        for (long i = 0; i < length;) {
+            long end = i;
+            while (end + 8 <= length && UNSAFE.getLong(marks + end) == ALL_MARKED) {
+                end += 8;
+            }
+            if (end > i) {
+                UNSAFE.copyMemory(null, data + (i << shift), array, inArray + (i << shift), end - i << shift);
+                i = end;
+            } else if (i + 8 <= length && UNSAFE.getLong(marks + i) == 0) {
+                i += 8;
+            } else {
+                for (end = Math.min(length, i + 8); i < end; i++) {
+                    if (UNSAFE.getByte(marks + i) != 0) {
+                        put(array, inArray + (i << shift), shift, get(null, data + (i << shift), shift));
+                    }
+                }
+            }
+        }
+    }
+
+    boolean runItems(int first, int itemCount, long bitmap) {
+        return BromoPool.runItems(job, first, itemCount, bitmap);
+    }
+
+    void abandon(String why) {
+        job.failure = new InternalError("Bromo lost part of a parallel stream's results: " + why);
+    }
+
+    void spawn(long function, long context) {
+        new BromoPool.CompilerThread(new BromoHeap(job), function, context).start();
+    }
+}

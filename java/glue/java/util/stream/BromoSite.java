@@ -1,0 +1,88 @@
+package java.util.stream;
+
+import jdk.internal.ref.CleanerFactory;
+
+/**
+ * A node of the tree that finds a pipeline's site. The path is the classes of its source, its stages, its end and
+ * their functions. A site goes when one of those classes is unloaded.
+ */
+final class BromoSite extends ClassValue<BromoSite> {
+    private static final BromoSite ROOT = new BromoSite();
+    private static final int WRAPPER_DEPTH = 3;
+
+    private volatile long address;
+    private String lastDecline;
+
+    /** Frees the C side's site. */
+    private static final class Release implements Runnable {
+        private final long site;
+
+        Release(long site) {
+            this.site = site;
+        }
+
+        @Override
+        public void run() {
+            BromoNative.releaseSite(site);
+        }
+    }
+
+    @Override
+    protected BromoSite computeValue(Class<?> type) {
+        return new BromoSite();
+    }
+
+    static BromoSite of(AbstractPipeline<?, ?, ?> pipeline, Object source, Object end) {
+        BromoSite site = ROOT.get(source.getClass());
+        for (var stage = pipeline; stage != null; stage = BromoStages.previous(stage)) {
+            site = site.descend(stage, WRAPPER_DEPTH);
+        }
+        return site.descend(end, WRAPPER_DEPTH);
+    }
+
+    /** The JDK's own objects wrap the user's functions, which are what tells sites apart. */
+    private BromoSite descend(Object part, int depth) {
+        if (part == null) {
+            return this;
+        }
+        Class<?> type = part.getClass();
+        BromoSite site = get(type);
+        if (depth > 0 && type.getClassLoader() == null) {
+            for (long offset : BromoClasses.functionFields(type)) {
+                site = site.descend(BromoClasses.UNSAFE.getReference(part, offset), depth - 1);
+            }
+        }
+        return site;
+    }
+
+    /** The C side's site, named after the caller when it is first asked for; 0 if there is no memory. */
+    long address() {
+        return address != 0 ? address : create();
+    }
+
+    private synchronized long create() {
+        if (address == 0) {
+            StackTraceElement[] frames = new Throwable().getStackTrace();
+            int caller = 0;
+            while (caller < frames.length - 1 && "java.base".equals(frames[caller].getModuleName())) {
+                caller++;
+            }
+            StackTraceElement frame = frames.length > 0 ? frames[caller] : new StackTraceElement("?", "?", null, 0);
+            String file = frame.getFileName() != null ? frame.getFileName() : frame.getClassName();
+            String source = file + ":" + Math.max(0, frame.getLineNumber());
+            long site = BromoNative.newSite(source, frame.getClassName(), frame.getMethodName());
+            if (site != 0) {
+                CleanerFactory.cleaner().register(this, new Release(site));
+            }
+            address = site;
+        }
+        return address;
+    }
+
+    void decline(String why) {
+        if (!why.equals(lastDecline)) {
+            lastDecline = why;
+            BromoNative.decline(address, why);
+        }
+    }
+}

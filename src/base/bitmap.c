@@ -1,0 +1,26 @@
+#include "base/bitmap.h"
+
+uint32_t bitmap_find(const uint32_t *bitmap, uint32_t from, uint32_t end, bool value) {
+    if (!bitmap)
+        return value ? MIN(from, end) : end;
+    for (; from < end; from = (from | 31) + 1) {
+        uint32_t matches = (value ? bitmap[from / 32] : ~bitmap[from / 32]) >> from % 32;
+        if (matches)
+            return MIN(end, from + (uint32_t)__builtin_ctz(matches));
+    }
+    return end;
+}
+
+void bitmap_set(uint32_t *bitmap, uint32_t from, uint32_t end) {
+    for (; from < end; from = (from | 31) + 1) {
+        uint32_t bits = end - from < 32 ? (1U << (end - from)) - 1 : UINT32_MAX;
+        __atomic_fetch_or(&bitmap[from / 32], bits << from % 32, __ATOMIC_RELAXED);
+    }
+}
+
+uint32_t bitmap_count(const uint32_t *bitmap, uint32_t count) {
+    uint32_t total = bitmap ? 0 : count;
+    for (size_t i = 0; bitmap && i < bitmap_words(count); i++)
+        total += (uint32_t)__builtin_popcount(bitmap[i]);
+    return total;
+}

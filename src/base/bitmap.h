@@ -1,0 +1,14 @@
+/* Sets of items, as bits in 32-bit words. A null bitmap holds every item. */
+#pragma once
+
+#include "base/arena.h"
+
+static inline size_t bitmap_words(uint32_t count) {
+    return ((size_t)count + 31) / 32;
+}
+
+/* The first position in [from, end) whose bit is `value`; `end` if there is none. */
+uint32_t bitmap_find(const uint32_t *bitmap, uint32_t from, uint32_t end, bool value);
+/* Several threads may set bits at once. */
+void bitmap_set(uint32_t *bitmap, uint32_t from, uint32_t end);
+uint32_t bitmap_count(const uint32_t *bitmap, uint32_t count);

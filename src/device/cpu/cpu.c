@@ -1,0 +1,98 @@
+/* The SIMD cores of the machine that the JVM runs on. */
+#include "device/cpu/cpu.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "target/llvm/compile.h"
+
+static bool avoids_avx512;
+
+void cpu_avoid_avx512(void) {
+    avoids_avx512 = true;
+}
+
+static LlvmTarget target(void) {
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return has_avx512 && !avoids_avx512 ? TARGET_AVX512 : TARGET_AVX2;
+}
+
+static bool open_cpu(Device *device, Status *status) {
+    (void)device;
+    return (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) ||
+           status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
+}
+
+static void unload(Device *device, Code *code) {
+    (void)device;
+    if (code->pages != MAP_FAILED)
+        munmap(code->pages, code->size);
+    free(code);
+}
+
+static Code *load(Device *device, Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
+    uint32_t lanes = llvm_choose_lanes(graph, target());
+    const char *module = llvm_emit(graph, target(), lanes);
+    dumper->write(dumper->context, "ll", module, strlen(module));
+    LlvmOutput output = llvm_compile(arena, helper_path, module, target(), 0);
+    dumper->write(dumper->context, "bin", output.bytes, output.size);
+    Code *code = malloc(sizeof *code);
+    if (!code)
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    *code = (Code){.lanes = lanes, .size = output.size};
+    code->pages = mmap(NULL, output.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (code->pages == MAP_FAILED || mprotect(memcpy(code->pages, output.bytes, output.size), output.size, PROT_READ | PROT_EXEC) != 0) {
+        int error = errno;
+        unload(device, code);
+        bail(arena, STATUS_NO_MEMORY, "cannot map code: %s", strerror(error));
+    }
+    code->run = (VectorKernel)(void *)((char *)code->pages + output.entry);
+    return code;
+}
+
+static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
+    (void)device;
+    void *pages = mmap(NULL, memory->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return status_fail(status, STATUS_NO_MEMORY, "cannot get %zu MB of native memory", memory->size >> 20);
+    madvise(pages, memory->size, MADV_HUGEPAGE);
+    memory->address = (uintptr_t)pages;
+    return true;
+}
+
+static void free_memory(Device *device, DeviceMemory memory) {
+    (void)device;
+    munmap((void *)memory.address, memory.size);
+}
+
+static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload, Status *status) {
+    (void)device;
+    (void)status;
+    uint8_t *memory = (uint8_t *)base;
+    for (const Span *span = spans; span < spans + count; span++) {
+        if (span_is_zeroes(span))
+            memset(memory + span->start, 0, span_size(span));
+        else
+            span_exchange(heap, span, memory + span->start, memory + span->marks, upload);
+    }
+    return true;
+}
+
+Device *cpu_device(void) {
+    static Device device = {
+        .name = "cpu",
+        .machine = {.is_vector = true, .runs_in_place = true},
+        .producer = produce_native_math,
+        .open = open_cpu,
+        .load = load,
+        .unload = unload,
+        .launch = cpu_launch,
+        .allocate = allocate,
+        .free = free_memory,
+        .move = move,
+        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    return &device;
+}

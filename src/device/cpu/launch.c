@@ -1,0 +1,247 @@
+/* Runs a kernel on the caller's pool. Threads take tiles of items in turn, and pin what a tile can reach for a few
+ * milliseconds at a time. A group of lanes that faults is noted and skipped. */
+#include <stdatomic.h>
+
+#include "base/bitmap.h"
+#include "base/clock.h"
+#include "device/cpu/cpu.h"
+
+enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10 };
+
+/* In the operations of Ranges.work: about 2 ms, and about the cost of waking a thread. */
+static const double tile_work = 4e7, work_for_a_thread = 3e5;
+static const int64_t longest_pin_ns = 5 * MILLISECOND;
+
+typedef struct {
+    const Code *code;
+    Launch *launch;
+    uint32_t group;               /* items that run together */
+    int64_t row_length;           /* 0 unless the graph has rows */
+    int64_t origin, tile_size;    /* tiles are spans of items from `origin` on, */
+    int64_t tile_width, columns;  /* each cut into this many bands of columns */
+    int64_t tile_count;
+    size_t persistent_bytes;
+    bool is_metered;
+    struct Worker *workers;
+    uint32_t *unfinished;
+    atomic_uint next_worker;
+    atomic_long next_tile, first_fault;
+    atomic_bool any_unfinished, interrupted;
+} Run;
+
+typedef struct Worker {
+    Run *run;
+    int64_t *args;
+    void *scratch;
+    Ranges *ranges;
+    Ref *arrays;
+    void **addresses;
+    uint32_t *slots, pin_count;
+    /* What is left of its tile: items [at, end) in columns [left, right). It has pinned for those below `reach`. */
+    int64_t at, end, reach, left, right;
+} Worker;
+
+/* Moves to the next item that is to run, and gives how many follow on from it; 0 if none is left below `end`. */
+static int64_t next_stretch(Worker *w, int64_t end) {
+    const Run *run = w->run;
+    const Launch *launch = run->launch;
+    while (w->at < end) {
+        int64_t stop = end;
+        if (run->row_length) {
+            int64_t column = w->at % run->row_length, row_start = w->at - column;
+            if (column < w->left || column >= w->right) {
+                w->at = row_start + w->left + (column < w->left ? 0 : run->row_length);
+                continue;
+            }
+            stop = MIN(stop, row_start + w->right);
+        }
+        uint32_t limit = (uint32_t)(stop - launch->first);
+        uint32_t from = bitmap_find(launch->todo, (uint32_t)(w->at - launch->first), limit, true);
+        w->at = (int64_t)launch->first + from;
+        if (from < limit)
+            return bitmap_find(launch->todo, from, limit, false) - from;
+    }
+    return 0;
+}
+
+static void skip(Worker *w, int64_t count) {
+    uint32_t from = (uint32_t)(w->at - w->run->launch->first);
+    bitmap_set(w->run->unfinished, from, from + (uint32_t)count);
+    w->run->any_unfinished = true;
+    w->at += count;
+}
+
+static void note_fault(Run *run, int64_t item, int32_t reason) {
+    long record = (item - run->launch->first) << 32 | reason, known = run->first_fault;
+    while (record < known && !atomic_compare_exchange_weak(&run->first_fault, &known, record)) {
+    }
+}
+
+static void run_stretch(Worker *w, int32_t count) {
+    Run *run = w->run;
+    int64_t length = run->row_length ? run->row_length : INT64_MAX;
+    VectorFault fault;
+    int32_t done = run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
+    w->at += MIN(done, count);
+    if (done < count) {
+        note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
+        skip(w, MIN(count - done, (int32_t)run->group));
+    }
+}
+
+static void run_while_pinned(void *context) {
+    Worker *w = context;
+    const Run *run = w->run;
+    for (uint32_t i = 0; i < w->pin_count; i++) {
+        if (w->slots[i] != NO_INDEX)
+            w->args[w->slots[i]] = (intptr_t)w->addresses[i];
+        /* Threads that have one array pinned agree on its address. */
+        if (run->launch->addresses)
+            __atomic_store_n(&run->launch->addresses[w->arrays[i]], (intptr_t)w->addresses[i], __ATOMIC_RELAXED);
+    }
+    if (run->persistent_bytes)
+        memset(w->scratch, 0, run->persistent_bytes); /* it may describe addresses that have since moved */
+    bool watches_clock = run->is_metered && w->pin_count;
+    int64_t deadline = watches_clock ? clock_ns() + longest_pin_ns : 0;
+    for (int64_t count; (count = next_stretch(w, w->reach)) && (!watches_clock || clock_ns() < deadline);)
+        run_stretch(w, (int32_t)(watches_clock ? MIN(count, (int64_t)GROUPS_BETWEEN_CLOCKS * run->group) : count));
+}
+
+/* False if the items below `reach` need too many. */
+static bool list_pins(Worker *w) {
+    const Launch *launch = w->run->launch;
+    if (w->ranges)
+        ranges_analyze(w->ranges, w->args, (Range){w->at, w->reach - 1});
+    w->pin_count = 0;
+    vec_each (list, &launch->pins) {
+        Range indices = {0, (int64_t)list->count - 1};
+        if (list->index_region != NO_INDEX && w->ranges)
+            indices = range_intersection(indices, w->ranges->footprints[list->index_region].read);
+        for (int64_t i = indices.low; i <= indices.high; i++) {
+            if (w->pin_count == MAX_PINNED_ARRAYS)
+                return false;
+            w->arrays[w->pin_count] = list->arrays[i];
+            w->slots[w->pin_count] = list->slot;
+            w->pin_count += list->arrays[i] != NULL_REF;
+        }
+    }
+    return true;
+}
+
+static bool has_stack_for_recursion(void) {
+    static _Thread_local char *bottom;
+    pthread_attr_t attributes;
+    size_t size;
+    if (!bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, (void **)&bottom, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return bottom && (char *)__builtin_frame_address(0) - bottom > VECTOR_STACK_BUDGET + STACK_SLACK;
+}
+
+static void run_tile(Worker *w) {
+    Run *run = w->run;
+    const Launch *launch = run->launch;
+    for (int64_t count; (count = next_stretch(w, w->end));) {
+        if (launch->graph->functions.count > 1 && !has_stack_for_recursion()) {
+            note_fault(run, w->at, (int32_t)launch->graph->functions.items[1]->value);
+            skip(w, count);
+            continue;
+        }
+        w->reach = w->end;
+        bool fits = !run->interrupted;
+        while (fits && !list_pins(w)) {
+            fits = w->reach - w->at > 1;
+            w->reach = w->at + (w->reach - w->at) / 2;
+        }
+        if (!fits || !launch->heap->with_pinned(launch->heap, w->arrays, w->pin_count, w->addresses, run_while_pinned, w)) {
+            run->interrupted = true;
+            skip(w, count);
+        }
+    }
+}
+
+static void work(void *context) {
+    Run *run = context;
+    Worker *w = &run->workers[run->next_worker++];
+    int64_t first = run->launch->first, end = first + run->launch->count;
+    for (int64_t tile; (tile = run->next_tile++) < run->tile_count;) {
+        int64_t start = run->origin + tile / run->columns * run->tile_size;
+        w->at = MAX(start, first);
+        w->end = MIN(start + run->tile_size, end);
+        w->left = tile % run->columns * run->tile_width;
+        w->right = MIN(w->left + run->tile_width, run->row_length);
+        run_tile(w);
+    }
+}
+
+static void plan_tiles(Run *run, uint32_t threads) {
+    const Launch *launch = run->launch;
+    const Node *length = launch->graph->row_length;
+    run->row_length = !length ? 0 : length->op == OP_CONST ? length->value : launch->args[length->value];
+    double share = threads == 1 ? launch->count : (double)launch->count / (threads * TILES_PER_THREAD);
+    int64_t groups = (int64_t)MAX(1, MIN(share, tile_work / (launch->ranges->work + 1)) / run->group);
+    run->origin = launch->first;
+    run->tile_size = groups * run->group;
+    run->tile_width = run->row_length;
+    run->columns = 1;
+    if (launch->graph->by_columns && run->row_length) {
+        /* A tile is one group wide, and tall enough to pay for packing its columns. */
+        run->origin -= launch->first % run->row_length;
+        run->tile_size = MAX(groups * 4, 16) * run->row_length;
+        run->tile_width = run->group;
+        run->columns = (run->row_length + run->group - 1) / run->group;
+    }
+    int64_t extent = launch->first - run->origin + launch->count;
+    run->tile_count = (extent + run->tile_size - 1) / run->tile_size * run->columns;
+}
+
+static void prepare_workers(Run *run, uint32_t threads) {
+    const Launch *launch = run->launch;
+    Arena *arena = launch->arena;
+    size_t pins = 1;
+    bool by_index = false;
+    vec_each (list, &launch->pins) {
+        pins = MIN(pins + list->count, MAX_PINNED_ARRAYS);
+        by_index |= list->index_region != NO_INDEX && list->count > 64;
+    }
+    run->workers = arena_array(arena, Worker, threads);
+    for (Worker *w = run->workers; w < run->workers + threads; w++) {
+        w->run = run;
+        w->args = arena_copy(arena, launch->args, launch->graph->args.count * sizeof *w->args);
+        w->ranges = by_index ? ranges_new(arena, launch->graph) : NULL;
+        w->arrays = arena_array(arena, Ref, pins);
+        w->addresses = arena_array(arena, void *, pins);
+        w->slots = arena_array(arena, uint32_t, pins);
+    }
+}
+
+void cpu_launch(Device *device, const Code *code, Launch *launch) {
+    const Graph *graph = launch->graph;
+    Run run = {.code = code, .launch = launch, .group = graph->spread ? 1 : code->lanes, .first_fault = NO_FAULT};
+    uint32_t threads = (uint32_t)MIN(launch->threads, 1 + launch->ranges->work * launch->count / work_for_a_thread);
+    vec_each (arg, &graph->args)
+        run.is_metered |= arg->kind == ARG_FUEL;
+    if (run.is_metered || launch->ranges->unbounded)
+        threads = launch->threads;
+    vec_each (region, &graph->regions)
+        run.persistent_bytes += region->persistent && region->read ? (size_t)region->fixed * code->lanes << cell_shift(region->cell) : 0;
+    plan_tiles(&run, threads);
+    threads = (uint32_t)MIN(threads, run.tile_count);
+    prepare_workers(&run, threads);
+    if (graph->may_fault || launch->pins.count)
+        run.unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
+    size_t scratch_size = layout_scratch(launch, NULL, 0, 0) * code->lanes;
+    DeviceMemory scratch = scratch_size ? device_acquire(device, launch->arena, scratch_size * threads) : (DeviceMemory){0};
+    for (uint32_t i = 0; i < threads && scratch_size; i++) {
+        run.workers[i].scratch = (char *)scratch.address + i * scratch_size;
+        layout_scratch(launch, run.workers[i].args, (uintptr_t)run.workers[i].scratch, code->lanes);
+    }
+    int64_t start = clock_ns();
+    launch->heap->parallel(launch->heap, threads, work, &run);
+    launch->kernel_ns = clock_ns() - start;
+    device_release(device, scratch);
+    launch->unfinished = run.any_unfinished ? run.unfinished : NULL;
+    launch->first_fault = run.first_fault;
+    launch->interrupted = run.interrupted;
+}

@@ -1,0 +1,98 @@
+#include "device/cuda/driver.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "device/device.h"
+
+/* Earlier GPUs run the threads of a warp in lockstep, where a barrier or a retry loop could hang. */
+enum { OLDEST_ARCHITECTURE = 70 };
+
+Driver driver;
+static Status open_status;
+static pthread_mutex_t channel_lock = PTHREAD_MUTEX_INITIALIZER;
+static Channel *idle_channels;
+
+bool driver_check(CuResult result, const char *call, Status *status) {
+    const char *text = NULL;
+    if (result == CU_SUCCESS)
+        return true;
+    driver.cuGetErrorString(result, &text);
+    return status_fail(status, result == CU_ERROR_OUT_OF_MEMORY ? STATUS_NO_MEMORY : STATUS_TRANSIENT,
+                       "%s failed: %s (error %d)", call, text ? text : "unknown error", result);
+}
+
+static bool bind_functions(Status *status) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return status_fail(status, STATUS_UNSUPPORTED, "NVIDIA's driver is not installed (libcuda.so.1 did not load)");
+#define F(name, suffix, ...) {(void **)&driver.name, #name suffix},
+    const struct {
+        void **address;
+        const char *symbol;
+    } functions[] = {CUDA_FUNCTIONS(F)};
+#undef F
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (!(*functions[i].address = dlsym(library, functions[i].symbol)))
+            return status_fail(status, STATUS_UNSUPPORTED, "NVIDIA's driver is too old: it lacks %s", functions[i].symbol);
+    return true;
+}
+
+static void open_once(void) {
+    Status *status = &open_status;
+    int device, major, minor, threads;
+    if (!bind_functions(status) || !CU(status, cuInit, 0) || !CU(status, cuDeviceGet, &device, 0) ||
+        !CU(status, cuDeviceGetAttribute, &major, CU_ATTRIBUTE_CAPABILITY_MAJOR, device) ||
+        !CU(status, cuDeviceGetAttribute, &minor, CU_ATTRIBUTE_CAPABILITY_MINOR, device) ||
+        !CU(status, cuDeviceGetAttribute, &driver.multiprocessors, CU_ATTRIBUTE_MULTIPROCESSORS, device) ||
+        !CU(status, cuDeviceGetAttribute, &threads, CU_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR, device))
+        return;
+    driver.architecture = 10 * major + minor;
+    driver.resident_threads = threads * driver.multiprocessors;
+    if (driver.architecture < OLDEST_ARCHITECTURE)
+        status_fail(status, STATUS_UNSUPPORTED, "the GPU has compute capability %d.%d, and Bromo needs 7.0", major, minor);
+    else
+        CU(status, cuDevicePrimaryCtxRetain, &driver.context, device);
+}
+
+bool driver_open(Status *status) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    return open_status.code == STATUS_OK || status_fail(status, STATUS_UNSUPPORTED, "%s", open_status.message);
+}
+
+bool driver_enter(Status *status) {
+    return CU(status, cuCtxPushCurrent, driver.context);
+}
+
+void driver_leave(void) {
+    CuHandle ours;
+    driver.cuCtxPopCurrent(&ours);
+}
+
+Channel *channel_acquire(Status *status) {
+    pthread_mutex_lock(&channel_lock);
+    Channel *channel = idle_channels;
+    idle_channels = channel ? channel->next : NULL;
+    pthread_mutex_unlock(&channel_lock);
+    channel = channel ? channel : calloc(1, sizeof *channel);
+    if (!channel) {
+        status_fail(status, STATUS_NO_MEMORY, "out of native memory");
+        return NULL;
+    }
+    /* One that is left half made is finished by its next user. */
+    if ((channel->stream || CU(status, cuStreamCreate, &channel->stream, CU_STREAM_NON_BLOCKING)) &&
+        (channel->started || CU(status, cuEventCreate, &channel->started, 0)) &&
+        (channel->finished || CU(status, cuEventCreate, &channel->finished, 0)) &&
+        (channel->buffer || CU(status, cuMemHostAlloc, &channel->buffer, TRANSFER_BATCH, 0)))
+        return channel;
+    channel_release(channel);
+    return NULL;
+}
+
+void channel_release(Channel *channel) {
+    pthread_mutex_lock(&channel_lock);
+    channel->next = idle_channels;
+    idle_channels = channel;
+    pthread_mutex_unlock(&channel_lock);
+}

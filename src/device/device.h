@@ -1,0 +1,119 @@
+/* The one interface to whatever runs kernels. Any number of threads may use a device at once. Functions that take an
+ * arena bail out on failure; the others return false and set a status. */
+#pragma once
+
+#include <pthread.h>
+
+#include "front/front.h"
+#include "opt/passes.h"
+
+typedef struct {
+    uint64_t address;
+    size_t size;
+} DeviceMemory;
+
+/* Part of a launch's memory and what it mirrors: `host`, or `pieces`, or else zeroes. */
+typedef struct {
+    int64_t start, end;
+    void *host;
+    const ArrayPiece *pieces; /* in order */
+    uint32_t piece_count;
+    int64_t marks; /* where the dirty mark of the element at `start` is; 0 to take every element */
+} Span;
+
+/* Arrays that a launch uses in place. */
+typedef struct {
+    const Ref *arrays; /* null ones are skipped */
+    uint32_t count;
+    uint32_t index_region; /* unless NO_INDEX, items use only the arrays at the indices where they read this */
+    uint32_t slot;         /* the argument that takes the only array's address, or NO_INDEX */
+} PinList;
+
+/* A JNI frame holds a reference to each. */
+enum { MAX_PINNED_ARRAYS = 8192 };
+
+typedef struct {
+    Arena *arena;
+    Heap *heap;
+    const Graph *graph;
+    const Ranges *ranges;
+    int64_t *args; /* the device fills in the addresses of scratch memory */
+    uint32_t scratch_limit;
+    int32_t first;
+    uint32_t count;
+    const uint32_t *todo; /* a bitmap of the items to run */
+    uint32_t threads;     /* of the caller's pool */
+    Vec(PinList) pins;
+    int64_t *addresses; /* the column that takes the addresses of pinned arrays, or null */
+    /* The outcome. */
+    uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
+    int64_t first_fault;  /* offset << 32 | reason, or NO_FAULT */
+    bool interrupted;     /* arrays could not be pinned */
+    int64_t kernel_ns;
+} Launch;
+
+#define NO_FAULT INT64_MAX
+
+/* Receives each form that a kernel goes through. */
+typedef struct {
+    void (*write)(void *context, const char *extension, const void *bytes, size_t size);
+    void *context;
+} Dumper;
+
+enum { POOLED_BLOCKS = 8 };
+
+typedef struct Device Device;
+typedef struct Code Code;
+
+struct Device {
+    const char *name;
+    Machine machine;
+    GraphProducer producer;
+    uint32_t processors; /* cores' worth of lanes, or multiprocessors; set by open() */
+
+    /* Only the first call does the work. */
+    bool (*open)(Device *device, Status *status);
+    Code *(*load)(Device *device, Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper);
+    void (*unload)(Device *device, Code *code);
+    void (*launch)(Device *device, const Code *code, Launch *launch);
+    bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
+    void (*free)(Device *device, DeviceMemory memory);
+    /* Moves at most TRANSFER_BATCH bytes, by calling span_exchange() for each span that is not zeroes. */
+    bool (*move)(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload, Status *status);
+
+    pthread_mutex_t pool_lock;
+    DeviceMemory pool[POOLED_BLOCKS]; /* the most recently released first */
+};
+
+Device *cpu_device(void);
+Device *cuda_device(void);
+/* For a JVM that was told not to use AVX-512. */
+void cpu_avoid_avx512(void);
+
+/* memory.c: blocks are reused, and come with whatever they last held. */
+DeviceMemory device_acquire(Device *device, Arena *arena, size_t size);
+void device_release(Device *device, DeviceMemory memory);
+/* The bytes of scratch memory that one lane needs. If `base` is not 0, also lays out that of `lanes` lanes there. */
+size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes);
+
+/* transfer.c */
+enum { TRANSFER_BATCH = 2 << 20, TRANSFER_ALIGNMENT = 256 };
+
+typedef Vec(Span) SpanVec;
+
+/* Large transfers use `threads` threads. Returns the bytes moved. */
+int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload, uint32_t threads);
+/* Copies between what a span mirrors and its image at `data`, whose marks are at `marks`. */
+void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload);
+
+static inline bool span_is_zeroes(const Span *span) {
+    return !span->host && !span->pieces;
+}
+
+static inline size_t span_size(const Span *span) {
+    return (size_t)(span->end - span->start);
+}
+
+static inline size_t span_mark_count(const Span *span) {
+    return span->marks ? span_size(span) >> span->pieces->shift : 0;
+}

@@ -1,0 +1,164 @@
+/* The Heap interface, as calls to a BromoHeap. */
+#include <stdatomic.h>
+
+#include "jvm/jvm.h"
+
+static jobject object_of(Heap *heap) {
+    return ((JvmJob *)(void *)((char *)heap - offsetof(JvmJob, heap)))->object;
+}
+
+/* Calls a method that returns void, boolean, int or long (`kind` is its descriptor's letter). 0 if the heap fails. */
+static jlong call(Heap *heap, char kind, jmethodID method, ...) {
+    if (__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
+        return 0;
+    JNIEnv *env = current_env();
+    jobject object = object_of(heap);
+    jlong result = 0;
+    va_list arguments;
+    va_start(arguments, method);
+    if (kind == 'V')
+        (*env)->CallVoidMethodV(env, object, method, arguments);
+    else
+        result = kind == 'Z'   ? (*env)->CallBooleanMethodV(env, object, method, arguments)
+                 : kind == 'I' ? (*env)->CallIntMethodV(env, object, method, arguments)
+                               : (*env)->CallLongMethodV(env, object, method, arguments);
+    va_end(arguments);
+    if (!caught(env))
+        return result;
+    __atomic_store_n(&heap->failed, true, __ATOMIC_RELAXED);
+    return 0;
+}
+
+static Ref added(Heap *heap, jlong object) {
+    heap->count = MAX(heap->count, (uint32_t)object + 1);
+    return (Ref)object;
+}
+
+static Ref job(Heap *heap, ObjectHeader *headers) {
+    return added(heap, call(heap, 'I', java.job, address_of(headers)));
+}
+
+static Ref mirror(Heap *heap, int32_t class_id, ObjectHeader *headers) {
+    return added(heap, call(heap, 'I', java.mirror, class_id, address_of(headers)));
+}
+
+static Ref string(Heap *heap, const char *utf8, ObjectHeader *headers) {
+    JNIEnv *env = current_env();
+    jstring text = (*env)->NewStringUTF(env, utf8);
+    heap->failed |= caught(env);
+    Ref object = added(heap, call(heap, 'I', java.string, text, address_of(headers)));
+    (*env)->DeleteLocalRef(env, text);
+    return object;
+}
+
+/* These two give the highest number so far. */
+static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to, ObjectHeader *headers) {
+    added(heap, call(heap, 'I', java.follow, address_of(from), count, offset, unique, address_of(to), address_of(headers)));
+}
+
+static void elements(Heap *heap, const Ref *arrays, uint32_t count, bool unique, Ref *to, ObjectHeader *headers) {
+    added(heap, call(heap, 'I', java.elements, address_of(arrays), count, unique, address_of(to), address_of(headers)));
+}
+
+static int64_t read_field(Heap *heap, Ref object, int64_t offset, unsigned shift) {
+    return call(heap, 'J', java.read, object, offset, shift);
+}
+
+static void gather(Heap *heap, const Ref *objects, uint32_t count, int64_t offset, unsigned shift, void *column) {
+    call(heap, 'V', java.gather, address_of(objects), count, offset, shift, address_of(column));
+}
+
+static void scatter(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column, const uint8_t *marks) {
+    call(heap, 'V', java.scatter, first, end, offset, cell == CELL_REF ? -1 : (jint)cell_shift(cell), address_of(column), address_of(marks));
+}
+
+static void scatter_elements(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values, const uint8_t *marks) {
+    call(heap, 'V', java.scatter_elements, array, start, count, address_of(values), address_of(marks));
+}
+
+static void create(Heap *heap, const Ref *objects, const ObjectHeader *headers, uint32_t count) {
+    call(heap, 'V', java.create, address_of(objects), address_of(headers), count);
+}
+
+static void intern_boxes(Heap *heap, const Ref *objects, uint32_t count) {
+    call(heap, 'V', java.intern_boxes, address_of(objects), count);
+}
+
+static bool update(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected, int64_t value) {
+    return call(heap, 'Z', java.update, object, offset, index, cell_shift(cell), cell == CELL_F64, mode, expected, value);
+}
+
+static void copy(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window, bool out) {
+    call(heap, 'V', java.copy, address_of(pieces), count, window->start, window->end, address_of(window->data),
+         address_of(window->marks), out);
+}
+
+static void copy_out(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window) {
+    copy(heap, pieces, count, window, true);
+}
+
+static void copy_in(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window) {
+    copy(heap, pieces, count, window, false);
+}
+
+typedef struct {
+    void (*work)(void *context);
+    void *context;
+    atomic_bool ran;
+} ParallelTask;
+
+void run_parallel_task(void *task) {
+    ParallelTask *it = task;
+    it->ran = true;
+    it->work(it->context);
+}
+
+static void parallel(Heap *heap, uint32_t threads, void (*work)(void *context), void *context) {
+    (void)heap;
+    ParallelTask task = {work, context, false};
+    if (threads > 1) {
+        JNIEnv *env = current_env();
+        (*env)->CallStaticVoidMethod(env, java.Pool, java.parallel, threads, address_of(&task));
+        caught(env);
+    }
+    if (!task.ran)
+        work(context);
+}
+
+static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context), void *context) {
+    if (!count) {
+        work(context);
+        return true;
+    }
+    JNIEnv *env = current_env();
+    jobjectArray table = (*env)->GetObjectField(env, object_of(heap), java.heap_objects);
+    bool ran = pinning_run(env, table, arrays, count, addresses, work, context);
+    (*env)->DeleteLocalRef(env, table);
+    return ran;
+}
+
+static bool can_pin(Heap *heap) {
+    (void)heap;
+    return pinning_is_safe();
+}
+
+const Heap jvm_heap_functions = {
+    .count = 1,
+    .job = job,
+    .mirror = mirror,
+    .string = string,
+    .follow = follow,
+    .elements = elements,
+    .read = read_field,
+    .gather = gather,
+    .scatter = scatter,
+    .scatter_elements = scatter_elements,
+    .create = create,
+    .intern_boxes = intern_boxes,
+    .update = update,
+    .parallel = parallel,
+    .copy_out = copy_out,
+    .copy_in = copy_in,
+    .with_pinned = with_pinned,
+    .can_pin = can_pin,
+};

@@ -1,0 +1,100 @@
+/* What the files that talk to the JVM share. Calls into Java never leave an exception pending. */
+#pragma once
+
+#include <jni.h>
+#include <jvmti.h>
+
+#include "runtime/job.h"
+
+/* id, class, name, descriptor */
+#define JAVA_METHODS(INSTANCE, STATIC) \
+    INSTANCE(reset, Heap, "reset", "()V") \
+    INSTANCE(job, Heap, "addJob", "(J)I") \
+    INSTANCE(mirror, Heap, "addMirror", "(IJ)I") \
+    INSTANCE(string, Heap, "addString", "(Ljava/lang/String;J)I") \
+    INSTANCE(follow, Heap, "follow", "(JIJZJJ)I") \
+    INSTANCE(elements, Heap, "elements", "(JIZJJ)I") \
+    INSTANCE(read, Heap, "read", "(IJI)J") \
+    INSTANCE(gather, Heap, "gather", "(JIJIJ)V") \
+    INSTANCE(scatter, Heap, "scatter", "(IIJIJJ)V") \
+    INSTANCE(scatter_elements, Heap, "scatterElements", "(IIIJJ)V") \
+    INSTANCE(create, Heap, "create", "(JJI)V") \
+    INSTANCE(intern_boxes, Heap, "internBoxes", "(JI)V") \
+    INSTANCE(update, Heap, "update", "(IJIIZIJJ)Z") \
+    INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
+    INSTANCE(run_items, Heap, "runItems", "(IIJ)Z") \
+    INSTANCE(abandon, Heap, "abandon", "(Ljava/lang/String;)V") \
+    INSTANCE(spawn, Heap, "spawn", "(JJ)V") \
+    STATIC(parallel, Pool, "runNative", "(IJ)V") \
+    STATIC(class_id, Classes, "idOf", "(Ljava/lang/Class;)I") \
+    STATIC(class_by_id, Classes, "classOf", "(I)Ljava/lang/Class;") \
+    STATIC(find_class, Classes, "find", "(ILjava/lang/String;)I") \
+    STATIC(related_class, Classes, "related", "(IZ)I") \
+    STATIC(link_class, Classes, "link", "(I)V") \
+    STATIC(initialize_class, Classes, "initialize", "(I)V") \
+    STATIC(field_offset, Classes, "offsetOf", "(Ljava/lang/reflect/Field;)J") \
+    STATIC(redefinitions, Classes, "redefinitions", "(JI)J") \
+    STATIC(helper_path, Hook, "helperPath", "()[B")
+
+typedef struct {
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    jclass Heap, Pool, Classes, Hook;
+    jfieldID heap_objects;
+#define METHOD(id, class, name, descriptor) jmethodID id;
+    JAVA_METHODS(METHOD, METHOD)
+#undef METHOD
+} Java;
+
+extern Java java;
+
+static inline JNIEnv *current_env(void) {
+    JNIEnv *env = NULL;
+    (*java.vm)->GetEnv(java.vm, (void **)&env, JNI_VERSION_1_8);
+    return env;
+}
+
+/* Clears any pending exception, and says whether there was one. */
+static inline bool caught(JNIEnv *env) {
+    bool thrown = (*env)->ExceptionCheck(env);
+    if (thrown)
+        (*env)->ExceptionClear(env);
+    return thrown;
+}
+
+static inline jlong address_of(const void *pointer) {
+    return (jlong)(intptr_t)pointer;
+}
+
+/* heap.c, job.c: a BromoHeap, which knows its BromoJob. */
+typedef struct {
+    Job job;
+    Heap heap;
+    jobject object; /* a global reference */
+} JvmJob;
+
+extern const Heap jvm_heap_functions;
+void run_parallel_task(void *task);
+/* Its heap has failed if there is no memory. */
+void jvm_job_open(JvmJob *job, JNIEnv *env, jobject heap, jint first, jint count);
+void jvm_job_close(JvmJob *job, JNIEnv *env);
+
+/* pinning.c */
+void pinning_set_up(JNIEnv *env, int64_t heap_size);
+void JNICALL pinning_note_collection(jvmtiEnv *jvmti);
+bool pinning_is_safe(void);
+bool pinning_run(JNIEnv *env, jobjectArray table, const Ref *arrays, uint32_t count, void **addresses,
+                 void (*work)(void *context), void *context);
+
+/* class_source.c */
+ClassSource *jvm_class_source(Arena *arena);
+bool jvm_class_is_initialized(JNIEnv *env, int32_t id);
+
+/* class_bytes.c */
+void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
+                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size, unsigned char **new_bytes);
+/* The class file that a loaded class is running; null if the JVM will not give it. */
+const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name);
+
+/* natives.c */
+bool register_natives(JNIEnv *env, jclass class);

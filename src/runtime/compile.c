@@ -1,0 +1,177 @@
+/* Compiles a site's kernels, one at a time for each device, on threads of their own. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "runtime/site.h"
+
+enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3 };
+
+static const size_t compiler_memory_limit = (size_t)3 << 30;
+
+typedef struct {
+    Site *site;
+    Placement place;
+    bool skips_items;
+    Job *job;
+    Arena arena;
+    Kernel *kernel;
+    ClassSource *classes;
+    Program program;
+    const char *name; /* of its dumps */
+    Text stages;
+} Compilation;
+
+static void dump_stage(void *context, const char *stage, const Graph *graph) {
+    Compilation *c = context;
+    text_printf(&c->stages, "; after %s\n", stage);
+    graph_print(graph, &c->stages);
+    text_printf(&c->stages, "\n");
+}
+
+static void dump_form(void *context, const char *extension, const void *bytes, size_t size) {
+    dump_write(((Compilation *)context)->name, extension, bytes, size);
+}
+
+static const char *dump_name(Compilation *c) {
+    static atomic_uint count;
+    char *name = arena_format(&c->arena, "%.100s-%s-%u", c->site->record->source, place_name(c->place), ++count);
+    for (char *at = name; *at; at++)
+        *at = isalnum((unsigned char)*at) ? *at : '-';
+    return name;
+}
+
+static void optimize_for_job(Compilation *c) {
+    Graph *graph = c->program.graph;
+    int64_t *args = arena_array(&c->arena, int64_t, graph->args.count);
+    pthread_mutex_lock(&c->site->lock);
+    uint32_t scratch_limit = c->site->needs.scratch_limit;
+    pthread_mutex_unlock(&c->site->lock);
+    vec_each (arg, &graph->args)
+        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(c->program.binding, arg);
+    Optimizer optimizer = {.graph = graph,
+                           .machine = c->kernel->device->machine,
+                           .args = args,
+                           .items = {c->job->first, (int64_t)c->job->first + c->job->count - 1},
+                           .skips_items = c->skips_items,
+                           .dump = dump_enabled() ? dump_stage : NULL,
+                           .dump_context = c};
+    if (dump_enabled())
+        dump_stage(c, "parsing", graph);
+    optimize(&optimizer);
+    shape_prune(c->program.shape, graph);
+}
+
+/* What stops every item, if anything does. */
+static const char *obstacle_in(const Graph *graph) {
+    const Node *first = graph->functions.items[0]->first;
+    const Reason *reason = first->op == OP_FAULT ? &graph->reasons.items[first->value] : NULL;
+    return reason && reason->kind == REASON_OBSTACLE ? reason->text : NULL;
+}
+
+static void keep(void *context) {
+    Compilation *c = context;
+    Kernel *kernel = c->kernel;
+    kernel->graph = graph_copy(&kernel->arena, c->program.graph);
+    kernel->shape = shape_copy(&kernel->arena, c->program.shape);
+    vec_each (id, &c->program.awaited_classes)
+        vec_push(&kernel->arena, &kernel->awaited_classes, *id);
+    vec_each (id, &c->classes->code_classes)
+        vec_push(&kernel->arena, &kernel->code_classes, *id);
+    kernel->redefinitions = c->classes->redefinitions;
+    kernel->declined = obstacle_in(kernel->graph);
+}
+
+static void compile(void *context) {
+    Compilation *c = context;
+    Device *device = place_device(c->place);
+    Status status;
+    if (!device->open(device, &status))
+        bail_with(&c->arena, &status);
+    if (!(c->kernel = malloc(sizeof *c->kernel)))
+        bail(&c->arena, STATUS_NO_MEMORY, "out of native memory");
+    *c->kernel = (Kernel){.references = 1, .device = device};
+    c->name = dump_name(c);
+    c->classes = c->job->classes(c->job, &c->arena);
+    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer);
+    optimize_for_job(c);
+    if (!obstacle_in(c->program.graph))
+        c->kernel->code = device->load(device, &c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
+    if (!arena_try(&c->kernel->arena, keep, c))
+        bail_with(&c->arena, &c->kernel->arena.status);
+}
+
+static void note_failure(Compilation *c) {
+    Site *site = c->site;
+    const Status *status = &c->arena.status;
+    /* A device that is not there is no fault of the site's. */
+    bool absent = !c->kernel && status->code == STATUS_UNSUPPORTED;
+    pthread_mutex_lock(&site->lock);
+    bool final = status->code == STATUS_UNSUPPORTED || status->code == STATUS_BUG || ++site->devices[c->place].failures == MAX_FAILURES;
+    pthread_mutex_unlock(&site->lock);
+    if (final)
+        site_refuse(site, c->place, absent ? NULL : status->message);
+    if (!final || absent)
+        log_line(site->record->source, "not compiled for %s: %s", place_name(c->place), status->message);
+}
+
+static void finish(Site *site, Placement place) {
+    pthread_mutex_lock(&site->lock);
+    site->devices[place].compiling = false;
+    pthread_cond_broadcast(&site->compiled);
+    pthread_mutex_unlock(&site->lock);
+    site_release(site);
+}
+
+static void compile_and_add(Job *job, void *context) {
+    Compilation *c = context;
+    Site *site = c->site;
+    c->job = job;
+    c->arena.limit = compiler_memory_limit;
+    c->stages.arena = &c->arena;
+    int64_t start = clock_ns();
+    if (arena_try(&c->arena, compile, c)) {
+        site_prefer(site, c->place, c->kernel);
+        pthread_mutex_lock(&site->lock);
+        site->devices[c->place].compilations++;
+        pthread_mutex_unlock(&site->lock);
+        if (c->kernel->code)
+            log_line(site->record->source, "compiled for %s in %.3f ms", place_name(c->place), (double)(clock_ns() - start) / MILLISECOND);
+    } else {
+        note_failure(c);
+    }
+    if (c->stages.chars.count)
+        dump_form(c, "ir", c->stages.chars.items, c->stages.chars.count);
+    kernel_release(c->kernel);
+    arena_release(&c->arena);
+    finish(site, c->place);
+    free(c);
+}
+
+CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t compilations, bool skips_items, bool wait) {
+    SiteDevice *device = &site->devices[place];
+    if (compilations >= MAX_COMPILATIONS)
+        site_refuse(site, place, "its objects keep changing shape");
+    pthread_mutex_lock(&site->lock);
+    while (wait && device->compiling)
+        pthread_cond_wait(&site->compiled, &site->lock);
+    bool starts = !device->refused && !device->compiling && device->compilations == compilations;
+    device->compiling |= starts;
+    pthread_mutex_unlock(&site->lock);
+    if (starts) {
+        site->references++;
+        Compilation *c = malloc(sizeof *c);
+        if (c)
+            *c = (Compilation){.site = site, .place = place, .skips_items = skips_items};
+        if (!c || !job->spawn(job, compile_and_add, c)) {
+            free(c);
+            finish(site, place);
+        }
+    }
+    pthread_mutex_lock(&site->lock);
+    while (wait && device->compiling && device->compilations == compilations)
+        pthread_cond_wait(&site->compiled, &site->lock);
+    CompileOutcome outcome = device->compilations != compilations ? COMPILE_DONE : device->compiling ? COMPILE_PENDING : COMPILE_FAILED;
+    pthread_mutex_unlock(&site->lock);
+    return outcome;
+}

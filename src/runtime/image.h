@@ -1,0 +1,58 @@
+/* The copy of a launch's data in a device's memory. Each region of the kernel is pinned where it is, or has a segment
+ * of the image. Nothing of a segment reaches the Java heap until the launch is committed. */
+#pragma once
+
+#include "runtime/site.h"
+
+typedef Vec(ArrayPiece) PieceVec;
+
+typedef struct {
+    bool pinned;
+    int64_t start, size; /* size is 0 if the region has no segment */
+    int64_t marks;       /* where its dirty marks are, or 0 */
+    Ref first;           /* a column's first object */
+    PieceVec pieces;     /* the arrays in it */
+    /* Columns, arrays of references and atomics pass through the host, which fills the first `filled` bytes. */
+    void *host;
+    int64_t filled;
+} Segment;
+
+typedef struct {
+    Device *device;
+    const Shape *shape;
+    const Binding *binding;
+    Launch *launch;
+    Needs needs;
+    DeviceMemory memory;
+    int64_t size;
+    Segment *segments;      /* by region */
+    Ref object_count;       /* on the host, counting null */
+    Ref object_limit;
+    int64_t pool, pool_size;
+    int64_t bytes_up, bytes_down;
+    bool touched_heap; /* the commit has begun to write, so the launch cannot be run again */
+} Image;
+
+/* The most that one launch may allocate. */
+#define MAX_FRESH_OBJECTS 0x1p26
+#define MAX_FRESH_BYTES 0x1p31
+
+/* Lays the image out, fills the host's part, and completes the launch's arguments and pins. The caller releases
+ * `memory`, even after a bailout. */
+void image_build(Image *image);
+void image_upload(Image *image);
+/* Writes the launch's results to the heap. If it cannot, it changes nothing and says why. */
+const char *image_commit(Image *image);
+
+/* fresh.c: makes, on the host, the objects that the launch made and left reachable. `results` and `marks` are by
+ * region, and hold what was read back of its segment. */
+const char *create_fresh_objects(Image *image, void *const *results, uint8_t *const *marks);
+void image_download(Image *image, const SpanVec *spans);
+
+static inline const Region *image_region(const Image *image, uint32_t index) {
+    return &image->launch->graph->regions.items[index];
+}
+
+static inline bool is_used(const Region *region) {
+    return region->read || region->written;
+}

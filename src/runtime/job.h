@@ -1,0 +1,28 @@
+/* One parallel stream, as the JVM side presents it: an object whose item(int) does the work for one index. */
+#pragma once
+
+#include "front/classes.h"
+#include "shape/heap.h"
+
+typedef struct Job Job;
+struct Job {
+    int32_t first;
+    uint32_t count;
+    int64_t elements; /* of the stream; an item may cover several */
+    uint32_t threads;
+    Heap *heap;
+    /* Forgets the heap's numbering, and any failure. */
+    void (*reset)(Job *job);
+    /* Runs the items in a bitmap as Java. False if one threw, which ends the stream. */
+    bool (*run_on_jvm)(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap);
+    /* Ends the stream with an error, when its results are partly written and the rest are lost. */
+    void (*abandon)(Job *job, const char *why);
+    bool (*is_initialized)(Job *job, int32_t class_id);
+    /* How often these classes have been redefined, in all; negative if one is gone. */
+    int64_t (*redefinitions)(Job *job, const int32_t *class_ids, uint32_t count);
+    /* Calls `work` on a new thread with a deep stack, and a job of its own. False if no thread could start. */
+    bool (*spawn)(Job *job, void (*work)(Job *job, void *context), void *context);
+    /* For that thread only. Both bail out on failure. */
+    ClassSource *(*classes)(Job *job, Arena *arena);
+    const char *(*helper_path)(Job *job, Arena *arena);
+};

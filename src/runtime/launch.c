@@ -1,0 +1,352 @@
+/* Runs a job in rounds, until every item has run exactly once, on the device or on the JVM.
+ *
+ * If a kernel's faults all come before its writes, a round commits the items that finished. Otherwise a round with a
+ * fault commits nothing, and the next leaves the faulting items out. The JVM runs the first faulting item at once:
+ * usually it throws the real exception, or initialises a class, after which another kernel takes the rest. */
+#include <sys/random.h>
+
+#include "base/bitmap.h"
+#include "base/clock.h"
+#include "runtime/image.h"
+
+enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096, GROWTH = 8 };
+
+/* Iterations of metered loops: a few milliseconds on pinned arrays, and what a contended retry loop may need. */
+enum { PINNED_FUEL = 1 << 18, VECTOR_POLLING_FUEL = 1 << 22, THREAD_POLLING_FUEL = 1 << 14 };
+
+typedef struct {
+    Site *site;
+    Placement place;
+    Job *job;
+    Arena arena;        /* for the whole job */
+    uint32_t *todo;     /* items that the device is yet to run; null while that is all of them */
+    uint32_t *deferred; /* items that the JVM is to run */
+    bool must_copy;
+    bool started, on_device, finished;
+    int64_t handed_back;
+    int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
+} Run;
+
+/* One kernel's go at the remaining items. */
+typedef struct {
+    Run *run;
+    Arena arena;
+    Kernel *kernel;
+    Binding binding;
+    Launch launch;
+    Image image;
+    bool fits, committed;
+    const char *obstacle;
+} Round;
+
+static int64_t lap(int64_t *since) {
+    int64_t start = *since;
+    *since = clock_ns();
+    return *since - start;
+}
+
+/* The kernel takes it that a region that it writes overlaps no other. */
+static bool has_new_overlap(const Round *r) {
+    const Shape *shape = r->kernel->shape;
+    const Region *regions = r->kernel->graph->regions.items;
+    vec_each (pair, &r->binding.sharing) {
+        vec_each (other, &r->binding.sharing) {
+            uint32_t x = shape->groups.items[pair->second].region;
+            uint32_t y = shape->groups.items[other == pair ? pair->first : other->second].region;
+            if (other->first == pair->first && x != y && x != NO_INDEX && y != NO_INDEX &&
+                (regions[x].written_shared || regions[y].written_shared))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool needs_every_item(const Graph *graph) {
+    vec_each (region, &graph->regions)
+        if (region->dense)
+            return true;
+    return false;
+}
+
+static void bind(void *context) {
+    Round *r = context;
+    Job *job = r->run->job;
+    const Graph *graph = r->kernel->graph;
+    job->reset(job);
+    r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
+    if (job->redefinitions(job, r->kernel->code_classes.items, r->kernel->code_classes.count) != r->kernel->redefinitions ||
+        (r->run->todo && needs_every_item(graph)) || !binding_walk(&r->binding) || has_new_overlap(r))
+        return;
+    int64_t *args = arena_array(&r->arena, int64_t, graph->args.count);
+    vec_each (arg, &graph->args)
+        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? r->image.needs.scratch_limit : binding_argument(&r->binding, arg);
+    binding_check_heap(&r->binding);
+    Ranges *ranges = ranges_new(&r->arena, graph);
+    ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
+    r->fits = ranges->proofs_hold;
+    r->launch = (Launch){.arena = &r->arena,
+                         .heap = job->heap,
+                         .graph = graph,
+                         .ranges = ranges,
+                         .args = args,
+                         .scratch_limit = r->image.needs.scratch_limit,
+                         .first = job->first,
+                         .count = job->count,
+                         .todo = r->run->todo,
+                         .threads = job->threads};
+}
+
+static void end_round(Round *r) {
+    device_release(place_device(r->run->place), r->image.memory);
+    kernel_release(r->kernel);
+    arena_release(&r->arena);
+}
+
+/* Finds or compiles a kernel that fits the job, and binds the job's objects to it. */
+static bool begin_round(Run *run, Round *r) {
+    Site *site = run->site;
+    for (int attempt = 0; attempt < MAX_RECOMPILES; attempt++) {
+        pthread_mutex_lock(&site->lock);
+        uint32_t compilations = site->devices[run->place].compilations;
+        Needs needs = site->needs;
+        pthread_mutex_unlock(&site->lock);
+        needs.runs_long |= run->must_copy;
+        int64_t clock = clock_ns();
+        Kernel *kernel;
+        for (uint32_t i = 0; (kernel = site_kernel(site, run->place, i)); i++) {
+            *r = (Round){.run = run, .kernel = kernel, .image.needs = needs};
+            bool bound = arena_try(&r->arena, bind, r);
+            run->marshal_ns += lap(&clock);
+            if (r->fits && i > 0)
+                site_prefer(site, run->place, kernel);
+            if (r->fits)
+                return true;
+            if (!bound)
+                report_decline(site->record, r->arena.status.message);
+            end_round(r);
+            if (!bound)
+                return false;
+        }
+        if (site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO) != COMPILE_DONE)
+            return false;
+    }
+    report_decline(site->record, "its objects change shape while it is launched");
+    return false;
+}
+
+static void set_launch_arguments(Round *r) {
+    const Graph *graph = r->launch.graph;
+    int64_t polling_fuel = r->kernel->device->machine.is_vector ? VECTOR_POLLING_FUEL : THREAD_POLLING_FUEL;
+    vec_each (arg, &graph->args) {
+        int64_t *value = &r->launch.args[arg->node->value];
+        if (arg->kind == ARG_FUEL)
+            *value = r->launch.pins.count ? PINNED_FUEL : graph->polls ? polling_fuel : INT64_MAX;
+        if (arg->kind == ARG_SEED && getrandom(value, sizeof *value, 0) != sizeof *value)
+            bail(&r->arena, STATUS_TRANSIENT, "the system gives no random seed");
+    }
+}
+
+static void execute(void *context) {
+    Round *r = context;
+    Run *run = r->run;
+    Image *image = &r->image;
+    image->device = r->kernel->device;
+    image->shape = r->kernel->shape;
+    image->binding = &r->binding;
+    image->launch = &r->launch;
+    int64_t clock = clock_ns();
+    image_build(image);
+    set_launch_arguments(r);
+    run->marshal_ns += lap(&clock);
+    image_upload(image);
+    run->upload_ns += lap(&clock);
+    image->device->launch(image->device, r->kernel->code, &r->launch);
+    run->kernel_ns += r->launch.kernel_ns;
+    /* What a launch wrote in place is there already. */
+    for (uint32_t i = 0; i < r->launch.graph->regions.count; i++)
+        image->touched_heap |= image->segments[i].pinned && image_region(image, i)->written_shared;
+    lap(&clock);
+    if (!r->launch.unfinished || !r->launch.graph->faults_late) {
+        r->obstacle = image_commit(image);
+        r->committed = !r->obstacle;
+    }
+    run->download_ns += lap(&clock);
+    run->bytes_up += image->bytes_up;
+    run->bytes_down += image->bytes_down;
+}
+
+/* Gives later rounds and launches more of what this one ran out of. False if there can be no more. */
+static bool provide_more(const Round *r, ReasonKind lacking) {
+    Site *site = r->run->site;
+    Needs more = r->image.needs;
+    double items = r->launch.count;
+    bool possible = false;
+    if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
+        more.scratch_limit *= GROWTH;
+    if (lacking == REASON_HEAP && (possible = items * more.objects_per_item < MAX_FRESH_OBJECTS)) {
+        more.objects_per_item *= (int)GROWTH / 2.0;
+        more.bytes_per_item *= (int)GROWTH;
+    }
+    bool runs_long = lacking == REASON_FUEL && r->launch.pins.count;
+    pthread_mutex_lock(&site->lock);
+    site->needs = (Needs){MAX(site->needs.scratch_limit, more.scratch_limit), MAX(site->needs.objects_per_item, more.objects_per_item),
+                          MAX(site->needs.bytes_per_item, more.bytes_per_item), site->needs.runs_long || runs_long};
+    pthread_mutex_unlock(&site->lock);
+    /* A full heap is empty again in the next round. */
+    bool progressed = r->committed && bitmap_count(r->launch.unfinished, r->launch.count) < bitmap_count(r->launch.todo, r->launch.count);
+    return possible || runs_long || (lacking == REASON_HEAP && progressed);
+}
+
+static bool class_has_arrived(const Round *r) {
+    vec_each (id, &r->kernel->awaited_classes)
+        if (r->run->job->is_initialized(r->run->job, *id))
+            return true;
+    return false;
+}
+
+static void make_bitmaps(void *context) {
+    Run *run = context;
+    uint32_t *bitmaps = arena_array(&run->arena, uint32_t, 2 * bitmap_words(run->job->count));
+    bitmap_set(bitmaps, 0, run->job->count);
+    run->deferred = bitmaps + bitmap_words(run->job->count);
+    run->todo = bitmaps;
+}
+
+/* Without the memory to track items, only a launch that has changed nothing can still be given to the JVM. */
+static bool track_items(Run *run, bool has_effects) {
+    if (run->todo || arena_try(&run->arena, make_bitmaps, run))
+        return true;
+    if (has_effects) {
+        run->job->abandon(run->job, run->arena.status.message);
+        run->finished = run->started = true;
+    }
+    return false;
+}
+
+/* Returns whether it ended normally. */
+static bool hand_back_item(Run *run, uint32_t offset) {
+    run->todo[offset / 32] &= ~(1U << offset % 32);
+    run->started = true;
+    run->handed_back++;
+    run->finished = !run->job->run_on_jvm(run->job, (int32_t)(run->job->first + (int64_t)offset), 1, NULL);
+    return !run->finished;
+}
+
+static void decline(const Round *r, const char *why) {
+    r->kernel->declined = why;
+    report_decline(r->run->site->record, why);
+}
+
+/* The functions from here on return whether the device gets another round. */
+static bool pass_obstacle(Round *r) {
+    Run *run = r->run;
+    if (r->kernel->awaited_classes.count && !r->kernel->code) {
+        if (!class_has_arrived(r) && !(track_items(run, false) && hand_back_item(run, bitmap_find(run->todo, 0, run->job->count, true))))
+            return false;
+        if (class_has_arrived(r)) {
+            site_retire(run->site, run->place, r->kernel);
+            return true;
+        }
+    }
+    report_decline(run->site->record, r->kernel->declined);
+    return false;
+}
+
+static bool recover(Round *r) {
+    Run *run = r->run;
+    const Launch *launch = &r->launch;
+    size_t words = bitmap_words(launch->count);
+    const Reason *reason = launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
+    bool retry = launch->interrupted || provide_more(r, reason->kind);
+    run->must_copy |= launch->interrupted;
+    if (!retry && reason->kind > REASON_OBSTACLE && !r->committed) {
+        decline(r, reason->text);
+        return false;
+    }
+    if (!track_items(run, r->committed))
+        return false;
+    if (r->committed)
+        memcpy(run->todo, launch->unfinished, words * sizeof *run->todo);
+    if (retry)
+        return true;
+    run->on_device = true;
+    log_line(run->site->record->source, "hands items back: %s", reason->text);
+    if (!hand_back_item(run, (uint32_t)(launch->first_fault >> 32)))
+        return false;
+    if (class_has_arrived(r)) {
+        site_retire(run->site, run->place, r->kernel);
+        return true;
+    }
+    /* What was taken for a cold path is not. */
+    if (launch->count >= MANY_ITEMS && !launch->todo && bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9)
+        decline(r, reason->text);
+    for (size_t i = 0; i < words; i++) {
+        run->deferred[i] |= run->todo[i] & launch->unfinished[i];
+        run->todo[i] &= ~launch->unfinished[i];
+    }
+    return true;
+}
+
+static bool play_round(Round *r) {
+    Run *run = r->run;
+    if (r->kernel->declined)
+        return pass_obstacle(r);
+    if (!arena_try(&r->arena, execute, r))
+        r->obstacle = r->arena.status.message;
+    if (r->obstacle) {
+        report_decline(run->site->record, r->obstacle);
+        if (r->image.touched_heap) {
+            run->job->abandon(run->job, r->obstacle);
+            run->finished = run->started = true;
+        }
+        return false;
+    }
+    run->started |= r->committed;
+    run->on_device |= r->committed;
+    if (r->launch.unfinished)
+        return recover(r);
+    if (run->todo)
+        memset(run->todo, 0, bitmap_words(run->job->count) * sizeof *run->todo);
+    run->finished = !run->todo;
+    return false;
+}
+
+static void finish_on_jvm(Run *run) {
+    Job *job = run->job;
+    for (size_t i = 0; i < bitmap_words(job->count); i++)
+        run->deferred[i] |= run->todo[i];
+    uint32_t count = bitmap_count(run->deferred, job->count);
+    run->handed_back += count;
+    if (count)
+        job->run_on_jvm(job, job->first, job->count, run->deferred);
+}
+
+static void account(const Run *run, int64_t ns) {
+    const Job *job = run->job;
+    SiteRecord *record = run->site->record;
+    record->items += job->elements;
+    record->handed_back += (int64_t)((double)run->handed_back * (double)job->elements / job->count);
+    double ms = MILLISECOND;
+    log_line(record->source, "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
+             job->elements, place_name(run->place), (double)ns / ms, (double)run->marshal_ns / ms, (double)run->upload_ns / ms,
+             (double)run->kernel_ns / ms, (double)run->download_ns / ms, run->bytes_up, run->bytes_down);
+}
+
+Placement site_run(Site *site, Placement place, Job *job, bool *started) {
+    Run run = {.site = site, .place = place, .job = job};
+    int64_t start = clock_ns();
+    bool again = true;
+    Round round;
+    for (int rounds = 0; again && rounds < MAX_ROUNDS && bitmap_find(run.todo, 0, job->count, true) < job->count && begin_round(&run, &round);
+         rounds++) {
+        again = play_round(&round);
+        end_round(&round);
+    }
+    if (run.started && !run.finished)
+        finish_on_jvm(&run);
+    if (run.on_device)
+        account(&run, clock_ns() - start);
+    arena_release(&run.arena);
+    *started = run.started;
+    return run.on_device ? place : PLACE_JVM;
+}

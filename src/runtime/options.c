@@ -1,0 +1,135 @@
+#include "runtime/options.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct {
+    Placement device;
+    const char *report, *exclude;
+    FILE *log;
+    bool dumps;
+    const char *dump_folder;
+} options = {.device = PLACE_AUTO};
+
+static const char *const place_names[] = {"jvm", "cpu", "cuda", "auto"};
+
+const char *place_name(Placement place) {
+    return place_names[place];
+}
+
+Device *place_device(Placement place) {
+    return place == PLACE_CUDA ? cuda_device() : cpu_device();
+}
+
+static bool is_word(const char *text, const char *word) {
+    text += strspn(text, " \t");
+    return strncasecmp(text, word, strlen(word)) == 0 && text[strlen(word) + strspn(text + strlen(word), " \t\r\n")] == '\0';
+}
+
+static bool is_off(const char *value) {
+    return !value || is_word(value, "false") || is_word(value, "off") || is_word(value, "no") || is_word(value, "0");
+}
+
+static bool is_on(const char *value) {
+    return is_word(value, "") || is_word(value, "true") || is_word(value, "on") || is_word(value, "yes") || is_word(value, "1");
+}
+
+static bool set_device(const char *value, Status *status) {
+    if (!value)
+        return true;
+    for (options.device = PLACE_JVM; !is_word(value, place_names[options.device]); options.device++)
+        if (options.device == PLACE_AUTO)
+            return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto, cpu, cuda or jvm", value);
+    Device *device = place_device(options.device);
+    Status why;
+    if (options.device == PLACE_JVM || options.device == PLACE_AUTO || device->open(device, &why))
+        return true;
+    return status_fail(status, why.code, "bromo.device is %s, but %s", device->name, why.message);
+}
+
+static bool cannot_write(const char *property, const char *path, Status *status) {
+    return status_fail(status, STATUS_UNSUPPORTED, "%s names '%s', which cannot be written: %s", property, path, strerror(errno));
+}
+
+bool options_set(const Properties *properties, Status *status) {
+    options.exclude = properties->exclude ? properties->exclude : "";
+    /* Better to hear of a bad path now than after a long run. An old report stays until there is a new one. */
+    options.report = properties->report;
+    FILE *report = options.report ? fopen(options.report, "ae") : NULL;
+    if (options.report && (!report || fclose(report) != 0))
+        return cannot_write("bromo.report", options.report, status);
+    if (!is_off(properties->log) && !(options.log = is_on(properties->log) ? stderr : fopen(properties->log, "ae")))
+        return cannot_write("bromo.log", properties->log, status);
+    options.dumps = !is_off(properties->dump);
+    options.dump_folder = options.dumps && !is_on(properties->dump) ? properties->dump : NULL;
+    if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 && (errno != EEXIST || access(options.dump_folder, W_OK | X_OK) != 0))
+        return cannot_write("bromo.dump", options.dump_folder, status);
+    return set_device(properties->device, status);
+}
+
+Placement options_device(void) {
+    return options.device;
+}
+
+const char *options_report(void) {
+    return options.report;
+}
+
+/* A class covers those nested in it, and a method covers its lambdas. */
+static bool names(const char *entry, const char *class, const char *method) {
+    const char *colons = strstr(entry, "::");
+    size_t length = colons ? (size_t)(colons - entry) : strlen(entry);
+    if (strncmp(entry, class, length) != 0 || (class[length] && (colons || class[length] != '$')))
+        return false;
+    if (!colons || same_text(colons + 2, "*") || same_text(colons + 2, method))
+        return true;
+    return starts_with(method, "lambda$") && starts_with(method + 7, colons + 2) && method[7 + strlen(colons + 2)] == '$';
+}
+
+bool options_exclude(const char *class, const char *method) {
+    static const char separators[] = ", \t\r\n";
+    for (const char *at = options.exclude; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
+        char entry[1024];
+        snprintf(entry, sizeof entry, "%.*s", (int)strcspn(at, separators), at);
+        if (names(entry, class, method))
+            return true;
+    }
+    return false;
+}
+
+bool log_enabled(void) {
+    return options.log != NULL;
+}
+
+void log_line(const char *source, const char *format, ...) {
+    if (!options.log)
+        return;
+    char text[1000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(options.log, "bromo: %s: %s\n", source, text);
+    fflush(options.log);
+}
+
+bool dump_enabled(void) {
+    return options.dumps;
+}
+
+void dump_write(const char *name, const char *extension, const void *bytes, size_t size) {
+    if (options.dumps && !options.dump_folder && !memchr(bytes, 0, size))
+        fprintf(stderr, "bromo: %s.%s\n%.*s\n", name, extension, (int)size, (const char *)bytes);
+    if (!options.dump_folder)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.%s", options.dump_folder, name, extension);
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(bytes, 1, size, file) == size;
+    if ((file && fclose(file) != 0) || !written)
+        fprintf(stderr, "bromo: cannot write %s: %s\n", path, strerror(errno));
+}

@@ -1,0 +1,28 @@
+/* The bromo.* properties, and the log and dumps that they turn on. Set once, before any launch. */
+#pragma once
+
+#include "device/device.h"
+
+/* Where a launch can run. */
+typedef enum { PLACE_JVM, PLACE_CPU, PLACE_CUDA, PLACE_COUNT, PLACE_AUTO = PLACE_COUNT } Placement;
+
+/* As the user typed them; null where unset. They must last for the life of the process. */
+typedef struct {
+    const char *device, *report, *log, *dump, *exclude;
+} Properties;
+
+bool options_set(const Properties *properties, Status *status);
+Placement options_device(void);
+const char *options_report(void);
+/* Whether bromo.exclude names this class or method. */
+bool options_exclude(const char *class, const char *method);
+
+const char *place_name(Placement place);
+Device *place_device(Placement place);
+
+bool log_enabled(void);
+/* One line about the site at `source`. */
+void log_line(const char *source, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool dump_enabled(void);
+/* Writes the file `name`.`extension` in the dump folder, or writes text to standard error. */
+void dump_write(const char *name, const char *extension, const void *bytes, size_t size);

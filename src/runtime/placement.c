@@ -1,0 +1,82 @@
+/* `auto`: a site starts on the JVM, earns each device by the time that it takes, tries it, and then goes where
+ * launches of that size have been fastest. */
+#include "base/clock.h"
+#include "runtime/site.h"
+
+enum { TRIALS = 3, FIRST_RETRIAL = 8 };
+
+/* By place: the time that a site must have taken in all, and the least that one launch must take where it is now. */
+static const double earned_ns[PLACE_COUNT] = {0, 20.0 * MILLISECOND, 400.0 * MILLISECOND};
+static const double worthwhile_ns[PLACE_COUNT] = {0, 0.02 * MILLISECOND, 0.3 * MILLISECOND};
+/* A place that is this much slower than the best gets no more tries. */
+static const double hopeless_ratio = 4;
+
+static int size_class(int64_t elements) {
+    return 63 - __builtin_clzll((uint64_t)elements | 1);
+}
+
+/* From the nearest size that has run on the JVM; 0 if none has. */
+static double jvm_ns_per_element(const Site *site, int size) {
+    for (int distance = 0; distance < SIZE_CLASSES; distance++)
+        for (int near = size - distance; near <= size + distance; near += MAX(2 * distance, 1))
+            if (near >= 0 && near < SIZE_CLASSES && site->sizes[near].places[PLACE_JVM].samples)
+                return site->sizes[near].places[PLACE_JVM].ns_per_element;
+    return 0;
+}
+
+static bool is_available(const Site *site, Placement place) {
+    return !site->devices[place].refused && !site->devices[place].compiling;
+}
+
+static Placement choose(Site *site, int64_t elements) {
+    SizeClass *size = &site->sizes[size_class(elements)];
+    Placement best = PLACE_JVM;
+    double least = jvm_ns_per_element(site, size_class(elements));
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++) {
+        const Timing *timing = &size->places[place];
+        if (timing->samples && is_available(site, place) && timing->ns_per_element < least) {
+            best = place;
+            least = timing->ns_per_element;
+        }
+    }
+    double expected_ns = least * (double)elements;
+    /* Times change as the JVM warms up, so the others are tried again, ever more rarely. */
+    uint32_t launch = ++size->launches;
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++) {
+        const Timing *timing = &size->places[place];
+        uint32_t turn = launch - place;
+        bool due = (place != PLACE_JVM && timing->samples < TRIALS) || (turn >= FIRST_RETRIAL && !(turn & (turn - 1)));
+        bool promising = timing->samples < (place == PLACE_JVM ? 1 : 2) ? place != PLACE_JVM : timing->ns_per_element < hopeless_ratio * least;
+        if (place != best && due && promising && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
+            site->total_ns + expected_ns >= earned_ns[place])
+            return place;
+    }
+    return best;
+}
+
+Placement site_choose(Site *site, int64_t elements) {
+    Placement place = options_device();
+    pthread_mutex_lock(&site->lock);
+    place = place == PLACE_AUTO ? choose(site, elements) : site->devices[place].refused ? PLACE_JVM : place;
+    pthread_mutex_unlock(&site->lock);
+    return place;
+}
+
+void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns) {
+    site->record->runs[place]++;
+    if (ns < 0)
+        return;
+    double sample = (double)ns / (double)MAX(elements, 1);
+    pthread_mutex_lock(&site->lock);
+    Timing *timing = &site->sizes[size_class(elements)].places[place];
+    /* Noise only ever adds time. */
+    bool believed = !timing->samples++ || sample < timing->ns_per_element;
+    timing->ns_per_element = believed ? sample : (7 * timing->ns_per_element + MIN(sample, 3 * timing->ns_per_element)) / 8;
+    site->total_ns += (double)ns;
+    pthread_mutex_unlock(&site->lock);
+}
+
+/* Enough to keep every lane busy; each one is an object for the host to combine. */
+uint32_t place_fold_items(Placement place, uint32_t threads) {
+    return place == PLACE_CPU ? 512 * threads : 1 << 16;
+}

@@ -1,0 +1,87 @@
+/* The JSON report. Sites' records are only kept if there is to be one. */
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/site.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static SiteRecord *records, **last_link = &records;
+
+SiteRecord *report_add(const char *source) {
+    SiteRecord *record = calloc(1, sizeof *record + strlen(source) + 1);
+    if (!record)
+        return NULL;
+    memcpy(record->source, source, strlen(source) + 1);
+    if (options_report()) {
+        pthread_mutex_lock(&lock);
+        *last_link = record;
+        last_link = &record->next;
+        pthread_mutex_unlock(&lock);
+    }
+    return record;
+}
+
+void report_forget(SiteRecord *record) {
+    if (!options_report())
+        free(record);
+}
+
+void report_decline(SiteRecord *record, const char *why) {
+    pthread_mutex_lock(&lock);
+    bool is_news = strncmp(record->declined, why, sizeof record->declined - 1) != 0;
+    if (is_news)
+        snprintf(record->declined, sizeof record->declined, "%s", why);
+    pthread_mutex_unlock(&lock);
+    if (is_news)
+        log_line(record->source, "stays on the JVM: %s", why);
+}
+
+/* The JVM's names are in modified UTF-8, which splits a character beyond the basic plane into two surrogates. A
+ * message may also have been cut in the middle of a character. */
+static json_t *json_from_jvm(const char *text) {
+    unsigned char converted[2 * sizeof records->declined];
+    size_t length = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at && length + 4 < sizeof converted;) {
+        size_t size = *at < 0x80 ? 1 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4, left = strnlen((const char *)at, 6);
+        if (left == 6 && at[0] == 0xED && at[1] >> 4 == 0xA && at[3] == 0xED && at[4] >> 4 == 0xB) {
+            uint32_t point = 0x10000 + ((at[1] & 15U) << 16 | (at[2] & 63U) << 10 | (at[4] & 15U) << 6 | (at[5] & 63U));
+            for (int shift = 18; shift >= 0; shift -= 6)
+                converted[length++] = (unsigned char)(shift == 18 ? 0xF0 | point >> shift : 0x80 | (point >> shift & 63));
+            at += 6;
+            continue;
+        }
+        size = MIN(size, left);
+        json_t *valid = json_stringn((const char *)at, size);
+        memcpy(converted + length, valid ? at : (const unsigned char *)"????", size);
+        json_decref(valid);
+        length += size;
+        at += size;
+    }
+    return json_stringn((const char *)converted, length);
+}
+
+static json_t *site_json(const SiteRecord *record) {
+    json_t *runs = json_object();
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
+        if (record->runs[place])
+            json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
+    return json_pack("{so so sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items", (json_int_t)record->items,
+                     "handed_back", (json_int_t)record->handed_back, "declined",
+                     *record->declined ? json_from_jvm(record->declined) : json_null());
+}
+
+void report_write(void) {
+    if (!options_report())
+        return;
+    json_t *sites = json_array();
+    pthread_mutex_lock(&lock);
+    for (const SiteRecord *record = records; record; record = record->next)
+        json_array_append_new(sites, site_json(record));
+    pthread_mutex_unlock(&lock);
+    json_t *report = json_pack("{so}", "sites", sites);
+    if (json_dump_file(report, options_report(), JSON_INDENT(2)) != 0)
+        fprintf(stderr, "bromo: cannot write the report %s: %s\n", options_report(), strerror(errno));
+    json_decref(report);
+}

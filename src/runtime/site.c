@@ -1,0 +1,90 @@
+#include "runtime/site.h"
+
+#include <stdlib.h>
+
+enum { FIRST_SCRATCH_LIMIT = 512 };
+
+Site *site_new(const char *source, const char *class, const char *method) {
+    Site *site = calloc(1, sizeof *site);
+    if (!site || !(site->record = report_add(source))) {
+        free(site);
+        return NULL;
+    }
+    site->references = 1;
+    pthread_mutex_init(&site->lock, NULL);
+    pthread_cond_init(&site->compiled, NULL);
+    site->needs = (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT, .objects_per_item = 2, .bytes_per_item = 64};
+    if (options_exclude(class, method))
+        site_refuse(site, PLACE_AUTO, "bromo.exclude names it");
+    return site;
+}
+
+void kernel_release(Kernel *kernel) {
+    if (!kernel || --kernel->references)
+        return;
+    if (kernel->code)
+        kernel->device->unload(kernel->device, kernel->code);
+    arena_release(&kernel->arena);
+    free(kernel);
+}
+
+void site_release(Site *site) {
+    if (--site->references)
+        return;
+    for (const SiteDevice *device = site->devices; device < site->devices + PLACE_COUNT; device++)
+        for (uint32_t i = 0; i < device->kernel_count; i++)
+            kernel_release(device->kernels[i]);
+    pthread_mutex_destroy(&site->lock);
+    pthread_cond_destroy(&site->compiled);
+    report_forget(site->record);
+    free(site);
+}
+
+void site_refuse(Site *site, Placement place, const char *why) {
+    pthread_mutex_lock(&site->lock);
+    for (Placement each = PLACE_CPU; each < PLACE_COUNT; each++)
+        site->devices[each].refused |= place == each || place == PLACE_AUTO;
+    pthread_mutex_unlock(&site->lock);
+    if (why)
+        report_decline(site->record, why);
+}
+
+Kernel *site_kernel(Site *site, Placement place, uint32_t index) {
+    pthread_mutex_lock(&site->lock);
+    Kernel *kernel = index < site->devices[place].kernel_count ? site->devices[place].kernels[index] : NULL;
+    if (kernel)
+        kernel->references++;
+    pthread_mutex_unlock(&site->lock);
+    return kernel;
+}
+
+/* Passes the list's reference to the caller. */
+static Kernel *remove_kernel(SiteDevice *device, const Kernel *kernel) {
+    for (uint32_t i = 0; i < device->kernel_count; i++) {
+        if (device->kernels[i] == kernel) {
+            memmove((void *)&device->kernels[i], (void *)&device->kernels[i + 1], (--device->kernel_count - i) * sizeof(Kernel *));
+            return (Kernel *)kernel;
+        }
+    }
+    return NULL;
+}
+
+void site_prefer(Site *site, Placement place, Kernel *kernel) {
+    SiteDevice *device = &site->devices[place];
+    kernel->references++;
+    pthread_mutex_lock(&site->lock);
+    Kernel *dropped = remove_kernel(device, kernel);
+    if (device->kernel_count == KERNELS_PER_DEVICE)
+        dropped = device->kernels[--device->kernel_count];
+    memmove((void *)&device->kernels[1], (void *)device->kernels, device->kernel_count++ * sizeof(Kernel *));
+    device->kernels[0] = kernel;
+    pthread_mutex_unlock(&site->lock);
+    kernel_release(dropped);
+}
+
+void site_retire(Site *site, Placement place, Kernel *kernel) {
+    pthread_mutex_lock(&site->lock);
+    Kernel *dropped = remove_kernel(&site->devices[place], kernel);
+    pthread_mutex_unlock(&site->lock);
+    kernel_release(dropped);
+}

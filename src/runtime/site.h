@@ -1,0 +1,99 @@
+/* A site is one pipeline of lambdas: its kernels, its timings and its line in the report. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "runtime/job.h"
+#include "runtime/options.h"
+
+enum { KERNELS_PER_DEVICE = 48, SIZE_CLASSES = 64 };
+
+/* Code for one shape of a site's objects; or, without code, the fact that this shape stays on the JVM. */
+typedef struct {
+    Arena arena;
+    atomic_uint references;
+    Device *device;
+    Code *code;
+    Graph *graph;
+    Shape *shape;
+    Vec(int32_t) awaited_classes;
+    Vec(int32_t) code_classes; /* with `redefinitions`, as in ClassSource */
+    int64_t redefinitions;
+    _Atomic(const char *) declined;
+} Kernel;
+
+/* What launches have turned out to need. It only grows. */
+typedef struct {
+    uint32_t scratch_limit;
+    double objects_per_item, bytes_per_item;
+    bool runs_long; /* an item outlasted its fuel, so arrays are copied instead of pinned */
+} Needs;
+
+typedef struct {
+    Kernel *kernels[KERNELS_PER_DEVICE]; /* the most recently used first */
+    uint32_t kernel_count, compilations, failures;
+    bool compiling, refused;
+} SiteDevice;
+
+typedef struct {
+    double ns_per_element;
+    uint32_t samples;
+} Timing;
+
+typedef struct {
+    Timing places[PLACE_COUNT];
+    uint32_t launches;
+} SizeClass;
+
+/* What the report says of a site. It outlives the site. */
+typedef struct SiteRecord {
+    struct SiteRecord *next;
+    atomic_long runs[PLACE_COUNT], items, handed_back;
+    char declined[sizeof(((Status *)0)->message)]; /* guarded by the report's lock */
+    char source[];
+} SiteRecord;
+
+typedef struct {
+    SiteRecord *record;
+    atomic_uint references;
+    pthread_mutex_t lock; /* guards all below; never held across a call that may block */
+    pthread_cond_t compiled;
+    SiteDevice devices[PLACE_COUNT];
+    Needs needs;
+    SizeClass sizes[SIZE_CLASSES];
+    double total_ns;
+} Site;
+
+/* site.c. Null if there is no memory. */
+Site *site_new(const char *source, const char *class, const char *method);
+void site_release(Site *site);
+/* Keeps the site off one device, or off all if `place` is PLACE_AUTO. */
+void site_refuse(Site *site, Placement place, const char *why);
+/* The site's `index`th kernel for a device, which the caller must release; null if there are no more. */
+Kernel *site_kernel(Site *site, Placement place, uint32_t index);
+/* Makes it the first that launches try. */
+void site_prefer(Site *site, Placement place, Kernel *kernel);
+void site_retire(Site *site, Placement place, Kernel *kernel);
+void kernel_release(Kernel *kernel);
+
+/* compile.c */
+typedef enum { COMPILE_DONE, COMPILE_PENDING, COMPILE_FAILED } CompileOutcome;
+/* Adds a kernel that fits the job, unless another thread has added one since `compilations` was read. Without `wait`
+ * this happens in the background. */
+CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t compilations, bool skips_items, bool wait);
+
+/* launch.c. Gives where the job ran. If that is PLACE_JVM and `*started` is false, nothing of it has run. */
+Placement site_run(Site *site, Placement place, Job *job, bool *started);
+
+/* placement.c */
+Placement site_choose(Site *site, int64_t elements);
+/* How many items a reduction should be cut into. */
+uint32_t place_fold_items(Placement place, uint32_t threads);
+/* Counts a finished stream. `ns` is negative if its time says nothing about the next. */
+void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns);
+
+/* report.c */
+SiteRecord *report_add(const char *source);
+void report_forget(SiteRecord *record);
+void report_decline(SiteRecord *record, const char *why);
+void report_write(void);

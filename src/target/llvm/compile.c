@@ -1,0 +1,135 @@
+#include "target/llvm/compile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "helper/protocol.h"
+
+enum { TIMEOUT_SECONDS = 60 };
+
+/* The code is already vectorised, and most of -O2 would only cost time. */
+static const char vector_passes[] = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+                                    "loop-mssa(loop-rotate,licm,loop-deletion),early-cse<memssa>,"
+                                    "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
+
+static struct {
+    pthread_mutex_t lock;
+    pid_t process; /* 0 if there is none */
+    int socket;
+} helper = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void stop_helper(bool reaped) {
+    if (!reaped) {
+        kill(helper.process, SIGKILL);
+        waitpid(helper.process, NULL, 0);
+    }
+    close(helper.socket);
+    helper.process = 0;
+}
+
+static bool start_helper(const char *path, Status *status) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return status_fail(status, STATUS_TRANSIENT, "cannot start the LLVM helper: %s", strerror(errno));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    /* The program's files and sockets must close when it closes them. */
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    int error = posix_spawn(&helper.process, path, &actions, NULL, (char *[]){(char *)path, NULL}, (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    helper.socket = ends[0];
+    if (error) {
+        stop_helper(true);
+        return status_fail(status, STATUS_TRANSIENT, "cannot start %s: %s", path, strerror(error));
+    }
+    struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
+    setsockopt(helper.socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(helper.socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    return true;
+}
+
+static bool transfer(bool sending, void *data, size_t size) {
+    for (char *at = data; size > 0;) {
+        errno = 0;
+        ssize_t moved = sending ? send(helper.socket, at, size, MSG_NOSIGNAL) : recv(helper.socket, at, size, 0);
+        if (moved <= 0 && errno != EINTR)
+            return false;
+        at += MAX(moved, 0);
+        size -= (size_t)MAX(moved, 0);
+    }
+    return true;
+}
+
+/* Gives the reply, from malloc(); null on failure. */
+static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_t *size, Status *status) {
+    if (helper.process && waitpid(helper.process, NULL, WNOHANG) != 0)
+        stop_helper(true);
+    if (!helper.process && !start_helper(path, status))
+        return NULL;
+    *size = 0;
+    for (int i = 0; i < REQUEST_PARTS; i++)
+        *size += strlen(parts[i]) + 1;
+    bool sent = transfer(true, size, sizeof *size);
+    for (int i = 0; i < REQUEST_PARTS; i++)
+        sent = sent && transfer(true, (void *)parts[i], strlen(parts[i]) + 1);
+    ReplyHeader *reply = sent && transfer(false, size, sizeof *size) && *size >= sizeof *reply ? calloc(*size + 1, 1) : NULL;
+    bool received = reply && transfer(false, reply, *size);
+    if (received && reply->succeeded)
+        return reply;
+    if (received)
+        status_fail(status, STATUS_BUG, "LLVM failed: %s", (const char *)(reply + 1));
+    else if (errno == EAGAIN)
+        status_fail(status, STATUS_UNSUPPORTED, "LLVM took more than %d seconds", TIMEOUT_SECONDS);
+    else
+        status_fail(status, STATUS_TRANSIENT, "the LLVM helper ended before it answered");
+    free(reply);
+    stop_helper(false);
+    return NULL;
+}
+
+typedef struct {
+    Arena *arena;
+    const ReplyHeader *reply;
+    LlvmOutput output;
+} Delivery;
+
+static void keep_reply(void *context) {
+    Delivery *delivery = context;
+    delivery->output.bytes = arena_string(delivery->arena, (const char *)(delivery->reply + 1), delivery->output.size);
+}
+
+LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture) {
+    const char *parts[REQUEST_PARTS] = {"x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
+                                        vector_passes, module};
+    if (target == TARGET_PTX) {
+        /* A driver compiles PTX for any later GPU. */
+        parts[REQUEST_TRIPLE] = "nvptx64-nvidia-cuda";
+        parts[REQUEST_CPU] = architecture >= 80 ? "sm_80" : architecture >= 75 ? "sm_75" : "sm_70";
+        parts[REQUEST_FEATURES] = "+ptx70";
+        parts[REQUEST_PASSES] = "default<O2>";
+    }
+    Status status;
+    uint64_t size;
+    pthread_mutex_lock(&helper.lock);
+    ReplyHeader *reply = exchange(helper_path, parts, &size, &status);
+    pthread_mutex_unlock(&helper.lock);
+    if (!reply)
+        bail_with(arena, &status);
+    Delivery delivery = {arena, reply, {.size = size - sizeof *reply, .entry = reply->entry}};
+    bool kept = arena_try(arena, keep_reply, &delivery);
+    free(reply);
+    if (!kept)
+        bail_with(arena, &arena->status);
+    return delivery.output;
+}

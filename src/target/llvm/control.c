@@ -1,0 +1,231 @@
+/* Control flow. Uniform constructs are plain branches. At a divergent one, lanes wait under a mask: when the active
+ * lanes have all jumped, control goes to the `resume` block of the nearest divergent construct, which wakes the lanes
+ * that wait there or passes further out. */
+#include <inttypes.h>
+
+#include "target/llvm/emitter.h"
+
+static void emit_body(Emitter *e, const Node *owner);
+
+static bool is_divergent(const Emitter *e, const Node *construct) {
+    return e->lanes[construct->id].divergent;
+}
+
+static Name label_of(Emitter *e, const char *part, const Node *construct) {
+    return named(e, "%%%s%u", part, construct->id);
+}
+
+static const Node *divergent_ancestor(const Emitter *e, const Node *node) {
+    const Node *outer = node->parent;
+    while (outer && !is_divergent(e, outer))
+        outer = outer->parent;
+    return outer;
+}
+
+static void set_mask(Emitter *e, Name slot, Name mask) {
+    statement(e, "store <%u x i1> %s, ptr %s", e->width, mask, slot);
+}
+
+/* Goes to `next` with `mask` active, or further out if it is empty. */
+static void wake(Emitter *e, const Node *construct, Name mask, Name next) {
+    const Node *outer = divergent_ancestor(e, construct);
+    set_mask(e, "%mask", mask);
+    if (outer)
+        statement(e, "br i1 %s, label %s, label %s", any_lane(e, mask), next, label_of(e, "resume", outer));
+    else
+        statement(e, "br label %s", next);
+}
+
+void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason) {
+    Name failed = new_label(e), passed = new_label(e);
+    statement(e, "br i1 %s, label %s, label %s, !prof !0", condition, failed, passed);
+    start_block(e, failed);
+    statement(e, "store i32 %" PRId64 ", ptr %%reason", reason);
+    if (e->target != TARGET_PTX)
+        set_mask(e, "%mask", lanes ? lanes : current_mask(e));
+    statement(e, "br label %%faulted");
+    start_block(e, passed);
+}
+
+static void emit_guard(Emitter *e, const Node *guard) {
+    const Node *condition = guard->inputs[0];
+    if (!is_varying(e, condition)) {
+        fault_if(e, value(e, "xor i1 %s, 1", operand(e, condition, false)), NULL, guard->value);
+        return;
+    }
+    Name fails = value(e, "xor <%u x i1> %s, splat (i1 1)", e->width, operand(e, condition, true));
+    fails = value(e, "and <%u x i1> %s, %s", e->width, fails, current_mask(e));
+    fault_if(e, any_lane(e, fails), fails, guard->value);
+}
+
+static void emit_when(Emitter *e, const Node *when) {
+    Name body = label_of(e, "head", when), after = label_of(e, "end", when);
+    if (!is_divergent(e, when)) {
+        statement(e, "br i1 %s, label %s, label %s", operand(e, when->inputs[0], false), body, after);
+        start_block(e, body);
+        emit_body(e, when);
+    } else {
+        Name mask = current_mask(e);
+        Name inside = value(e, "and <%u x i1> %s, %s", e->width, mask, operand(e, when->inputs[0], true));
+        statement(e, "br i1 %s, label %s, label %s", any_lane(e, inside), body, after);
+        start_block(e, body);
+        set_mask(e, "%mask", inside);
+        emit_body(e, when);
+        start_block(e, label_of(e, "resume", when));
+        wake(e, when, value(e, "xor <%u x i1> %s, %s", e->width, mask, inside), after);
+    }
+    start_block(e, after);
+}
+
+static void assign(Emitter *e, Name slot, const Node *given, bool vector, bool blends) {
+    Name type = form_type(e, given->type, vector), x = operand(e, given, vector);
+    if (blends)
+        x = value(e, "select <%u x i1> %s, %s %s, %s %s", e->width, current_mask(e), type, x, type, value(e, "load %s, ptr %s", type, slot));
+    statement(e, "store %s %s, ptr %s", type, x, slot);
+}
+
+static Name zeroed_slot(Emitter *e, Name type) {
+    Name slot = new_slot(e, type);
+    statement(e, "store %s zeroinitializer, ptr %s", type, slot);
+    return slot;
+}
+
+static void open_outs(Emitter *e, const Node *construct) {
+    vec_each (out, &construct->outs)
+        e->storage[(*out)->id] = zeroed_slot(e, form_type(e, (*out)->type, is_varying(e, *out)));
+}
+
+static void read_outs(Emitter *e, const Node *construct) {
+    vec_each (out, &construct->outs)
+        e->names[(*out)->id] = value(e, "load %s, ptr %s", form_type(e, (*out)->type, is_varying(e, *out)), e->storage[(*out)->id]);
+}
+
+/* Emits the body, and then goes to `next` with the lanes that jumped to the construct. */
+static void emit_label_body(Emitter *e, const Node *construct, Name next) {
+    if (is_divergent(e, construct))
+        e->storage[construct->id] = zeroed_slot(e, form_type(e, TYPE_BOOL, true));
+    emit_body(e, construct);
+    if (is_divergent(e, construct)) {
+        start_block(e, label_of(e, "resume", construct));
+        wake(e, construct, value(e, "load <%u x i1>, ptr %s", e->width, e->storage[construct->id]), next);
+    }
+}
+
+void emit_and_go_on(Emitter *e, const Node *construct) {
+    emit_label_body(e, construct, label_of(e, "end", construct));
+    start_block(e, label_of(e, "end", construct));
+}
+
+static void emit_scope(Emitter *e, const Node *scope) {
+    open_outs(e, scope);
+    emit_and_go_on(e, scope);
+    read_outs(e, scope);
+}
+
+static void emit_loop(Emitter *e, const Node *loop) {
+    Name head = label_of(e, "head", loop);
+    open_outs(e, loop);
+    for (uint32_t i = 0; i < loop->input_count; i++)
+        assign(e, e->storage[loop->outs.items[i]->id], loop->inputs[i], is_varying(e, loop->outs.items[i]), false);
+    statement(e, "br label %s", head);
+    start_block(e, head);
+    read_outs(e, loop);
+    if (loop->flags & NODE_METERED) {
+        Name fuel = value(e, "add i64 %s, -1", value(e, "load i64, ptr %%fuel"));
+        statement(e, "store i64 %s, ptr %%fuel", fuel);
+        fault_if(e, value(e, "icmp slt i64 %s, 0", fuel), NULL, loop->value);
+    }
+    emit_label_body(e, loop, head);
+}
+
+static void emit_jump(Emitter *e, const Node *jump) {
+    const Node *target = jump->target;
+    bool blends = e->lanes[target->id].blends;
+    for (uint32_t i = 0; i < jump->input_count; i++) {
+        if (target->op == OP_FUNCTION)
+            assign(e, e->results[i], jump->inputs[i], e->target != TARGET_PTX, blends);
+        else
+            assign(e, e->storage[target->outs.items[i]->id], jump->inputs[i], is_varying(e, target->outs.items[i]), blends);
+    }
+    if (!is_divergent(e, target)) {
+        statement(e, "br label %s", label_of(e, target->op == OP_LOOP ? "head" : "end", target));
+        return;
+    }
+    Name waiting = value(e, "load <%u x i1>, ptr %s", e->width, e->storage[target->id]);
+    set_mask(e, e->storage[target->id], value(e, "or <%u x i1> %s, %s", e->width, waiting, current_mask(e)));
+    statement(e, "br label %s", label_of(e, "resume", divergent_ancestor(e, jump)));
+}
+
+const Node *find_return(const Node *function) {
+    tree_each (node, function)
+        if (node->op == OP_JUMP && node->target == function)
+            return node;
+    return NULL;
+}
+
+/* The reason for a fault, or -1; and then the results. */
+Name result_type(Emitter *e, const Node *function) {
+    const Node *exit = find_return(function);
+    Text type = {.arena = e->arena};
+    for (uint32_t i = 0; exit && i < exit->input_count; i++)
+        text_printf(&type, ", %s", form_type(e, exit->inputs[i]->type, e->target != TARGET_PTX));
+    return named(e, "{i32%s}", text_string(&type));
+}
+
+Name shared_parameters(Emitter *e) {
+    Text list = {.arena = e->arena};
+    text_printf(&list, "i64 %%floor%s", e->target == TARGET_PTX ? ", i64 %thread, i64 %threads" : "");
+    for (uint32_t i = 0; i < e->graph->args.count; i++)
+        text_printf(&list, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
+    return text_string(&list);
+}
+
+static void emit_call(Emitter *e, const Node *call) {
+    bool vector = e->target != TARGET_PTX;
+    Text arguments = {.arena = e->arena};
+    if (vector)
+        text_printf(&arguments, ", <%u x i1> %s, ptr %%fault", e->width, current_mask(e));
+    for (uint32_t i = 0; i < call->input_count; i++)
+        text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector), operand(e, call->inputs[i], vector));
+    Name type = result_type(e, call->target), returned = new_label(e), failed = new_label(e);
+    Name results = value(e, "call %s @f%u(%s%s)", type, call->target->id, shared_parameters(e), text_string(&arguments));
+    Name reason = value(e, "extractvalue %s %s, 0", type, results);
+    statement(e, "br i1 %s, label %s, label %s, !prof !0", value(e, "icmp sge i32 %s, 0", reason), failed, returned);
+    start_block(e, failed);
+    statement(e, "store i32 %s, ptr %%reason", reason);
+    statement(e, "br label %%unwinding");
+    start_block(e, returned);
+    for (uint32_t i = 0; i < call->outs.count; i++)
+        e->names[call->outs.items[i]->id] = find_return(call->target) ? value(e, "extractvalue %s %s, %u", type, results, i + 1) : "zeroinitializer";
+}
+
+static void emit_node(Emitter *e, const Node *node) {
+    switch (node->op) {
+    case OP_GUARD:
+        if (!(node->flags & NODE_PROVEN))
+            emit_guard(e, node);
+        break;
+    case OP_FAULT:
+        fault_if(e, "true", NULL, node->value);
+        statement(e, "unreachable");
+        break;
+    case OP_WHEN: emit_when(e, node); break;
+    case OP_SCOPE: emit_scope(e, node); break;
+    case OP_LOOP: emit_loop(e, node); break;
+    case OP_JUMP: emit_jump(e, node); break;
+    case OP_CALL: emit_call(e, node); break;
+    case OP_FENCE:
+        if (e->target == TARGET_PTX)
+            call_intrinsic(e, "void", "nvvm.membar.gl", "", ")");
+        else
+            statement(e, "fence release");
+        break;
+    case OP_BARRIER: call_intrinsic(e, "void", "nvvm.barrier0", "", ")"); break;
+    default: e->names[node->id] = node_has(node, PURE) ? emit_arithmetic(e, node) : emit_access(e, node);
+    }
+}
+
+static void emit_body(Emitter *e, const Node *owner) {
+    body_each (node, owner)
+        emit_node(e, node);
+}

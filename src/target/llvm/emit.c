@@ -1,0 +1,202 @@
+/* The module: the entry point that loops over items, and a function for each recursive method. */
+#include "opt/loops.h"
+#include "target/llvm/emitter.h"
+
+/* More vectors in flight hide latency, until they no longer fit in the registers. */
+uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
+    if (target == TARGET_PTX)
+        return 1;
+    const Lanes *lanes = analyze_uniformity(graph);
+    uint32_t size = 0, wide = 0, scattered = 0;
+    graph_each (node, graph) {
+        uint32_t weight = enclosing_loop(node) ? 4 : 1;
+        size += lanes[node->id].kind == LANES_VARYING;
+        if (lanes[node->id].kind == LANES_VARYING && node->type != TYPE_BOOL)
+            wide += type_bits(node->type) == 64 ? 4 * weight : (uint32_t)-weight;
+        scattered += node_has(node, ATOMIC) || node->op == OP_CALL;
+    }
+    uint32_t per_vector = (target == TARGET_AVX512 ? 512U : 256U) / ((int32_t)wide > 0 ? 64 : 32);
+    uint32_t vectors = size > 1500 || scattered > 4 ? 1 : size > 300 ? 2 : 4;
+    return MAX(8, per_vector * vectors);
+}
+
+static void begin_function(Emitter *e) {
+    e->body = e->slots = (Text){.arena = e->arena};
+    text_printf(&e->slots, "  %%reason = alloca i32\n  %%fuel = alloca i64\n  %%mask = alloca <%u x i1>\n", e->width);
+}
+
+static void end_function(Emitter *e, Text *module, Name header) {
+    text_printf(module, "define %s #0 {\n%s%s}\n\n", header, text_string(&e->slots), text_string(&e->body));
+}
+
+static void refuel(Emitter *e) {
+    vec_each (arg, &e->graph->args)
+        if (arg->kind == ARG_FUEL)
+            statement(e, "store i64 %s, ptr %%fuel", operand(e, arg->node, false));
+}
+
+static Name stack_position(Emitter *e) {
+    return e->graph->functions.count > 1 ? value(e, "ptrtoint ptr %s to i64", new_slot(e, "i8")) : "0";
+}
+
+/* A fault is recorded where it happens; callers then only unwind. */
+static void emit_fault_blocks(Emitter *e) {
+    start_block(e, "%faulted");
+    if (e->target != TARGET_PTX) {
+        statement(e, "store i32 %s, ptr %%fault", value(e, "load i32, ptr %%reason"));
+        statement(e, "store i32 %s, ptr %s", first_lane(e, current_mask(e)), value(e, "getelementptr i32, ptr %%fault, i32 1"));
+    }
+    statement(e, "br label %%unwinding");
+    start_block(e, "%unwinding");
+}
+
+static void emit_function(Emitter *e, const Node *function, Text *module) {
+    bool vector = e->target != TARGET_PTX;
+    Text parameters = {.arena = e->arena};
+    begin_function(e);
+    if (vector) {
+        text_printf(&parameters, ", <%u x i1> %%active, ptr %%fault", e->width);
+        statement(e, "store <%u x i1> %%active, ptr %%mask", e->width);
+    }
+    vec_each (out, &function->outs) {
+        e->names[(*out)->id] = named(e, "%%p%u", (*out)->id);
+        text_printf(&parameters, ", %s %s", form_type(e, (*out)->type, vector), e->names[(*out)->id]);
+    }
+    const Node *exit = find_return(function);
+    uint32_t count = exit ? exit->input_count : 0;
+    e->results = arena_array(e->arena, Name, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Name type = form_type(e, exit->inputs[i]->type, vector);
+        statement(e, "store %s zeroinitializer, ptr %s", type, e->results[i] = new_slot(e, type));
+    }
+    refuel(e);
+    fault_if(e, value(e, "icmp ult i64 %s, %%floor", stack_position(e)), NULL, function->value);
+    emit_and_go_on(e, function);
+    Name type = result_type(e, function), results = value(e, "insertvalue %s poison, i32 -1, 0", type);
+    for (uint32_t i = 0; i < count; i++) {
+        Name part = form_type(e, exit->inputs[i]->type, vector);
+        results = value(e, "insertvalue %s %s, %s %s, %u", type, results, part, value(e, "load %s, ptr %s", part, e->results[i]), i + 1);
+    }
+    statement(e, "ret %s %s", type, results);
+    emit_fault_blocks(e);
+    statement(e, "ret %s %s", type, value(e, "insertvalue %s zeroinitializer, i32 %s, 0", type, value(e, "load i32, ptr %%reason")));
+    end_function(e, module, named(e, "internal %s @f%u(%s%s)", type, function->id, shared_parameters(e), text_string(&parameters)));
+}
+
+static void emit_vector_entry(Emitter *e, Text *module) {
+    const Graph *graph = e->graph;
+    begin_function(e);
+    for (uint32_t i = 0; i < graph->args.count; i++)
+        statement(e, "%%a%u = load %s, ptr %s", i, scalar_type(graph->args.items[i].node->type),
+                  value(e, "getelementptr i64, ptr %%args, i32 %u", i));
+    statement(e, "%%floor = sub i64 %s, %d", stack_position(e), VECTOR_STACK_BUDGET);
+    statement(e, "%%lane = add i32 0, 0\n  %%lane_count = add i32 0, %u", e->width);
+    Name progress = new_slot(e, "i32");
+    statement(e, "store i32 0, ptr %s\n  br label %%group", progress);
+    start_block(e, "%group");
+    statement(e, "%%done = load i32, ptr %s", progress);
+    statement(e, "%%item = add i32 %%first, %%done\n  %%column = add i32 %%first_column, %%done");
+    Name left = splat(e, "i32", value(e, "sub i32 %%count, %%done"));
+    statement(e, "store <%u x i1> %s, ptr %%mask", e->width,
+              graph->spread ? "splat (i1 1)" : value(e, "icmp slt <%u x i32> %s, %s", e->width, e->iota, left));
+    refuel(e);
+    emit_and_go_on(e, graph->functions.items[0]);
+    Name next = value(e, "add i32 %%done, %u", graph->spread ? 1 : e->width);
+    statement(e, "store i32 %s, ptr %s", next, progress);
+    statement(e, "br i1 %s, label %%group, label %%finished", value(e, "icmp slt i32 %s, %%count", next));
+    start_block(e, "%finished");
+    statement(e, "ret i32 %%count");
+    emit_fault_blocks(e);
+    statement(e, "ret i32 %%done");
+    end_function(e, module, "i32 @run(ptr %args, i32 %first, i32 %count, i32 %row, i32 %first_column, ptr %fault)");
+}
+
+static Name special_register(Emitter *e, Name name) {
+    return call_intrinsic(e, "i32", named(e, "nvvm.read.ptx.sreg.%s.x", name), "", ")");
+}
+
+/* The word of a bitmap that holds the current item's bit. */
+static Name bitmap_word(Emitter *e, Name bitmap) {
+    Name base = value(e, "inttoptr i64 %s to ptr addrspace(1)", bitmap);
+    return value(e, "getelementptr i32, ptr addrspace(1) %s, i32 %s", base, value(e, "lshr i32 %%done, 5"));
+}
+
+static Name bitmap_bit(Emitter *e) {
+    return value(e, "shl i32 1, %s", value(e, "and i32 %%done, 31"));
+}
+
+static void emit_thread_fault(Emitter *e) {
+    emit_fault_blocks(e);
+    Name word = bitmap_word(e, "%faulted_items");
+    value(e, "atomicrmw or ptr addrspace(1) %s, i32 %s monotonic", word, bitmap_bit(e));
+    Name reason = value(e, "zext i32 %s to i64", value(e, "load i32, ptr %%reason"));
+    Name record = value(e, "or i64 %s, %s", value(e, "shl i64 %s, 32", value(e, "zext i32 %%done to i64")), reason);
+    value(e, "atomicrmw umin ptr addrspace(1) %s, i64 %s monotonic", value(e, "inttoptr i64 %%first_fault to ptr addrspace(1)"), record);
+    /* The other lanes of a spread item may be waiting at a barrier, which stops counting a thread that has ended. */
+    statement(e, "br label %s", e->graph->spread ? "%finished" : "%next");
+}
+
+static void emit_thread_entry(Emitter *e, Text *module) {
+    bool spread = e->graph->spread;
+    begin_function(e);
+    Name lane = special_register(e, "tid"), lanes = special_register(e, "ntid");
+    Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");
+    Name thread = value(e, "add i32 %s, %s", value(e, "mul i32 %s, %s", block, lanes), lane);
+    Name threads = value(e, "mul i32 %s, %s", blocks, lanes), progress = new_slot(e, "i32");
+    statement(e, "%%lane = add i32 %s, 0\n  %%lane_count = add i32 %s, 0", lane, lanes);
+    statement(e, "%%thread = zext i32 %s to i64\n  %%threads = zext i32 %s to i64", thread, threads);
+    statement(e, "%%floor = sub i64 %s, %d", stack_position(e), PTX_STACK_BUDGET);
+    statement(e, "store i32 %s, ptr %s\n  br label %%group", spread ? block : thread, progress);
+    start_block(e, "%group");
+    statement(e, "%%done = load i32, ptr %s", progress);
+    statement(e, "br i1 %s, label %%in_range, label %%finished", value(e, "icmp ult i32 %%done, %%count"));
+    start_block(e, "%in_range");
+    statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0", value(e, "icmp ne i64 %%todo, 0"));
+    start_block(e, "%filtered");
+    Name word = value(e, "load i32, ptr addrspace(1) %s", bitmap_word(e, "%todo"));
+    statement(e, "br i1 %s, label %%wanted, label %%next", value(e, "icmp ne i32 %s, 0", value(e, "and i32 %s, %s", word, bitmap_bit(e))));
+    start_block(e, "%wanted");
+    statement(e, "%%item = add i32 %%first, %%done");
+    refuel(e);
+    emit_and_go_on(e, e->graph->functions.items[0]);
+    statement(e, "br label %%next");
+    emit_thread_fault(e);
+    start_block(e, "%next");
+    /* Only scratch memory limits the number of threads, so that each must take several items. */
+    statement(e, "store i32 %s, ptr %s", value(e, "add i32 %%done, %s", threads), progress);
+    statement(e, "br label %s", uses_scratch(e->graph) ? "%group" : "%finished");
+    start_block(e, "%finished");
+    statement(e, "ret void");
+    Text parameters = {.arena = e->arena};
+    for (uint32_t i = 0; i < e->graph->args.count; i++)
+        text_printf(&parameters, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
+    end_function(e, module,
+                 named(e, "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, i64 %%first_fault%s)",
+                        text_string(&parameters)));
+}
+
+const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
+    Arena *arena = graph->arena;
+    Emitter e = {.graph = graph, .arena = arena, .target = target, .width = lanes, .declarations.arena = arena};
+    e.lanes = target == TARGET_PTX ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity(graph);
+    e.names = arena_array(arena, Name, graph->node_count);
+    e.storage = arena_array(arena, Name, graph->node_count);
+    Text iota = {.arena = arena}, module = iota;
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        text_printf(&iota, "%si32 %u", lane ? ", " : "", lane);
+    e.iota = named(&e, "<%s>", text_string(&iota));
+    (target == TARGET_PTX ? emit_thread_entry : emit_vector_entry)(&e, &module);
+    for (uint32_t i = 1; i < graph->functions.count; i++)
+        emit_function(&e, graph->functions.items[i], &module);
+    /* The code must stand alone, so LLVM may not call the C library. Large frames must touch the guard pages. */
+    text_printf(&module, "%s\nattributes #0 = { nounwind \"no-builtins\" %s }\n", text_string(&e.declarations),
+                target == TARGET_PTX ? "convergent"
+                                     : "\"no-jump-tables\"=\"true\" \"probe-stack\"=\"inline-asm\" \"prefer-vector-width\"=\"512\" "
+                                       "\"min-legal-vector-width\"=\"512\"");
+    text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
+    for (uint32_t i = 0; i < graph->regions.count; i++) {
+        Name type = named(&e, "!{!\"%u\", !1}", i);
+        text_printf(&module, "!%u = !{%s, %s, i64 0}\n", FIRST_REGION_TAG + i, type, type);
+    }
+    return text_string(&module);
+}

@@ -1,0 +1,25 @@
+/* Translates a graph into LLVM's text form, for x86-64 vectors or for PTX threads. Both define `run`.
+ *
+ * On x86-64 it is a VectorKernel. On PTX it is a kernel with the parameters (i32 first, i32 count, i64 todo,
+ * i64 faulted, i64 first_fault) and then each argument. `todo` (which may be 0) and `faulted` are bitmaps of the items,
+ * and `first_fault` gets the least of item offset << 32 | reason. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef enum { TARGET_PTX, TARGET_AVX2, TARGET_AVX512 } LlvmTarget;
+
+typedef struct {
+    int32_t reason, lane;
+} VectorFault;
+
+/* Runs items [first, first + count) in groups, each of `lanes` items or of one spread item. If the graph has rows,
+ * they lie in `row`, from `column` on. Returns `count` or more; or else the offset of the group that faulted. */
+typedef int32_t (*VectorKernel)(const int64_t *args, int32_t first, int32_t count, int32_t row, int32_t column,
+                                VectorFault *fault);
+
+/* The stack that recursion may use before it faults. */
+enum { VECTOR_STACK_BUDGET = 192 << 10, PTX_STACK_BUDGET = 4 << 10 };
+
+uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target);
+const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes);

@@ -1,0 +1,80 @@
+/* The SPMD vectoriser. A varying value is an LLVM vector; a uniform or linear one is the scalar of lane 0. For PTX
+ * every value counts as uniform, so the same code emits plain scalar threads.
+ *
+ * Code runs only while some lane is active. Masks and outs live in stack slots, which LLVM turns back into SSA. */
+#pragma once
+
+#include "opt/uniformity.h"
+#include "target/llvm/emit.h"
+
+typedef const char *Name;
+
+/* Metadata 0 weighs a rare branch and 1 is the root of the alias tags. */
+enum { FIRST_REGION_TAG = 2 };
+
+typedef struct {
+    const Graph *graph;
+    Arena *arena;
+    LlvmTarget target;
+    uint32_t width;
+    const Lanes *lanes;
+    Name *names; /* by node id */
+    Name *storage; /* by node id: the slot of an out, or of the lanes that wait at a construct */
+    Name *results; /* the slots of the current function's */
+    Name iota;
+    Text body, slots, declarations;
+    uint32_t next_name;
+} Emitter;
+
+/* writer.c */
+#define named(e, ...) arena_format((e)->arena, __VA_ARGS__)
+void statement(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+Name value(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+Name new_label(Emitter *e);
+void start_block(Emitter *e, Name label);
+Name new_slot(Emitter *e, Name type);
+/* `arguments` are typed, and run on to the closing parenthesis and any metadata. */
+Name call_intrinsic(Emitter *e, Name result, Name name, Name parameters, Name arguments);
+Name scalar_type(Type type);
+Name vector_type(Emitter *e, Name element);
+/* The type of one value, or of one for each lane. */
+Name form_type(Emitter *e, Type type, bool vector);
+Name constant(Emitter *e, Type type, int64_t bits, bool vector);
+Name splat(Emitter *e, Name element_type, Name scalar);
+Name operand(Emitter *e, const Node *node, bool vector);
+Name current_mask(Emitter *e);
+Name mask_bits(Emitter *e, Name mask);
+Name any_lane(Emitter *e, Name mask);
+Name first_lane(Emitter *e, Name mask);
+
+/* A loop over the active lanes. The caller emits its body between these. */
+typedef struct {
+    Name remaining, lane, head, end;
+} LaneLoop;
+LaneLoop begin_lanes(Emitter *e);
+void end_lanes(Emitter *e, const LaneLoop *loop);
+/* Puts a vector in a slot, before the loop, for lane_address() to index. */
+Name spill(Emitter *e, Name element_type, Name vector);
+Name lane_address(Emitter *e, const LaneLoop *loop, Name element_type, Name slot);
+
+/* control.c */
+/* Emits the body of a scope or function, and starts the block after it. */
+void emit_and_go_on(Emitter *e, const Node *construct);
+/* Faults if the scalar `condition` holds, blaming the first of `lanes`; of the active lanes if that is null. */
+void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason);
+/* The typed names that every function passes on to those that it calls. */
+Name shared_parameters(Emitter *e);
+/* Null if it never returns. */
+const Node *find_return(const Node *function);
+Name result_type(Emitter *e, const Node *function);
+
+Name emit_arithmetic(Emitter *e, const Node *node);
+Name emit_access(Emitter *e, const Node *node);
+
+static inline bool is_varying(const Emitter *e, const Node *node) {
+    return e->lanes[node->id].kind == LANES_VARYING;
+}
+
+static inline bool is_uniform(const Emitter *e, const Node *node) {
+    return !is_varying(e, node) && e->lanes[node->id].stride == 0;
+}
