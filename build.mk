@@ -75,7 +75,11 @@ build/tests/mpfr-check: build/objects/tests/math/mpfr_check.o
 	@mkdir -p $(@D)
 	@$(CC) -o $@ $^ -lmpfr -lm
 
-test-programs: build/tests/unit build/tests/ir-opt build/tests/mpfr-check
+build/tests/full-gpu/libcuda.so.1: build/objects/tests/cuda/full_gpu.o
+	@mkdir -p $(@D)
+	@$(CC) -shared -o $@ $^
+
+test-programs: build/tests/full-gpu/libcuda.so.1 build/tests/unit build/tests/ir-opt build/tests/mpfr-check
 	@echo $(CPPFLAGS) | tr ' ' '\n' >build/compile_flags.txt
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -47,9 +47,8 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
         return produced(unsupported(c, "it calls the %s method %s",
                                     method->modifiers & ACC_NATIVE ? "native" : "abstract",
                                     method_display_name(c, method)));
-    if ((method->modifiers & ACC_SYNCHRONIZED) &&
-        !lock(c, method->modifiers & ACC_STATIC ? mirror_of(c, method->owner) : call->arguments[0]))
-        return PRODUCER_FAULTED;
+    if ((method->modifiers & ACC_SYNCHRONIZED) && ((method->modifiers & ACC_STATIC) || !is_private(c, call->arguments[0])))
+        return produced(unsupported(c, "it calls the synchronized method %s", method_display_name(c, method)));
     if (!method->flow) {
         c->classes->load_code(c->classes, method);
         method->flow = flow_analyze(c->arena, method);

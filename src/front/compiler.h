@@ -238,6 +238,8 @@ Node *is_in_groups(Compiler *c, Value value, const Set *groups);
 Node *is_instance(Compiler *c, Value value, Class *class);
 bool check_cast(Compiler *c, Value *value, Class *class);
 bool same_object(Compiler *c, Value x, Value y, Node **result);
+/* Whether no other thread can reach the object, so that locking it does nothing. */
+bool is_private(Compiler *c, Value value);
 bool lock(Compiler *c, Value value);
 
 /* arrays.c */

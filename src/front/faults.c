@@ -15,7 +15,6 @@ static const char *located(Compiler *c, const char *what) {
     const Frame *frame = c->frame;
     while (frame && !is_users(frame))
         frame = frame->caller;
-    frame = frame ? frame : c->frame;
     if (!frame)
         return what;
     const Method *method = frame->method;

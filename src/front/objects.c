@@ -204,11 +204,11 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
     return true;
 }
 
-/* No other thread can reach an object that is not in memory. */
+bool is_private(Compiler *c, Value value) {
+    value = value_resolve(c, &c->heap, value, &c->b);
+    return value.kind == VALUE_SCRATCH || (value.kind == VALUE_VIRTUAL && !object_of(c, value)->frozen);
+}
+
 bool lock(Compiler *c, Value value) {
-    if (!require_non_null(c, &value))
-        return false;
-    if (value.kind == VALUE_REFERENCE || (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen))
-        return unsupported(c, "it takes a lock");
-    return true;
+    return require_non_null(c, &value) && (is_private(c, value) || unsupported(c, "it takes a lock"));
 }

@@ -24,9 +24,8 @@ bool prove_guards(Optimizer *o) {
     const Ranges *ranges = current_ranges(o);
     bool changed = false;
     graph_each (node, o->graph) {
-        if (node->op == OP_GUARD && !ranges->may_fail[node->id] && !(node->flags & NODE_PROVEN) &&
-            !node_is_const(node->inputs[0], false)) {
-            node->flags |= NODE_PROVEN;
+        if (node->op == OP_GUARD && ranges->may_fail[node->id] == ((node->flags & NODE_PROVEN) != 0)) {
+            node->flags ^= NODE_PROVEN;
             changed = true;
         }
     }

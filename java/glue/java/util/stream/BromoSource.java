@@ -18,10 +18,11 @@ abstract class BromoSource {
         Spliterators.spliterator(new int[0], 0).getClass(), Spliterators.spliterator(new long[0], 0).getClass(),
         Spliterators.spliterator(new double[0], 0).getClass(), Spliterators.spliterator(new Object[0], 0).getClass(),
     };
-    /** The JDK's collections whose spliterators keep all their progress in their own fields. */
+    /** The JDK's spliterators that keep all their progress in their own fields. */
     private static final String[] COLLECTIONS = {
         "java.util.ArrayList$", "java.util.AbstractList$RandomAccess", "java.util.ArrayDeque$", "java.util.Vector$",
         "java.util.HashMap$KeySpliterator", "java.util.HashMap$ValueSpliterator",
+        "java.util.stream.Streams$StreamBuilderImpl", "java.util.Spliterators$EmptySpliterator",
     };
 
     /** The index of the first element. */
