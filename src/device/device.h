@@ -79,7 +79,8 @@ struct Device {
     bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
     void (*free)(Device *device, DeviceMemory memory);
     /* Moves at most TRANSFER_BATCH bytes, by calling span_exchange() for each span that is not zeroes. */
-    bool (*move)(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload, Status *status);
+    bool (*move)(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                 Status *status);
 
     pthread_mutex_t pool_lock;
     DeviceMemory pool[POOLED_BLOCKS]; /* the most recently released first */
@@ -102,7 +103,8 @@ enum { TRANSFER_BATCH = 2 << 20, TRANSFER_ALIGNMENT = 256 };
 typedef Vec(Span) SpanVec;
 
 /* Large transfers use `threads` threads. Returns the bytes moved. */
-int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload, uint32_t threads);
+int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
+                        uint32_t threads);
 /* Copies between what a span mirrors and its image at `data`, whose marks are at `marks`. */
 void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload);
 

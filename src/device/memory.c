@@ -71,7 +71,8 @@ size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t
                 continue;
             size_t elements = region->fixed + (size_t)region->scaled * launch->scratch_limit;
             if (elements > max_scratch_elements)
-                bail(launch->arena, STATUS_UNSUPPORTED, "an item makes arrays of more than %zu elements", max_scratch_elements);
+                bail(launch->arena, STATUS_UNSUPPORTED, "an item makes arrays of more than %zu elements",
+                     max_scratch_elements);
             if (base)
                 args[arg->node->value] = (int64_t)(base + size * lanes);
             size += align_up(elements << cell_shift(region->cell), 8);

@@ -39,7 +39,8 @@ static Span cut(Span *rest, int64_t size) {
     if (!rest->pieces)
         return slice;
     rest->marks += rest->marks ? size >> slice.pieces->shift : 0;
-    for (slice.piece_count = 1; slice.piece_count < rest->piece_count && slice.pieces[slice.piece_count].offset < slice.end;)
+    for (slice.piece_count = 1;
+         slice.piece_count < rest->piece_count && slice.pieces[slice.piece_count].offset < slice.end;)
         slice.piece_count++;
     for (; rest->piece_count > 1 && piece_end(rest->pieces) <= rest->start; rest->piece_count--)
         rest->pieces++;
@@ -51,13 +52,15 @@ static void move_batches(void *context) {
     Status status;
     for (uint32_t batch; !t->failed && (batch = t->next_batch++) + 1 < t->batch_starts.count;) {
         const uint32_t *starts = &t->batch_starts.items[batch];
-        if (!t->device->move(t->device, t->heap, t->base, t->slices.items + starts[0], starts[1] - starts[0], t->upload, &status) &&
+        if (!t->device->move(t->device, t->heap, t->base, t->slices.items + starts[0], starts[1] - starts[0], t->upload,
+                             &status) &&
             !atomic_exchange(&t->failed, true))
             t->status = status;
     }
 }
 
-int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload, uint32_t threads) {
+int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
+                        uint32_t threads) {
     Transfer t = {.device = device, .heap = heap, .base = base, .upload = upload};
     size_t total = 0;
     vec_each (span, spans)
@@ -68,7 +71,9 @@ int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base,
     vec_each (span, spans) {
         for (Span rest = *span; rest.start < rest.end;) {
             Span slice = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)slice_bytes);
-            size_t size = span_is_zeroes(span) ? 0 : align_up(span_size(&slice), TRANSFER_ALIGNMENT) + align_up(span_mark_count(&slice), TRANSFER_ALIGNMENT);
+            size_t size = span_is_zeroes(span) ? 0
+                                               : align_up(span_size(&slice), TRANSFER_ALIGNMENT) +
+                                                     align_up(span_mark_count(&slice), TRANSFER_ALIGNMENT);
             if (batch_size + size > slice_bytes) {
                 vec_push(arena, &t.batch_starts, t.slices.count);
                 batch_size = 0;

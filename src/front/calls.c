@@ -47,7 +47,8 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
         return produced(unsupported(c, "it calls the %s method %s",
                                     method->modifiers & ACC_NATIVE ? "native" : "abstract",
                                     method_display_name(c, method)));
-    if ((method->modifiers & ACC_SYNCHRONIZED) && ((method->modifiers & ACC_STATIC) || !is_private(c, call->arguments[0])))
+    if ((method->modifiers & ACC_SYNCHRONIZED) &&
+        ((method->modifiers & ACC_STATIC) || !is_private(c, call->arguments[0])))
         return produced(unsupported(c, "it calls the synchronized method %s", method_display_name(c, method)));
     if (!method->flow) {
         c->classes->load_code(c->classes, method);

@@ -48,7 +48,8 @@ static LLVMModuleRef optimized_module(LLVMContextRef context, LLVMTargetMachineR
     const char *text = parts[REQUEST_MODULE];
     LLVMModuleRef module;
     char *message = NULL;
-    fail_if(LLVMParseIRInContext(context, LLVMCreateMemoryBufferWithMemoryRange(text, strlen(text), "kernel", true), &module, &message),
+    fail_if(LLVMParseIRInContext(context, LLVMCreateMemoryBufferWithMemoryRange(text, strlen(text), "kernel", true),
+                                 &module, &message),
             &message);
     fail_if(LLVMVerifyModule(module, LLVMReturnStatusAction, &message), &message);
     LLVMDisposeMessage(message);
@@ -71,7 +72,8 @@ static void serve(const char *const *parts) {
     LLVMModuleRef module = optimized_module(context, machine, parts);
     LLVMMemoryBufferRef output;
     char *message = NULL;
-    fail_if(LLVMTargetMachineEmitToMemoryBuffer(machine, module, is_ptx ? LLVMAssemblyFile : LLVMObjectFile, &message, &output),
+    fail_if(LLVMTargetMachineEmitToMemoryBuffer(machine, module, is_ptx ? LLVMAssemblyFile : LLVMObjectFile, &message,
+                                                &output),
             &message);
     if (is_ptx) {
         reply((ReplyHeader){.succeeded = true}, LLVMGetBufferStart(output), LLVMGetBufferSize(output));

@@ -42,9 +42,12 @@ static void open_jvmti(Installation *it) {
                                       .can_redefine_classes = 1,
                                       .can_retransform_classes = 1,
                                       .can_generate_garbage_collection_events = 1};
-    jvmtiEventCallbacks callbacks = {
-        .VMDeath = at_exit, .ClassFileLoadHook = capture_class_bytes, .GarbageCollectionFinish = pinning_note_collection};
-    require(it, (*it->env)->GetJavaVM(it->env, &java.vm) == 0 && (*java.vm)->GetEnv(java.vm, (void **)&java.jvmti, JVMTI_VERSION_11) == 0,
+    jvmtiEventCallbacks callbacks = {.VMDeath = at_exit,
+                                     .ClassFileLoadHook = capture_class_bytes,
+                                     .GarbageCollectionFinish = pinning_note_collection};
+    require(it,
+            (*it->env)->GetJavaVM(it->env, &java.vm) == 0 &&
+                (*java.vm)->GetEnv(java.vm, (void **)&java.jvmti, JVMTI_VERSION_11) == 0,
             "it has no JVMTI");
     jvmtiEnv *jvmti = java.jvmti;
     require(it,
@@ -62,7 +65,8 @@ static jclass glue_class(Installation *it, const char *name) {
 }
 
 static jmethodID find_method(Installation *it, jclass class, const char *name, const char *descriptor, bool is_static) {
-    jmethodID method = (is_static ? (*it->env)->GetStaticMethodID : (*it->env)->GetMethodID)(it->env, class, name, descriptor);
+    jmethodID method =
+        (is_static ? (*it->env)->GetStaticMethodID : (*it->env)->GetMethodID)(it->env, class, name, descriptor);
     require(it, method != NULL, "its internals are not as expected");
     return method;
 }
@@ -89,7 +93,8 @@ static void define_glue(Installation *it) {
     if ((*env)->CallStaticBooleanMethod(env, java.Hook, find_method(it, java.Hook, "avoidsAvx512", "()Z", true)))
         cpu_avoid_avx512();
     caught(env);
-    (*env)->CallStaticVoidMethod(env, java.Hook, find_method(it, java.Hook, "install", "(Ljava/util/function/Supplier;)V", true), it->agent);
+    (*env)->CallStaticVoidMethod(
+        env, java.Hook, find_method(it, java.Hook, "install", "(Ljava/util/function/Supplier;)V", true), it->agent);
     require(it, true, "its java.util.stream is not as expected");
 }
 
@@ -102,7 +107,8 @@ static void hook_streams(void *context) {
     const ClassFile *file = jvm_class_file(it->env, &it->arena, patched.klass, hooked_class);
     require(it, file != NULL, "it does not show AbstractPipeline's code");
     size_t size;
-    patched.class_bytes = class_file_redirect(file, "java/util/stream/BromoHook", redirections, COUNT_OF(redirections), &size);
+    patched.class_bytes =
+        class_file_redirect(file, "java/util/stream/BromoHook", redirections, COUNT_OF(redirections), &size);
     patched.class_byte_count = (jint)size;
     require(it, !(*java.jvmti)->RedefineClasses(java.jvmti, 1, &patched), "it refuses to redefine AbstractPipeline");
 }

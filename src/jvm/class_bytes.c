@@ -17,10 +17,12 @@ typedef struct {
 static _Thread_local Capture *capture;
 
 void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
-                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size, unsigned char **new_bytes) {
+                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size,
+                                 unsigned char **new_bytes) {
     (void)env, (void)loader, (void)domain;
     /* Classes that load during a retransformation are reported as if they were the one being retransformed. */
-    if (!capture || !class || !name || !same_text(name, capture->name) || capture->bytes || !(capture->bytes = malloc((size_t)size)))
+    if (!capture || !class || !name || !same_text(name, capture->name) || capture->bytes ||
+        !(capture->bytes = malloc((size_t)size)))
         return;
     memcpy(capture->bytes, bytes, capture->size = (size_t)size);
     if ((*jvmti)->Allocate(jvmti, 8, new_bytes) == JVMTI_ERROR_NONE)

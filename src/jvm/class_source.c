@@ -58,7 +58,8 @@ static void describe_members(Classes *c, Class *class, jclass handle) {
     for (jint i = 0; i < count; i++) {
         check(c, (*jvmti)->GetFieldModifiers(jvmti, handle, fields[i], &modifiers));
         check(c, (*jvmti)->GetFieldName(jvmti, handle, fields[i], &name, &descriptor, NULL));
-        vec_push(c->arena, &class->fields, (Field){class, adopt_string(c, name), adopt_string(c, descriptor), (uint32_t)modifiers, fields[i]});
+        vec_push(c->arena, &class->fields,
+                 (Field){class, adopt_string(c, name), adopt_string(c, descriptor), (uint32_t)modifiers, fields[i]});
     }
     jmethodID *methods;
     check(c, (*jvmti)->GetClassMethods(jvmti, handle, &count, &methods));
@@ -67,7 +68,8 @@ static void describe_members(Classes *c, Class *class, jclass handle) {
     for (jint i = 0; i < count; i++) {
         check(c, (*jvmti)->GetMethodModifiers(jvmti, methods[i], &modifiers));
         check(c, (*jvmti)->GetMethodName(jvmti, methods[i], &name, &descriptor, NULL));
-        vec_push(c->arena, &class->methods, (Method){class, adopt_string(c, name), adopt_string(c, descriptor), (uint32_t)modifiers, methods[i]});
+        vec_push(c->arena, &class->methods,
+                 (Method){class, adopt_string(c, name), adopt_string(c, descriptor), (uint32_t)modifiers, methods[i]});
     }
     jclass *interfaces;
     check(c, (*jvmti)->GetImplementedInterfaces(jvmti, handle, &count, &interfaces));
@@ -106,7 +108,8 @@ static void describe(Classes *c, Class *class, jclass handle) {
     if (class->modifiers & ACC_INTERFACE)
         class->super = c->source.find(&c->source, NULL, "java/lang/Object");
     if (class_is_array(class)) {
-        class->component = class_from(c, (*env)->CallStaticIntMethod(env, java.Classes, java.related_class, class->id, JNI_FALSE));
+        class->component =
+            class_from(c, (*env)->CallStaticIntMethod(env, java.Classes, java.related_class, class->id, JNI_FALSE));
         return;
     }
     if (!(status_of(handle) & JVMTI_CLASS_STATUS_PREPARED)) {
@@ -170,7 +173,8 @@ static Class *find(ClassSource *source, Class *context, const char *name) {
 
 static Class *array_of(ClassSource *source, Class *component) {
     Classes *c = (Classes *)source;
-    Class *array = class_from(c, (*c->env)->CallStaticIntMethod(c->env, java.Classes, java.related_class, component->id, JNI_TRUE));
+    Class *array = class_from(
+        c, (*c->env)->CallStaticIntMethod(c->env, java.Classes, java.related_class, component->id, JNI_TRUE));
     if (!array)
         bail(c->arena, STATUS_UNSUPPORTED, "there is no array class of %s", component->name);
     return array;
@@ -181,7 +185,8 @@ static void load_pool(Classes *c, Class *class) {
     unsigned char *bytes;
     /* Counted first, so that a redefinition from here on outdates the kernel. */
     vec_push(c->arena, &c->source.code_classes, class->id);
-    c->source.redefinitions += (*c->env)->CallStaticLongMethod(c->env, java.Classes, java.redefinitions, address_of(&class->id), 1);
+    c->source.redefinitions +=
+        (*c->env)->CallStaticLongMethod(c->env, java.Classes, java.redefinitions, address_of(&class->id), 1);
     caught(c->env);
     check(c, (*java.jvmti)->GetConstantPool(java.jvmti, enter(c, class->id), &count, &size, &bytes));
     leave(c);
@@ -205,7 +210,8 @@ static void load_code(ClassSource *source, Method *method) {
         return;
     lines = adopt(c, lines, (size_t)count * sizeof *lines);
     for (jint i = 0; i < count; i++)
-        vec_push(c->arena, &method->lines, (LineStart){(uint32_t)lines[i].start_location, (uint32_t)lines[i].line_number});
+        vec_push(c->arena, &method->lines,
+                 (LineStart){(uint32_t)lines[i].start_location, (uint32_t)lines[i].line_number});
 }
 
 static const ClassFile *class_file(ClassSource *source, Class *class) {
@@ -239,7 +245,8 @@ static void initialize(ClassSource *source, Class *class) {
 static int64_t field_offset(ClassSource *source, Field *field) {
     Classes *c = (Classes *)source;
     JNIEnv *env = c->env;
-    jobject reflected = (*env)->ToReflectedField(env, enter(c, field->owner->id), field->handle, (field->modifiers & ACC_STATIC) != 0);
+    jobject reflected =
+        (*env)->ToReflectedField(env, enter(c, field->owner->id), field->handle, (field->modifiers & ACC_STATIC) != 0);
     jlong offset = caught(env) ? -1 : (*env)->CallStaticLongMethod(env, java.Classes, java.field_offset, reflected);
     if (caught(env) || offset < 0)
         bail(c->arena, STATUS_UNSUPPORTED, "the type of field %s.%s cannot be loaded", field->owner->name, field->name);

@@ -52,8 +52,10 @@ static Ref string(Heap *heap, const char *utf8, ObjectHeader *headers) {
 }
 
 /* These two give the highest number so far. */
-static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to, ObjectHeader *headers) {
-    added(heap, call(heap, 'I', java.follow, address_of(from), count, offset, unique, address_of(to), address_of(headers)));
+static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
+                   ObjectHeader *headers) {
+    added(heap,
+          call(heap, 'I', java.follow, address_of(from), count, offset, unique, address_of(to), address_of(headers)));
 }
 
 static void elements(Heap *heap, const Ref *arrays, uint32_t count, bool unique, Ref *to, ObjectHeader *headers) {
@@ -68,11 +70,14 @@ static void gather(Heap *heap, const Ref *objects, uint32_t count, int64_t offse
     call(heap, 'V', java.gather, address_of(objects), count, offset, shift, address_of(column));
 }
 
-static void scatter(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column, const uint8_t *marks) {
-    call(heap, 'V', java.scatter, first, end, offset, cell == CELL_REF ? -1 : (jint)cell_shift(cell), address_of(column), address_of(marks));
+static void scatter(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column,
+                    const uint8_t *marks) {
+    call(heap, 'V', java.scatter, first, end, offset, cell == CELL_REF ? -1 : (jint)cell_shift(cell),
+         address_of(column), address_of(marks));
 }
 
-static void scatter_elements(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values, const uint8_t *marks) {
+static void scatter_elements(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values,
+                             const uint8_t *marks) {
     call(heap, 'V', java.scatter_elements, array, start, count, address_of(values), address_of(marks));
 }
 
@@ -84,8 +89,10 @@ static void intern_boxes(Heap *heap, const Ref *objects, uint32_t count) {
     call(heap, 'V', java.intern_boxes, address_of(objects), count);
 }
 
-static bool update(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected, int64_t value) {
-    return call(heap, 'Z', java.update, object, offset, index, cell_shift(cell), cell == CELL_F64, mode, expected, value);
+static bool update(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected,
+                   int64_t value) {
+    return call(heap, 'Z', java.update, object, offset, index, cell_shift(cell), cell == CELL_F64, mode, expected,
+                value);
 }
 
 static void copy(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window, bool out) {
@@ -125,7 +132,8 @@ static void parallel(Heap *heap, uint32_t threads, void (*work)(void *context), 
         work(context);
 }
 
-static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context), void *context) {
+static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),
+                        void *context) {
     if (!count) {
         work(context);
         return true;

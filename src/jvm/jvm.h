@@ -92,7 +92,8 @@ bool jvm_class_is_initialized(JNIEnv *env, int32_t id);
 
 /* class_bytes.c */
 void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
-                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size, unsigned char **new_bytes);
+                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size,
+                                 unsigned char **new_bytes);
 /* The class file that a loaded class is running; null if the JVM will not give it. */
 const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name);
 

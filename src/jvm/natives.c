@@ -62,7 +62,8 @@ static void JNICALL work(UNUSED JNIEnv *env, UNUSED jclass self, jlong task) {
     run_parallel_task((void *)(intptr_t)task);
 }
 
-static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlong context, jobject heap, jint first, jint count) {
+static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlong context, jobject heap, jint first,
+                            jint count) {
     JvmJob job;
     jvm_job_open(&job, env, heap, first, count);
     ((void (*)(Job *, void *))(intptr_t)function)(&job.job, (void *)(intptr_t)context);
@@ -71,7 +72,8 @@ static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlo
 
 /* Unsafe's public way to ask changed its result type in JDK 25. */
 static jint JNICALL array_base(JNIEnv *env, UNUSED jclass self, jobject unsafe, jclass array) {
-    jmethodID method = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, unsafe), "arrayBaseOffset0", "(Ljava/lang/Class;)I");
+    jmethodID method =
+        (*env)->GetMethodID(env, (*env)->GetObjectClass(env, unsafe), "arrayBaseOffset0", "(Ljava/lang/Class;)I");
     return method ? (*env)->CallIntMethod(env, unsafe, method, array) : 0;
 }
 

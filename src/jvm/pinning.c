@@ -21,7 +21,8 @@ static bool pins_in_place(JNIEnv *env) {
     jarray array = (*env)->NewIntArray(env, 1);
     if (caught(env))
         return false;
-    void *first = (*env)->GetPrimitiveArrayCritical(env, array, NULL), *second = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+    void *first = (*env)->GetPrimitiveArrayCritical(env, array, NULL),
+         *second = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
     if (second)
         (*env)->ReleasePrimitiveArrayCritical(env, array, second, JNI_ABORT);
     if (first)
@@ -35,8 +36,9 @@ void pinning_set_up(JNIEnv *env, int64_t heap_size) {
     (*jvmti)->GetVersionNumber(jvmti, &version);
     bool patient = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= FIRST_PATIENT_JDK;
     possible = pins_in_place(env) &&
-               (patient || (heap_size > SMALL_HEAP && (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
-                                                                                 NULL) == JVMTI_ERROR_NONE));
+               (patient || (heap_size > SMALL_HEAP &&
+                            (*jvmti)->SetEventNotificationMode(
+                                jvmti, JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, NULL) == JVMTI_ERROR_NONE));
 }
 
 void JNICALL pinning_note_collection(jvmtiEnv *jvmti) {
@@ -59,7 +61,8 @@ bool pinning_run(JNIEnv *env, jobjectArray table, const Ref *arrays, uint32_t co
         unsigned before = collections;
         uint32_t pinned = 0;
         bool safe = pinning_is_safe();
-        while (safe && pinned < count && (addresses[pinned] = (*env)->GetPrimitiveArrayCritical(env, handles[pinned], NULL)))
+        while (safe && pinned < count &&
+               (addresses[pinned] = (*env)->GetPrimitiveArrayCritical(env, handles[pinned], NULL)))
             safe = (pinned++, collections == before);
         if ((ran = safe && pinned == count))
             work(context);

@@ -39,6 +39,7 @@ bool hoist_invariants(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
 bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
+bool recheck_proofs(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool spread_loops(Optimizer *o);
 bool pack_panels(Optimizer *o);

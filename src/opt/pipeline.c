@@ -15,11 +15,12 @@ static const Pass pipeline[] = {
     {"prove", prove_guards},
     {"races", resolve_races}, /* before lanes are involved, which share an item's locations */
     {"spread", spread_loops}, /* needs to know which guards remain */
-    {"prove", prove_guards}, /* again, since that changed the loops */
+    {"prove", prove_guards},  /* again, since that changed the loops */
     {"panels", pack_panels},
     {"meter", meter_loops},
-    {"marks", mark_writes}, /* last of the rewrites: its stores would confuse the dependence tests */
+    {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */
+    {"recheck", recheck_proofs},
     {"compact", compact_tables},
     {"accesses", analyze_accesses},
 };
@@ -56,6 +57,4 @@ void pass_run(Optimizer *o, const Pass *pass) {
 void optimize(Optimizer *o) {
     for (const Pass *pass = pipeline; pass < pipeline + COUNT_OF(pipeline); pass++)
         pass_run(o, pass);
-    if (!current_ranges(o)->proofs_hold)
-        bail(o->graph->arena, STATUS_BUG, "a guard that was proven no longer holds");
 }

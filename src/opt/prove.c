@@ -31,3 +31,10 @@ bool prove_guards(Optimizer *o) {
     }
     return changed;
 }
+
+/* A kernel that its own launch does not fit would be compiled again and again. */
+bool recheck_proofs(Optimizer *o) {
+    if (!current_ranges(o)->proofs_hold)
+        bail(o->graph->arena, STATUS_BUG, "a guard that was proven no longer holds");
+    return false;
+}

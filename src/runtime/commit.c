@@ -29,7 +29,8 @@ static void read_back_host_segments(Commit *c) {
         if (!segment->host || !image_region(image, i)->written_shared)
             continue;
         int64_t mark_count = segment->marks ? segment->filled >> cell_shift(image_region(image, i)->cell) : 0;
-        c->results[i] = image_region(image, i)->synchronizes ? arena_alloc(arena, (size_t)segment->filled) : segment->host;
+        c->results[i] =
+            image_region(image, i)->synchronizes ? arena_alloc(arena, (size_t)segment->filled) : segment->host;
         c->marks[i] = arena_alloc(arena, (size_t)mark_count);
         vec_push(arena, &spans, (Span){segment->start, segment->start + segment->filled, .host = c->results[i]});
         vec_push(arena, &spans, (Span){segment->marks, segment->marks + mark_count, .host = c->marks[i]});
@@ -107,8 +108,8 @@ static void scatter_references_and_fields(const Commit *c) {
             continue;
         vec_each (piece, &image->segments[i].pieces) {
             int64_t position = (piece->offset - image->segments[i].start) >> piece->shift;
-            c->heap->scatter_elements(c->heap, piece->array, piece->start, piece->count, (const Ref *)c->results[i] + position,
-                                      c->marks[i] + position);
+            c->heap->scatter_elements(c->heap, piece->array, piece->start, piece->count,
+                                      (const Ref *)c->results[i] + position, c->marks[i] + position);
         }
     }
 }
@@ -119,7 +120,8 @@ static SpanVec written_arrays(const Image *image) {
         const Segment *segment = &image->segments[i];
         if (segment->host || !segment->pieces.count || !image_region(image, i)->written_shared)
             continue;
-        Span span = {segment->start, segment->start + segment->size, .pieces = segment->pieces.items, .piece_count = segment->pieces.count};
+        Span span = {segment->start, segment->start + segment->size, .pieces = segment->pieces.items,
+                     .piece_count = segment->pieces.count};
         if (span.piece_count == 1) {
             const ArrayPiece *piece = span.pieces;
             Range written = range_intersection(image->launch->ranges->footprints[i].written,
@@ -138,7 +140,8 @@ static SpanVec written_arrays(const Image *image) {
 const char *image_commit(Image *image) {
     Arena *arena = image->launch->arena;
     uint32_t regions = image->launch->graph->regions.count;
-    Commit c = {image, image->launch->heap, arena_array(arena, void *, regions), arena_array(arena, uint8_t *, regions)};
+    Commit c = {image, image->launch->heap, arena_array(arena, void *, regions),
+                arena_array(arena, uint8_t *, regions)};
     read_back_host_segments(&c);
     const char *obstacle = create_fresh_objects(image, c.results, c.marks);
     if (obstacle)

@@ -48,7 +48,8 @@ static void optimize_for_job(Compilation *c) {
     uint32_t scratch_limit = c->site->needs.scratch_limit;
     pthread_mutex_unlock(&c->site->lock);
     vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(c->program.binding, arg);
+        args[arg->node->value] =
+            arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(c->program.binding, arg);
     Optimizer optimizer = {.graph = graph,
                            .machine = c->kernel->device->machine,
                            .args = args,
@@ -96,7 +97,8 @@ static void compile(void *context) {
     c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer);
     optimize_for_job(c);
     if (!obstacle_in(c->program.graph))
-        c->kernel->code = device->load(device, &c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
+        c->kernel->code = device->load(device, &c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena),
+                                       &(Dumper){dump_form, c});
     if (!arena_try(&c->kernel->arena, keep, c))
         bail_with(&c->arena, &c->kernel->arena.status);
 }
@@ -107,7 +109,8 @@ static void note_failure(Compilation *c) {
     /* A device that is not there is no fault of the site's. */
     bool absent = !c->kernel && status->code == STATUS_UNSUPPORTED;
     pthread_mutex_lock(&site->lock);
-    bool final = status->code == STATUS_UNSUPPORTED || status->code == STATUS_BUG || ++site->devices[c->place].failures == MAX_FAILURES;
+    bool final = status->code == STATUS_UNSUPPORTED || status->code == STATUS_BUG ||
+                 ++site->devices[c->place].failures == MAX_FAILURES;
     pthread_mutex_unlock(&site->lock);
     if (final)
         site_refuse(site, c->place, absent ? NULL : status->message);
@@ -136,7 +139,8 @@ static void compile_and_add(Job *job, void *context) {
         site->devices[c->place].compilations++;
         pthread_mutex_unlock(&site->lock);
         if (c->kernel->code)
-            log_line(site->record->source, "compiled for %s in %.3f ms", place_name(c->place), (double)(clock_ns() - start) / MILLISECOND);
+            log_line(site->record->source, "compiled for %s in %.3f ms", place_name(c->place),
+                     (double)(clock_ns() - start) / MILLISECOND);
     } else {
         note_failure(c);
     }
@@ -171,7 +175,9 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
     pthread_mutex_lock(&site->lock);
     while (wait && device->compiling && device->compilations == compilations)
         pthread_cond_wait(&site->compiled, &site->lock);
-    CompileOutcome outcome = device->compilations != compilations ? COMPILE_DONE : device->compiling ? COMPILE_PENDING : COMPILE_FAILED;
+    CompileOutcome outcome = device->compilations != compilations ? COMPILE_DONE
+                             : device->compiling                  ? COMPILE_PENDING
+                                                                  : COMPILE_FAILED;
     pthread_mutex_unlock(&site->lock);
     return outcome;
 }

@@ -28,7 +28,8 @@ static void read_back(Fresh *f) {
     for (uint32_t i = 0; i < image->launch->graph->regions.count; i++) {
         const Region *region = image_region(image, i);
         const Segment *segment = &image->segments[i];
-        if ((region->kind != REGION_COLUMN && region->kind != REGION_HEADER) || !region->written || segment->size == segment->filled)
+        if ((region->kind != REGION_COLUMN && region->kind != REGION_HEADER) || !region->written ||
+            segment->size == segment->filled)
             continue;
         unsigned shift = cell_shift(region->cell);
         start = segment->start + ((int64_t)(f->first - segment->first) << shift);
@@ -82,7 +83,8 @@ static void fill_fields(const Fresh *f, bool references) {
         vec_each (column, &group->columns) {
             const ShapeField *field = &f->image->shape->fields.items[*column];
             if ((field->cell == CELL_REF) == references && f->columns[field->region])
-                heap->scatter(heap, f->first, f->first + (Ref)f->count, field->offset, field->cell, f->columns[field->region], members);
+                heap->scatter(heap, f->first, f->first + (Ref)f->count, field->offset, field->cell,
+                              f->columns[field->region], members);
         }
     }
 }
@@ -106,7 +108,8 @@ static void create(const Fresh *f) {
     heap->intern_boxes(heap, f->reached.items, f->reached.count);
     fill_fields(f, true);
     vec_each (piece, &reference_arrays)
-        heap->scatter_elements(heap, piece->array, 0, piece->count, (const Ref *)(const void *)(f->pool + piece->offset), NULL);
+        heap->scatter_elements(heap, piece->array, 0, piece->count,
+                               (const Ref *)(const void *)(f->pool + piece->offset), NULL);
     binding_check_heap(f->image->binding);
 }
 

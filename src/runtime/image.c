@@ -103,7 +103,8 @@ static void add_piece(const Layout *l, Segment *segment, Ref array, Range used, 
     /* A large piece is aligned as its whole array would be. */
     int64_t skew = size >= LARGE_PIECE ? (used.low << shift) % 128 : 0;
     int64_t offset = reserve(image, size + skew, size >= LARGE_PIECE ? 128 : 8) + skew;
-    vec_push(l->arena, &segment->pieces, (ArrayPiece){offset, array, (int32_t)used.low, (int32_t)(size >> shift), (int32_t)shift});
+    vec_push(l->arena, &segment->pieces,
+             (ArrayPiece){offset, array, (int32_t)used.low, (int32_t)(size >> shift), (int32_t)shift});
     l->copied[array] = true;
 }
 
@@ -117,7 +118,8 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
         if (!is_host_array_group(image, group, index))
             continue;
         /* Another region may read other parts of the same copy. */
-        Range used = l->shared[group] && !region->written_shared ? range_of_type(TYPE_I32) : range_union(footprint.read, footprint.written);
+        Range used = l->shared[group] && !region->written_shared ? range_of_type(TYPE_I32)
+                                                                 : range_union(footprint.read, footprint.written);
         PinList list = arrays_of(l, group);
         Range indices = reachable(&list, image->launch->ranges);
         vec_reserve(l->arena, &segment->pieces, segment->pieces.count + list.count);
@@ -135,7 +137,8 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
     vec_each (piece, &segment->pieces) {
         const Ref *elements = region->cell == CELL_REF ? binding_elements(image->binding, piece->array) : NULL;
         if (elements)
-            memcpy((char *)segment->host + (piece->offset - segment->start), elements + piece->start, (size_t)piece->count * sizeof(Ref));
+            memcpy((char *)segment->host + (piece->offset - segment->start), elements + piece->start,
+                   (size_t)piece->count * sizeof(Ref));
     }
 }
 
@@ -177,12 +180,14 @@ static void lay_out_field(const Layout *l, uint32_t index) {
     if (!region->read || (region->synchronizes && region->only_added_to))
         return;
     const RefVec *targets = &image->binding->targets.items[index];
-    for (int64_t object = objects.low; field->cell == CELL_REF && object <= MIN(objects.high, (int64_t)targets->count - 1); object++)
+    for (int64_t object = objects.low;
+         field->cell == CELL_REF && object <= MIN(objects.high, (int64_t)targets->count - 1); object++)
         *(Ref *)((uintptr_t)column + (size_t)object * sizeof(Ref)) = MAX(targets->items[object] - 1, NULL_REF);
     for (uint32_t group = 0; field->cell != CELL_REF && group < image->shape->groups.count; group++) {
         const RefVec *members = &image->binding->groups.items[group].members;
         if (has_column(&image->shape->groups.items[group], index) && members->count)
-            image->launch->heap->gather(image->launch->heap, members->items, members->count, field->offset, cell_shift(field->cell), column);
+            image->launch->heap->gather(image->launch->heap, members->items, members->count, field->offset,
+                                        cell_shift(field->cell), column);
     }
 }
 
@@ -311,7 +316,8 @@ void image_build(Image *image) {
         vec_each (piece, &image->segments[i].pieces)
             launch->addresses[piece->array] = address_of_piece(image, piece);
     if (launch->addresses)
-        launch->addresses = (int64_t *)(image->memory.address + (uint64_t)image->segments[image->shape->data_region].start);
+        launch->addresses =
+            (int64_t *)(image->memory.address + (uint64_t)image->segments[image->shape->data_region].start);
     for (uint32_t group = 0; group < image->shape->groups.count; group++) {
         uint32_t region = image->shape->groups.items[group].region;
         if (region != NO_INDEX && image->segments[region].pinned && is_host_array_group(image, group, region))
@@ -331,18 +337,23 @@ void image_upload(Image *image) {
         if (segment->host && region->read)
             vec_push(launch->arena, &spans, (Span){start, start + segment->filled, .host = segment->host});
         else if (segment->pieces.count && region->read)
-            vec_push(launch->arena, &spans, (Span){start, end, .pieces = segment->pieces.items, .piece_count = segment->pieces.count});
+            vec_push(launch->arena, &spans,
+                     (Span){start, end, .pieces = segment->pieces.items, .piece_count = segment->pieces.count});
         if (segment->host && region->kind != REGION_HEADER)
             vec_push(launch->arena, &spans, (Span){.start = start + segment->filled, .end = end});
         if (segment->marks)
-            vec_push(launch->arena, &spans, (Span){.start = segment->marks, .end = segment->marks + (segment->size >> cell_shift(region->cell))});
+            vec_push(
+                launch->arena, &spans,
+                (Span){.start = segment->marks, .end = segment->marks + (segment->size >> cell_shift(region->cell))});
     }
     vec_push(launch->arena, &spans, (Span){.start = image->pool, .end = image->pool + image->pool_size});
-    image->bytes_up += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, &spans, true, launch->threads);
+    image->bytes_up += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, &spans, true,
+                                       launch->threads);
     binding_check_heap(image->binding);
 }
 
 void image_download(Image *image, const SpanVec *spans) {
     Launch *launch = image->launch;
-    image->bytes_down += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, spans, false, launch->threads);
+    image->bytes_down += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, spans,
+                                         false, launch->threads);
 }

@@ -25,8 +25,8 @@ typedef struct {
     Needs needs;
     DeviceMemory memory;
     int64_t size;
-    Segment *segments;      /* by region */
-    Ref object_count;       /* on the host, counting null */
+    Segment *segments; /* by region */
+    Ref object_count;  /* on the host, counting null */
     Ref object_limit;
     int64_t pool, pool_size;
     int64_t bytes_up, bytes_down;

@@ -74,12 +74,14 @@ static void bind(void *context) {
     const Graph *graph = r->kernel->graph;
     job->reset(job);
     r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
-    if (job->redefinitions(job, r->kernel->code_classes.items, r->kernel->code_classes.count) != r->kernel->redefinitions ||
+    if (job->redefinitions(job, r->kernel->code_classes.items, r->kernel->code_classes.count) !=
+            r->kernel->redefinitions ||
         (r->run->todo && needs_every_item(graph)) || !binding_walk(&r->binding) || has_new_overlap(r))
         return;
     int64_t *args = arena_array(&r->arena, int64_t, graph->args.count);
     vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? r->image.needs.scratch_limit : binding_argument(&r->binding, arg);
+        args[arg->node->value] =
+            arg->kind == ARG_SCRATCH_LIMIT ? r->image.needs.scratch_limit : binding_argument(&r->binding, arg);
     binding_check_heap(&r->binding);
     Ranges *ranges = ranges_new(&r->arena, graph);
     ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
@@ -127,7 +129,8 @@ static bool begin_round(Run *run, Round *r) {
             if (!bound)
                 return false;
         }
-        if (site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO) != COMPILE_DONE)
+        if (site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO) !=
+            COMPILE_DONE)
             return false;
     }
     report_decline(site->record, "its objects change shape while it is launched");
@@ -189,11 +192,13 @@ static bool provide_more(const Round *r, ReasonKind lacking) {
     }
     bool runs_long = lacking == REASON_FUEL && r->launch.pins.count;
     pthread_mutex_lock(&site->lock);
-    site->needs = (Needs){MAX(site->needs.scratch_limit, more.scratch_limit), MAX(site->needs.objects_per_item, more.objects_per_item),
+    site->needs = (Needs){MAX(site->needs.scratch_limit, more.scratch_limit),
+                          MAX(site->needs.objects_per_item, more.objects_per_item),
                           MAX(site->needs.bytes_per_item, more.bytes_per_item), site->needs.runs_long || runs_long};
     pthread_mutex_unlock(&site->lock);
     /* A full heap is empty again in the next round. */
-    bool progressed = r->committed && bitmap_count(r->launch.unfinished, r->launch.count) < bitmap_count(r->launch.todo, r->launch.count);
+    bool progressed = r->committed && bitmap_count(r->launch.unfinished, r->launch.count) <
+                                          bitmap_count(r->launch.todo, r->launch.count);
     return possible || runs_long || (lacking == REASON_HEAP && progressed);
 }
 
@@ -241,7 +246,8 @@ static void decline(const Round *r, const char *why) {
 static bool pass_obstacle(Round *r) {
     Run *run = r->run;
     if (r->kernel->awaited_classes.count && !r->kernel->code) {
-        if (!class_has_arrived(r) && !(track_items(run, false) && hand_back_item(run, bitmap_find(run->todo, 0, run->job->count, true))))
+        if (!class_has_arrived(r) &&
+            !(track_items(run, false) && hand_back_item(run, bitmap_find(run->todo, 0, run->job->count, true))))
             return false;
         if (class_has_arrived(r)) {
             site_retire(run->site, run->place, r->kernel);
@@ -256,7 +262,8 @@ static bool recover(Round *r) {
     Run *run = r->run;
     const Launch *launch = &r->launch;
     size_t words = bitmap_words(launch->count);
-    const Reason *reason = launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
+    const Reason *reason =
+        launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
     bool retry = launch->interrupted || provide_more(r, reason->kind);
     run->must_copy |= launch->interrupted;
     if (!retry && reason->kind > REASON_OBSTACLE && !r->committed) {
@@ -278,7 +285,8 @@ static bool recover(Round *r) {
         return true;
     }
     /* What was taken for a cold path is not. */
-    if (launch->count >= MANY_ITEMS && !launch->todo && bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9)
+    if (launch->count >= MANY_ITEMS && !launch->todo &&
+        bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9)
         decline(r, reason->text);
     for (size_t i = 0; i < words; i++) {
         run->deferred[i] |= run->todo[i] & launch->unfinished[i];
@@ -327,9 +335,12 @@ static void account(const Run *run, int64_t ns) {
     record->items += job->elements;
     record->handed_back += (int64_t)((double)run->handed_back * (double)job->elements / job->count);
     double ms = MILLISECOND;
-    log_line(record->source, "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
-             job->elements, place_name(run->place), (double)ns / ms, (double)run->marshal_ns / ms, (double)run->upload_ns / ms,
-             (double)run->kernel_ns / ms, (double)run->download_ns / ms, run->bytes_up, run->bytes_down);
+    log_line(
+        record->source,
+        "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
+        job->elements, place_name(run->place), (double)ns / ms, (double)run->marshal_ns / ms,
+        (double)run->upload_ns / ms, (double)run->kernel_ns / ms, (double)run->download_ns / ms, run->bytes_up,
+        run->bytes_down);
 }
 
 Placement site_run(Site *site, Placement place, Job *job, bool *started) {
@@ -337,7 +348,8 @@ Placement site_run(Site *site, Placement place, Job *job, bool *started) {
     int64_t start = clock_ns();
     bool again = true;
     Round round;
-    for (int rounds = 0; again && rounds < MAX_ROUNDS && bitmap_find(run.todo, 0, job->count, true) < job->count && begin_round(&run, &round);
+    for (int rounds = 0; again && rounds < MAX_ROUNDS && bitmap_find(run.todo, 0, job->count, true) < job->count &&
+                         begin_round(&run, &round);
          rounds++) {
         again = play_round(&round);
         end_round(&round);

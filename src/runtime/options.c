@@ -27,7 +27,8 @@ Device *place_device(Placement place) {
 
 static bool is_word(const char *text, const char *word) {
     text += strspn(text, " \t");
-    return strncasecmp(text, word, strlen(word)) == 0 && text[strlen(word) + strspn(text + strlen(word), " \t\r\n")] == '\0';
+    return strncasecmp(text, word, strlen(word)) == 0 &&
+           text[strlen(word) + strspn(text + strlen(word), " \t\r\n")] == '\0';
 }
 
 static bool is_off(const char *value) {
@@ -35,7 +36,8 @@ static bool is_off(const char *value) {
 }
 
 static bool is_on(const char *value) {
-    return is_word(value, "") || is_word(value, "true") || is_word(value, "on") || is_word(value, "yes") || is_word(value, "1");
+    return is_word(value, "") || is_word(value, "true") || is_word(value, "on") || is_word(value, "yes") ||
+           is_word(value, "1");
 }
 
 static bool set_device(const char *value, Status *status) {
@@ -43,7 +45,8 @@ static bool set_device(const char *value, Status *status) {
         return true;
     for (options.device = PLACE_JVM; !is_word(value, place_names[options.device]); options.device++)
         if (options.device == PLACE_AUTO)
-            return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto, cpu, cuda or jvm", value);
+            return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto, cpu, cuda or jvm",
+                               value);
     Device *device = place_device(options.device);
     Status why;
     if (options.device == PLACE_JVM || options.device == PLACE_AUTO || device->open(device, &why))
@@ -52,7 +55,8 @@ static bool set_device(const char *value, Status *status) {
 }
 
 static bool cannot_write(const char *property, const char *path, Status *status) {
-    return status_fail(status, STATUS_UNSUPPORTED, "%s names '%s', which cannot be written: %s", property, path, strerror(errno));
+    return status_fail(status, STATUS_UNSUPPORTED, "%s names '%s', which cannot be written: %s", property, path,
+                       strerror(errno));
 }
 
 bool options_set(const Properties *properties, Status *status) {
@@ -66,7 +70,8 @@ bool options_set(const Properties *properties, Status *status) {
         return cannot_write("bromo.log", properties->log, status);
     options.dumps = !is_off(properties->dump);
     options.dump_folder = options.dumps && !is_on(properties->dump) ? properties->dump : NULL;
-    if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 && (errno != EEXIST || access(options.dump_folder, W_OK | X_OK) != 0))
+    if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 &&
+        (errno != EEXIST || access(options.dump_folder, W_OK | X_OK) != 0))
         return cannot_write("bromo.dump", options.dump_folder, status);
     return set_device(properties->device, status);
 }
@@ -87,7 +92,8 @@ static bool names(const char *entry, const char *class, const char *method) {
         return false;
     if (!colons || same_text(colons + 2, "*") || same_text(colons + 2, method))
         return true;
-    return starts_with(method, "lambda$") && starts_with(method + 7, colons + 2) && method[7 + strlen(colons + 2)] == '$';
+    return starts_with(method, "lambda$") && starts_with(method + 7, colons + 2) &&
+           method[7 + strlen(colons + 2)] == '$';
 }
 
 bool options_exclude(const char *class, const char *method) {

@@ -46,7 +46,9 @@ static Placement choose(Site *site, int64_t elements) {
         const Timing *timing = &size->places[place];
         uint32_t turn = launch - place;
         bool due = (place != PLACE_JVM && timing->samples < TRIALS) || (turn >= FIRST_RETRIAL && !(turn & (turn - 1)));
-        bool promising = timing->samples < (place == PLACE_JVM ? 1 : 2) ? place != PLACE_JVM : timing->ns_per_element < hopeless_ratio * least;
+        bool promising = timing->samples < (place == PLACE_JVM ? 1 : 2)
+                             ? place != PLACE_JVM
+                             : timing->ns_per_element < hopeless_ratio * least;
         if (place != best && due && promising && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
             site->total_ns + expected_ns >= earned_ns[place])
             return place;
@@ -71,7 +73,8 @@ void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns) {
     Timing *timing = &site->sizes[size_class(elements)].places[place];
     /* Noise only ever adds time. */
     bool believed = !timing->samples++ || sample < timing->ns_per_element;
-    timing->ns_per_element = believed ? sample : (7 * timing->ns_per_element + MIN(sample, 3 * timing->ns_per_element)) / 8;
+    timing->ns_per_element =
+        believed ? sample : (7 * timing->ns_per_element + MIN(sample, 3 * timing->ns_per_element)) / 8;
     site->total_ns += (double)ns;
     pthread_mutex_unlock(&site->lock);
 }

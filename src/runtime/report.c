@@ -48,7 +48,8 @@ static json_t *json_from_jvm(const char *text) {
         if (left == 6 && at[0] == 0xED && at[1] >> 4 == 0xA && at[3] == 0xED && at[4] >> 4 == 0xB) {
             uint32_t point = 0x10000 + ((at[1] & 15U) << 16 | (at[2] & 63U) << 10 | (at[4] & 15U) << 6 | (at[5] & 63U));
             for (int shift = 18; shift >= 0; shift -= 6)
-                converted[length++] = (unsigned char)(shift == 18 ? 0xF0 | point >> shift : 0x80 | (point >> shift & 63));
+                converted[length++] =
+                    (unsigned char)(shift == 18 ? 0xF0 | point >> shift : 0x80 | (point >> shift & 63));
             at += 6;
             continue;
         }
@@ -67,8 +68,8 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    return json_pack("{so so sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items", (json_int_t)record->items,
-                     "handed_back", (json_int_t)record->handed_back, "declined",
+    return json_pack("{so so sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items",
+                     (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "declined",
                      *record->declined ? json_from_jvm(record->declined) : json_null());
 }
 

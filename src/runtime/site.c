@@ -62,7 +62,8 @@ Kernel *site_kernel(Site *site, Placement place, uint32_t index) {
 static Kernel *remove_kernel(SiteDevice *device, const Kernel *kernel) {
     for (uint32_t i = 0; i < device->kernel_count; i++) {
         if (device->kernels[i] == kernel) {
-            memmove((void *)&device->kernels[i], (void *)&device->kernels[i + 1], (--device->kernel_count - i) * sizeof(Kernel *));
+            memmove((void *)&device->kernels[i], (void *)&device->kernels[i + 1],
+                    (--device->kernel_count - i) * sizeof(Kernel *));
             return (Kernel *)kernel;
         }
     }

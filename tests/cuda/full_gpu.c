@@ -18,7 +18,8 @@ CuResult cuDeviceGetAttribute(int *value, int attribute, int device) {
 }
 
 /* On x86-64 a function may ignore its arguments, so one can stand for many. */
-#define RETURNS(result, symbol) __asm__(".globl " symbol "; .type " symbol ", @function; " symbol ": mov $" #result ", %eax; ret");
+#define RETURNS(result, symbol) \
+    __asm__(".globl " symbol "; .type " symbol ", @function; " symbol ": mov $" #result ", %eax; ret");
 #define SUCCEEDS(symbol) RETURNS(0, symbol)
 #define RUNS_OUT(symbol) RETURNS(2, symbol)
 

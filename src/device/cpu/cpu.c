@@ -14,8 +14,9 @@ void cpu_avoid_avx512(void) {
 }
 
 static LlvmTarget target(void) {
-    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl");
     return has_avx512 && !avoids_avx512 ? TARGET_AVX512 : TARGET_AVX2;
 }
 
@@ -43,7 +44,8 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, const char *
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     *code = (Code){.lanes = lanes, .size = output.size};
     code->pages = mmap(NULL, output.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (code->pages == MAP_FAILED || mprotect(memcpy(code->pages, output.bytes, output.size), output.size, PROT_READ | PROT_EXEC) != 0) {
+    if (code->pages == MAP_FAILED ||
+        mprotect(memcpy(code->pages, output.bytes, output.size), output.size, PROT_READ | PROT_EXEC) != 0) {
         int error = errno;
         unload(device, code);
         bail(arena, STATUS_NO_MEMORY, "cannot map code: %s", strerror(error));
@@ -67,7 +69,8 @@ static void free_memory(Device *device, DeviceMemory memory) {
     munmap((void *)memory.address, memory.size);
 }
 
-static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload, Status *status) {
+static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                 Status *status) {
     (void)device;
     (void)status;
     uint8_t *memory = (uint8_t *)base;

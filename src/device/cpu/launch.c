@@ -15,10 +15,10 @@ static const int64_t longest_pin_ns = 5 * MILLISECOND;
 typedef struct {
     const Code *code;
     Launch *launch;
-    uint32_t group;               /* items that run together */
-    int64_t row_length;           /* 0 unless the graph has rows */
-    int64_t origin, tile_size;    /* tiles are spans of items from `origin` on, */
-    int64_t tile_width, columns;  /* each cut into this many bands of columns */
+    uint32_t group;              /* items that run together */
+    int64_t row_length;          /* 0 unless the graph has rows */
+    int64_t origin, tile_size;   /* tiles are spans of items from `origin` on, */
+    int64_t tile_width, columns; /* each cut into this many bands of columns */
     int64_t tile_count;
     size_t persistent_bytes;
     bool is_metered;
@@ -81,7 +81,8 @@ static void run_stretch(Worker *w, int32_t count) {
     Run *run = w->run;
     int64_t length = run->row_length ? run->row_length : INT64_MAX;
     VectorFault fault;
-    int32_t done = run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
+    int32_t done =
+        run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
     w->at += MIN(done, count);
     if (done < count) {
         note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
@@ -154,7 +155,8 @@ static void run_tile(Worker *w) {
             fits = w->reach - w->at > 1;
             w->reach = w->at + (w->reach - w->at) / 2;
         }
-        if (!fits || !launch->heap->with_pinned(launch->heap, w->arrays, w->pin_count, w->addresses, run_while_pinned, w)) {
+        if (!fits ||
+            !launch->heap->with_pinned(launch->heap, w->arrays, w->pin_count, w->addresses, run_while_pinned, w)) {
             run->interrupted = true;
             skip(w, count);
         }
@@ -225,14 +227,16 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     if (run.is_metered || launch->ranges->unbounded)
         threads = launch->threads;
     vec_each (region, &graph->regions)
-        run.persistent_bytes += region->persistent && region->read ? (size_t)region->fixed * code->lanes << cell_shift(region->cell) : 0;
+        run.persistent_bytes +=
+            region->persistent && region->read ? (size_t)region->fixed * code->lanes << cell_shift(region->cell) : 0;
     plan_tiles(&run, threads);
     threads = (uint32_t)MIN(threads, run.tile_count);
     prepare_workers(&run, threads);
     if (graph->may_fault || launch->pins.count)
         run.unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
     size_t scratch_size = layout_scratch(launch, NULL, 0, 0) * code->lanes;
-    DeviceMemory scratch = scratch_size ? device_acquire(device, launch->arena, scratch_size * threads) : (DeviceMemory){0};
+    DeviceMemory scratch =
+        scratch_size ? device_acquire(device, launch->arena, scratch_size * threads) : (DeviceMemory){0};
     for (uint32_t i = 0; i < threads && scratch_size; i++) {
         run.workers[i].scratch = (char *)scratch.address + i * scratch_size;
         layout_scratch(launch, run.workers[i].args, (uintptr_t)run.workers[i].scratch, code->lanes);

@@ -6,7 +6,8 @@
 
 Produced produce_native_math(Compiler *c, Call *call) {
     const Method *method = call->method;
-    if (!(method->modifiers & ACC_NATIVE) || !class_is(method->owner, "java/lang/StrictMath") || same_text(method->name, "sqrt"))
+    if (!(method->modifiers & ACC_NATIVE) || !class_is(method->owner, "java/lang/StrictMath") ||
+        same_text(method->name, "sqrt"))
         return PRODUCER_PASSED;
     const char *symbol = arena_format(c->arena, "Java_java_lang_StrictMath_%s", method->name);
     void *library = dlopen("libjava.so", RTLD_LAZY | RTLD_NOLOAD);

@@ -49,7 +49,8 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, const char *
     uint32_t nodes = 0;
     graph_each (node, graph)
         nodes++;
-    if (graph->args.count + FIXED_PARAMETERS > MAX_PARAMETERS || (graph->functions.count > 1 && nodes > MAX_RECURSIVE_NODES))
+    if (graph->args.count + FIXED_PARAMETERS > MAX_PARAMETERS ||
+        (graph->functions.count > 1 && nodes > MAX_RECURSIVE_NODES))
         bail(arena, STATUS_UNSUPPORTED, "it is too large for a GPU kernel");
     const char *module = llvm_emit(graph, TARGET_PTX, 1);
     dumper->write(dumper->context, "ll", module, strlen(module));
@@ -135,7 +136,8 @@ static bool download_batch(Channel *channel, void *context, Status *status) {
     const Batch *batch = context;
     uint8_t *data = channel->buffer;
     for (const Span *span = batch->spans; span < batch->end; data = next_in_buffer(data, span++))
-        if (!CU(status, cuMemcpyDtoHAsync, data, batch->base + (uint64_t)span->start, span_size(span), channel->stream) ||
+        if (!CU(status, cuMemcpyDtoHAsync, data, batch->base + (uint64_t)span->start, span_size(span),
+                channel->stream) ||
             (span->marks && !CU(status, cuMemcpyDtoHAsync, marks_after(data, span), batch->base + (uint64_t)span->marks,
                                 span_mark_count(span), channel->stream)))
             return false;
@@ -147,7 +149,8 @@ static bool download_batch(Channel *channel, void *context, Status *status) {
     return true;
 }
 
-static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload, Status *status) {
+static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                 Status *status) {
     (void)device;
     return with_channel(upload ? upload_batch : download_batch, &(Batch){heap, base, spans, spans + count}, status);
 }
@@ -173,7 +176,8 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
         (run->faulted && !(CU(status, cuMemsetD8Async, run->first_fault, 0xFF, sizeof *first_fault, stream) &&
                            CU(status, cuMemsetD8Async, run->faulted, 0, run->bitmap_bytes, stream))) ||
         !CU(status, cuEventRecord, channel->started, stream) ||
-        !CU(status, cuLaunchKernel, run->code->function, run->blocks, 1, 1, run->block_size, 1, 1, 0, stream, run->parameters, NULL) ||
+        !CU(status, cuLaunchKernel, run->code->function, run->blocks, 1, 1, run->block_size, 1, 1, 0, stream,
+            run->parameters, NULL) ||
         !CU(status, cuEventRecord, channel->finished, stream) ||
         (run->faulted && !CU(status, cuMemcpyDtoHAsync, first_fault, run->first_fault, sizeof *first_fault, stream)) ||
         !CU(status, cuStreamSynchronize, stream) ||
@@ -193,9 +197,11 @@ static void plan_grid(Run *run, size_t scratch_per_thread) {
     const Launch *launch = run->launch;
     size_t threads = launch->count;
     if (uses_scratch(launch->graph))
-        threads = MIN(MIN(threads, (size_t)driver.resident_threads), MAX(scratch_budget / MAX(scratch_per_thread, 1), WARP));
+        threads =
+            MIN(MIN(threads, (size_t)driver.resident_threads), MAX(scratch_budget / MAX(scratch_per_thread, 1), WARP));
     run->block_size = launch->graph->spread ? SPREAD_BLOCK : LARGEST_BLOCK;
-    while (!launch->graph->spread && run->block_size > WARP && threads < (size_t)run->block_size * 4 * (size_t)driver.multiprocessors)
+    while (!launch->graph->spread && run->block_size > WARP &&
+           threads < (size_t)run->block_size * 4 * (size_t)driver.multiprocessors)
         run->block_size /= 2;
     run->blocks = (uint32_t)(launch->graph->spread ? threads : (threads + run->block_size - 1) / run->block_size);
 }

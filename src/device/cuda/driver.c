@@ -34,7 +34,8 @@ static bool bind_functions(Status *status) {
 #undef F
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (!(*functions[i].address = dlsym(library, functions[i].symbol)))
-            return status_fail(status, STATUS_UNSUPPORTED, "NVIDIA's driver is too old: it lacks %s", functions[i].symbol);
+            return status_fail(status, STATUS_UNSUPPORTED, "NVIDIA's driver is too old: it lacks %s",
+                               functions[i].symbol);
     return true;
 }
 
@@ -50,7 +51,8 @@ static void open_once(void) {
     driver.architecture = 10 * major + minor;
     driver.resident_threads = threads * driver.multiprocessors;
     if (driver.architecture < OLDEST_ARCHITECTURE)
-        status_fail(status, STATUS_UNSUPPORTED, "the GPU has compute capability %d.%d, and Bromo needs 7.0", major, minor);
+        status_fail(status, STATUS_UNSUPPORTED, "the GPU has compute capability %d.%d, and Bromo needs 7.0", major,
+                    minor);
     else
         CU(status, cuDevicePrimaryCtxRetain, &driver.context, device);
 }

@@ -18,7 +18,8 @@ static Name number(const Operation *o, int64_t bits) {
 }
 
 static Name choose(const Operation *o, Name type, Name condition, Name x, Name y) {
-    return value(o->e, "select %s %s, %s %s, %s %s", form_type(o->e, TYPE_BOOL, o->vector), condition, type, x, type, y);
+    return value(o->e, "select %s %s, %s %s, %s %s", form_type(o->e, TYPE_BOOL, o->vector), condition, type, x, type,
+                 y);
 }
 
 static Name intrinsic(const Operation *o, Name name, uint32_t count, Name flag) {
@@ -36,7 +37,8 @@ static Name intrinsic(const Operation *o, Name name, uint32_t count, Name flag) 
 static Name divide_as_doubles(const Operation *o, Name x, Name y) {
     Emitter *e = o->e;
     Name doubles = form_type(e, TYPE_F64, true);
-    Name dividend = value(e, "sitofp %s %s to %s", o->type, x, doubles), divisor = value(e, "sitofp %s %s to %s", o->type, y, doubles);
+    Name dividend = value(e, "sitofp %s %s to %s", o->type, x, doubles),
+         divisor = value(e, "sitofp %s %s to %s", o->type, y, doubles);
     return value(e, "fptosi %s %s to %s", doubles, value(e, "fdiv %s %s, %s", doubles, dividend, divisor), o->type);
 }
 
@@ -73,10 +75,13 @@ static Name saturate(const Operation *o, Type to) {
     Name x = o->inputs[0], type = form_type(e, to, o->vector);
     int64_t largest = to == TYPE_I32 ? INT32_MAX : INT64_MAX;
     /* The bits of 2^31 or 2^63, and of its negation. */
-    int64_t exponent = type_bits(to) - 1, edge = o->input == TYPE_F32 ? (127 + exponent) << 23 : (1023 + exponent) << 52;
+    int64_t exponent = type_bits(to) - 1,
+            edge = o->input == TYPE_F32 ? (127 + exponent) << 23 : (1023 + exponent) << 52;
     Name least = number(o, edge | (o->input == TYPE_F32 ? INT32_MIN : INT64_MIN));
-    Name below = choose(o, type, binary(o, "fcmp ole", x, least), constant(e, to, -largest - 1, o->vector), constant(e, to, 0, o->vector));
-    Name result = choose(o, type, binary(o, "fcmp ogt", x, least), value(e, "fptosi %s %s to %s", o->type, x, type), below);
+    Name below = choose(o, type, binary(o, "fcmp ole", x, least), constant(e, to, -largest - 1, o->vector),
+                        constant(e, to, 0, o->vector));
+    Name result =
+        choose(o, type, binary(o, "fcmp ogt", x, least), value(e, "fptosi %s %s to %s", o->type, x, type), below);
     return choose(o, type, binary(o, "fcmp oge", x, number(o, edge)), constant(e, to, largest, o->vector), result);
 }
 
@@ -86,7 +91,10 @@ static Name convert(const Operation *o, Type to) {
     if (type_is_real(o->input) && type_is_integer(to))
         return saturate(o, to);
     bool widens = type_bits(to) > type_bits(o->input);
-    Name instruction = type_is_real(o->input) ? (widens ? "fpext" : "fptrunc") : type_is_real(to) ? "sitofp" : widens ? "sext" : "trunc";
+    Name instruction = type_is_real(o->input) ? (widens ? "fpext" : "fptrunc")
+                       : type_is_real(to)     ? "sitofp"
+                       : widens               ? "sext"
+                                              : "trunc";
     return value(o->e, "%s %s %s to %s", instruction, o->type, o->inputs[0], form_type(o->e, to, o->vector));
 }
 
@@ -95,12 +103,14 @@ static Name call_native(const Operation *o, const Node *node) {
     Emitter *e = o->e;
     Name function = value(e, "inttoptr i64 %s to ptr", operand(e, node->inputs[0], false));
     if (!o->vector)
-        return value(e, "call double %s(ptr null, ptr null, double %s, double %s)", function, o->inputs[1], o->inputs[2]);
+        return value(e, "call double %s(ptr null, ptr null, double %s, double %s)", function, o->inputs[1],
+                     o->inputs[2]);
     Name xs = spill(e, "double", o->inputs[1]), ys = spill(e, "double", o->inputs[2]);
     LaneLoop loop = begin_lanes(e);
     Name at = lane_address(e, &loop, "double", xs), x = value(e, "load double, ptr %s", at);
     Name y = value(e, "load double, ptr %s", lane_address(e, &loop, "double", ys));
-    statement(e, "store double %s, ptr %s", value(e, "call double %s(ptr null, ptr null, double %s, double %s)", function, x, y), at);
+    statement(e, "store double %s, ptr %s",
+              value(e, "call double %s(ptr null, ptr null, double %s, double %s)", function, x, y), at);
     end_lanes(e, &loop);
     return value(e, "load %s, ptr %s, align 64", o->type, xs);
 }
@@ -109,13 +119,26 @@ Name emit_arithmetic(Emitter *e, const Node *node) {
     static const struct {
         Name integer, real, intrinsic;
     } simple[OP_COUNT] = {
-        [OP_ADD] = {"add", "fadd"},       [OP_SUB] = {"sub", "fsub"},          [OP_MUL] = {"mul", "fmul"},
-        [OP_DIV] = {NULL, "fdiv"},        [OP_AND] = {"and"},                  [OP_OR] = {"or"},
-        [OP_XOR] = {"xor"},               [OP_EQ] = {"icmp eq", "fcmp oeq"},   [OP_LT] = {"icmp slt", "fcmp olt"},
-        [OP_LE] = {NULL, "fcmp ole"},     [OP_ULT] = {"icmp ult"},             [OP_MIN] = {.intrinsic = "smin"},
-        [OP_MAX] = {.intrinsic = "smax"}, [OP_BIT_COUNT] = {.intrinsic = "ctpop"}, [OP_ABS] = {.intrinsic = "fabs"},
-        [OP_SQRT] = {.intrinsic = "sqrt"}, [OP_FLOOR] = {.intrinsic = "floor"}, [OP_CEIL] = {.intrinsic = "ceil"},
-        [OP_RINT] = {.intrinsic = "rint"}, [OP_FMA] = {.intrinsic = "fma"},
+        [OP_ADD] = {"add", "fadd"},
+        [OP_SUB] = {"sub", "fsub"},
+        [OP_MUL] = {"mul", "fmul"},
+        [OP_DIV] = {NULL, "fdiv"},
+        [OP_AND] = {"and"},
+        [OP_OR] = {"or"},
+        [OP_XOR] = {"xor"},
+        [OP_EQ] = {"icmp eq", "fcmp oeq"},
+        [OP_LT] = {"icmp slt", "fcmp olt"},
+        [OP_LE] = {NULL, "fcmp ole"},
+        [OP_ULT] = {"icmp ult"},
+        [OP_MIN] = {.intrinsic = "smin"},
+        [OP_MAX] = {.intrinsic = "smax"},
+        [OP_BIT_COUNT] = {.intrinsic = "ctpop"},
+        [OP_ABS] = {.intrinsic = "fabs"},
+        [OP_SQRT] = {.intrinsic = "sqrt"},
+        [OP_FLOOR] = {.intrinsic = "floor"},
+        [OP_CEIL] = {.intrinsic = "ceil"},
+        [OP_RINT] = {.intrinsic = "rint"},
+        [OP_FMA] = {.intrinsic = "fma"},
     };
     Operation o = {.e = e, .vector = is_varying(e, node), .input = node->inputs[node->input_count - 1]->type};
     o.type = form_type(e, o.input, o.vector);

@@ -83,7 +83,8 @@ static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_
     bool sent = transfer(true, size, sizeof *size);
     for (int i = 0; i < REQUEST_PARTS; i++)
         sent = sent && transfer(true, (void *)parts[i], strlen(parts[i]) + 1);
-    ReplyHeader *reply = sent && transfer(false, size, sizeof *size) && *size >= sizeof *reply ? calloc(*size + 1, 1) : NULL;
+    ReplyHeader *reply =
+        sent && transfer(false, size, sizeof *size) && *size >= sizeof *reply ? calloc(*size + 1, 1) : NULL;
     bool received = reply && transfer(false, reply, *size);
     if (received && reply->succeeded)
         return reply;
@@ -109,9 +110,10 @@ static void keep_reply(void *context) {
     delivery->output.bytes = arena_string(delivery->arena, (const char *)(delivery->reply + 1), delivery->output.size);
 }
 
-LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture) {
-    const char *parts[REQUEST_PARTS] = {"x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
-                                        vector_passes, module};
+LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target,
+                        int architecture) {
+    const char *parts[REQUEST_PARTS] = {"x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3",
+                                        "", vector_passes, module};
     if (target == TARGET_PTX) {
         /* A driver compiles PTX for any later GPU. */
         parts[REQUEST_TRIPLE] = "nvptx64-nvidia-cuda";

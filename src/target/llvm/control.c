@@ -80,7 +80,8 @@ static void emit_when(Emitter *e, const Node *when) {
 static void assign(Emitter *e, Name slot, const Node *given, bool vector, bool blends) {
     Name type = form_type(e, given->type, vector), x = operand(e, given, vector);
     if (blends)
-        x = value(e, "select <%u x i1> %s, %s %s, %s %s", e->width, current_mask(e), type, x, type, value(e, "load %s, ptr %s", type, slot));
+        x = value(e, "select <%u x i1> %s, %s %s, %s %s", e->width, current_mask(e), type, x, type,
+                  value(e, "load %s, ptr %s", type, slot));
     statement(e, "store %s %s, ptr %s", type, x, slot);
 }
 
@@ -97,7 +98,8 @@ static void open_outs(Emitter *e, const Node *construct) {
 
 static void read_outs(Emitter *e, const Node *construct) {
     vec_each (out, &construct->outs)
-        e->names[(*out)->id] = value(e, "load %s, ptr %s", form_type(e, (*out)->type, is_varying(e, *out)), e->storage[(*out)->id]);
+        e->names[(*out)->id] =
+            value(e, "load %s, ptr %s", form_type(e, (*out)->type, is_varying(e, *out)), e->storage[(*out)->id]);
 }
 
 /* Emits the body, and then goes to `next` with the lanes that jumped to the construct. */
@@ -145,7 +147,8 @@ static void emit_jump(Emitter *e, const Node *jump) {
         if (target->op == OP_FUNCTION)
             assign(e, e->results[i], jump->inputs[i], e->target != TARGET_PTX, blends);
         else
-            assign(e, e->storage[target->outs.items[i]->id], jump->inputs[i], is_varying(e, target->outs.items[i]), blends);
+            assign(e, e->storage[target->outs.items[i]->id], jump->inputs[i], is_varying(e, target->outs.items[i]),
+                   blends);
     }
     if (!is_divergent(e, target)) {
         statement(e, "br label %s", label_of(e, target->op == OP_LOOP ? "head" : "end", target));
@@ -186,9 +189,11 @@ static void emit_call(Emitter *e, const Node *call) {
     if (vector)
         text_printf(&arguments, ", <%u x i1> %s, ptr %%fault", e->width, current_mask(e));
     for (uint32_t i = 0; i < call->input_count; i++)
-        text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector), operand(e, call->inputs[i], vector));
+        text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector),
+                    operand(e, call->inputs[i], vector));
     Name type = result_type(e, call->target), returned = new_label(e), failed = new_label(e);
-    Name results = value(e, "call %s @f%u(%s%s)", type, call->target->id, shared_parameters(e), text_string(&arguments));
+    Name results =
+        value(e, "call %s @f%u(%s%s)", type, call->target->id, shared_parameters(e), text_string(&arguments));
     Name reason = value(e, "extractvalue %s %s, 0", type, results);
     statement(e, "br i1 %s, label %s, label %s, !prof !0", value(e, "icmp sge i32 %s, 0", reason), failed, returned);
     start_block(e, failed);
@@ -196,7 +201,8 @@ static void emit_call(Emitter *e, const Node *call) {
     statement(e, "br label %%unwinding");
     start_block(e, returned);
     for (uint32_t i = 0; i < call->outs.count; i++)
-        e->names[call->outs.items[i]->id] = find_return(call->target) ? value(e, "extractvalue %s %s, %u", type, results, i + 1) : "zeroinitializer";
+        e->names[call->outs.items[i]->id] =
+            find_return(call->target) ? value(e, "extractvalue %s %s, %u", type, results, i + 1) : "zeroinitializer";
 }
 
 static void emit_node(Emitter *e, const Node *node) {

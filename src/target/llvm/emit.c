@@ -44,7 +44,8 @@ static void emit_fault_blocks(Emitter *e) {
     start_block(e, "%faulted");
     if (e->target != TARGET_PTX) {
         statement(e, "store i32 %s, ptr %%fault", value(e, "load i32, ptr %%reason"));
-        statement(e, "store i32 %s, ptr %s", first_lane(e, current_mask(e)), value(e, "getelementptr i32, ptr %%fault, i32 1"));
+        statement(e, "store i32 %s, ptr %s", first_lane(e, current_mask(e)),
+                  value(e, "getelementptr i32, ptr %%fault, i32 1"));
     }
     statement(e, "br label %%unwinding");
     start_block(e, "%unwinding");
@@ -75,12 +76,16 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
     Name type = result_type(e, function), results = value(e, "insertvalue %s poison, i32 -1, 0", type);
     for (uint32_t i = 0; i < count; i++) {
         Name part = form_type(e, exit->inputs[i]->type, vector);
-        results = value(e, "insertvalue %s %s, %s %s, %u", type, results, part, value(e, "load %s, ptr %s", part, e->results[i]), i + 1);
+        results = value(e, "insertvalue %s %s, %s %s, %u", type, results, part,
+                        value(e, "load %s, ptr %s", part, e->results[i]), i + 1);
     }
     statement(e, "ret %s %s", type, results);
     emit_fault_blocks(e);
-    statement(e, "ret %s %s", type, value(e, "insertvalue %s zeroinitializer, i32 %s, 0", type, value(e, "load i32, ptr %%reason")));
-    end_function(e, module, named(e, "internal %s @f%u(%s%s)", type, function->id, shared_parameters(e), text_string(&parameters)));
+    statement(e, "ret %s %s", type,
+              value(e, "insertvalue %s zeroinitializer, i32 %s, 0", type, value(e, "load i32, ptr %%reason")));
+    end_function(
+        e, module,
+        named(e, "internal %s @f%u(%s%s)", type, function->id, shared_parameters(e), text_string(&parameters)));
 }
 
 static void emit_vector_entry(Emitter *e, Text *module) {
@@ -131,7 +136,8 @@ static void emit_thread_fault(Emitter *e) {
     value(e, "atomicrmw or ptr addrspace(1) %s, i32 %s monotonic", word, bitmap_bit(e));
     Name reason = value(e, "zext i32 %s to i64", value(e, "load i32, ptr %%reason"));
     Name record = value(e, "or i64 %s, %s", value(e, "shl i64 %s, 32", value(e, "zext i32 %%done to i64")), reason);
-    value(e, "atomicrmw umin ptr addrspace(1) %s, i64 %s monotonic", value(e, "inttoptr i64 %%first_fault to ptr addrspace(1)"), record);
+    value(e, "atomicrmw umin ptr addrspace(1) %s, i64 %s monotonic",
+          value(e, "inttoptr i64 %%first_fault to ptr addrspace(1)"), record);
     /* The other lanes of a spread item may be waiting at a barrier, which stops counting a thread that has ended. */
     statement(e, "br label %s", e->graph->spread ? "%finished" : "%next");
 }
@@ -154,7 +160,8 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0", value(e, "icmp ne i64 %%todo, 0"));
     start_block(e, "%filtered");
     Name word = value(e, "load i32, ptr addrspace(1) %s", bitmap_word(e, "%todo"));
-    statement(e, "br i1 %s, label %%wanted, label %%next", value(e, "icmp ne i32 %s, 0", value(e, "and i32 %s, %s", word, bitmap_bit(e))));
+    statement(e, "br i1 %s, label %%wanted, label %%next",
+              value(e, "icmp ne i32 %s, 0", value(e, "and i32 %s, %s", word, bitmap_bit(e))));
     start_block(e, "%wanted");
     statement(e, "%%item = add i32 %%first, %%done");
     refuel(e);
@@ -170,9 +177,10 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     Text parameters = {.arena = e->arena};
     for (uint32_t i = 0; i < e->graph->args.count; i++)
         text_printf(&parameters, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
-    end_function(e, module,
-                 named(e, "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, i64 %%first_fault%s)",
-                        text_string(&parameters)));
+    end_function(
+        e, module,
+        named(e, "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, i64 %%first_fault%s)",
+              text_string(&parameters)));
 }
 
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
@@ -190,9 +198,10 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
         emit_function(&e, graph->functions.items[i], &module);
     /* The code must stand alone, so LLVM may not call the C library. Large frames must touch the guard pages. */
     text_printf(&module, "%s\nattributes #0 = { nounwind \"no-builtins\" %s }\n", text_string(&e.declarations),
-                target == TARGET_PTX ? "convergent"
-                                     : "\"no-jump-tables\"=\"true\" \"probe-stack\"=\"inline-asm\" \"prefer-vector-width\"=\"512\" "
-                                       "\"min-legal-vector-width\"=\"512\"");
+                target == TARGET_PTX
+                    ? "convergent"
+                    : "\"no-jump-tables\"=\"true\" \"probe-stack\"=\"inline-asm\" \"prefer-vector-width\"=\"512\" "
+                      "\"min-legal-vector-width\"=\"512\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
     for (uint32_t i = 0; i < graph->regions.count; i++) {
         Name type = named(&e, "!{!\"%u\", !1}", i);

@@ -18,7 +18,7 @@ typedef struct {
     LlvmTarget target;
     uint32_t width;
     const Lanes *lanes;
-    Name *names; /* by node id */
+    Name *names;   /* by node id */
     Name *storage; /* by node id: the slot of an out, or of the lanes that wait at a construct */
     Name *results; /* the slots of the current function's */
     Name iota;

@@ -46,9 +46,11 @@ static Name vector_address(const Access *a) {
     Name ints = form_type(e, TYPE_I32, true), index = operand(e, a->index, true);
     if (a->region->kind == REGION_SCRATCH)
         index = value(e, "add %s %s, %s", ints, value(e, "mul %s %s, splat (i32 %u)", ints, index, e->width), e->iota);
-    Name base = is_uniform(e, a->base) ? named(e, "ptr %s", base_pointer(a))
-                                       : named(e, "<%u x ptr> %s", e->width,
-                                                value(e, "inttoptr <%u x i64> %s to <%u x ptr>", e->width, operand(e, a->base, true), e->width));
+    Name base =
+        is_uniform(e, a->base)
+            ? named(e, "ptr %s", base_pointer(a))
+            : named(e, "<%u x ptr> %s", e->width,
+                    value(e, "inttoptr <%u x i64> %s to <%u x ptr>", e->width, operand(e, a->base, true), e->width));
     return value(e, "getelementptr %s, %s, %s %s", a->cell, base, ints, index);
 }
 
@@ -57,7 +59,8 @@ static Name compare_and_swap(const Access *a, Name address, Name x, Name expecte
     Name bits = named(e, "i%u", 8 * a->size);
     x = value(e, "bitcast %s %s to %s", a->cell, x, bits);
     expected = value(e, "bitcast %s %s to %s", a->cell, expected, bits);
-    Name pair = value(e, "cmpxchg %s %s, %s %s, %s %s %s %s", a->pointer, address, bits, expected, bits, x, ordering, ordering);
+    Name pair =
+        value(e, "cmpxchg %s %s, %s %s, %s %s %s %s", a->pointer, address, bits, expected, bits, x, ordering, ordering);
     return value(e, "bitcast %s %s to %s", bits, value(e, "extractvalue {%s, i1} %s, 0", bits, pair), a->cell);
 }
 
@@ -69,10 +72,12 @@ static Name access_one(const Access *a, Name address, Name x, Name expected) {
     case OP_LOAD: {
         /* On the host, another thread may change an array between two reads that LLVM would think the same. */
         bool invariant = e->target == TARGET_PTX && !a->region->written;
-        return value(e, "load %s, %s %s%s%s", a->cell, a->pointer, address, a->tag, invariant ? ", !invariant.load !{}" : "");
+        return value(e, "load %s, %s %s%s%s", a->cell, a->pointer, address, a->tag,
+                     invariant ? ", !invariant.load !{}" : "");
     }
     case OP_STORE: statement(e, "store %s %s, %s %s%s", a->cell, x, a->pointer, address, a->tag); return NULL;
-    case OP_ATOMIC_LOAD: return value(e, "load atomic %s, %s %s %s, align %u", a->cell, a->pointer, address, ordering, a->size);
+    case OP_ATOMIC_LOAD:
+        return value(e, "load atomic %s, %s %s %s, align %u", a->cell, a->pointer, address, ordering, a->size);
     case OP_ATOMIC_CAS: return compare_and_swap(a, address, x, expected, ordering);
     default: {
         Name update = a->node->op == OP_ATOMIC_SWAP ? "xchg" : type_is_real(a->node->type) ? "fadd" : "add";
@@ -91,7 +96,8 @@ static Name access_each_lane(const Access *a) {
     LaneLoop loop = begin_lanes(e);
     for (uint32_t i = 0; i < count; i++)
         inputs[i] = value(e, "load %s, ptr %s", a->cell, lane_address(e, &loop, a->cell, slots[i]));
-    Name result = access_one(a, value(e, "load ptr, ptr %s", lane_address(e, &loop, "ptr", addresses)), inputs[0], inputs[1]);
+    Name result =
+        access_one(a, value(e, "load ptr, ptr %s", lane_address(e, &loop, "ptr", addresses)), inputs[0], inputs[1]);
     if (result)
         statement(e, "store %s %s, ptr %s", a->cell, result, lane_address(e, &loop, a->cell, results));
     end_lanes(e, &loop);
@@ -102,8 +108,8 @@ static Name masked_load(const Access *a, Name name, Name type, Name address_type
     Emitter *e = a->e;
     Name mask = form_type(e, TYPE_BOOL, true);
     return call_intrinsic(e, type, name, named(e, "%s, i32, %s, %s", address_type, mask, type),
-                          named(e, "%s %s, i32 %u, %s %s, %s zeroinitializer)%s", address_type, address, alignment, mask,
-                                 current_mask(e), type, a->tag));
+                          named(e, "%s %s, i32 %u, %s %s, %s zeroinitializer)%s", address_type, address, alignment,
+                                mask, current_mask(e), type, a->tag));
 }
 
 static Name masked_store(const Access *a, Name name, Name address_type, Name address) {
@@ -111,7 +117,7 @@ static Name masked_store(const Access *a, Name name, Name address_type, Name add
     Name mask = form_type(e, TYPE_BOOL, true), x = stored(a, 2, true);
     return call_intrinsic(e, "void", name, named(e, "%s, %s, i32, %s", a->cells, address_type, mask),
                           named(e, "%s %s, %s %s, i32 %u, %s %s)%s", a->cells, x, address_type, address, a->size, mask,
-                                 current_mask(e), a->tag));
+                                current_mask(e), a->tag));
 }
 
 /* Gathers come no smaller than an int. An aligned one never crosses into another page. */
@@ -119,7 +125,8 @@ static Name gather_small(const Access *a, Name pointers, Name address) {
     Emitter *e = a->e;
     Name longs = form_type(e, TYPE_I64, true), ints = form_type(e, TYPE_I32, true);
     Name bits = value(e, "ptrtoint %s %s to %s", pointers, address, longs);
-    Name aligned = value(e, "inttoptr %s %s to %s", longs, value(e, "and %s %s, splat (i64 -4)", longs, bits), pointers);
+    Name aligned =
+        value(e, "inttoptr %s %s to %s", longs, value(e, "and %s %s, splat (i64 -4)", longs, bits), pointers);
     Name words = masked_load(a, "masked.gather", ints, pointers, aligned, 4);
     Name byte = value(e, "and %s %s, splat (i32 3)", ints, value(e, "trunc %s %s to %s", longs, bits, ints));
     Name shifted = value(e, "lshr %s %s, %s", ints, words, value(e, "shl %s %s, splat (i32 3)", ints, byte));
@@ -150,7 +157,8 @@ static Name access_masked(const Access *a, Name address) {
 }
 
 /* Uses `fast` if no lane is set in `misfits`. */
-static Name access_if_fitting(const Access *a, Name misfits, Name (*fast)(const Access *a, Name address), Name address) {
+static Name access_if_fitting(const Access *a, Name misfits, Name (*fast)(const Access *a, Name address),
+                              Name address) {
     Emitter *e = a->e;
     Name slot = new_slot(e, a->cells), labels[] = {new_label(e), new_label(e)}, end = new_label(e);
     statement(e, "br i1 %s, label %s, label %s, !prof !0", any_lane(e, misfits), labels[1], labels[0]);
@@ -173,17 +181,20 @@ static Name access_adjacent(const Access *a, Name address) {
     if (e->target == TARGET_AVX512 || a->size >= 4)
         return access_masked(a, address);
     /* AVX2 cannot mask bytes or shorts. */
-    return access_if_fitting(a, value(e, "xor <%u x i1> %s, splat (i1 1)", e->width, current_mask(e)), access_whole, address);
+    return access_if_fitting(a, value(e, "xor <%u x i1> %s, splat (i1 1)", e->width, current_mask(e)), access_whole,
+                             address);
 }
 
 static Name access_often_adjacent(const Access *a) {
     Emitter *e = a->e;
     Name ints = form_type(e, TYPE_I32, true), index = operand(e, a->index, true);
     Name first = value(e, "extractelement %s %s, i32 0", ints, index);
-    Name differs = value(e, "icmp ne %s %s, %s", ints, index, value(e, "add %s %s, %s", ints, splat(e, "i32", first), e->iota));
+    Name differs =
+        value(e, "icmp ne %s %s, %s", ints, index, value(e, "add %s %s, %s", ints, splat(e, "i32", first), e->iota));
     Name misfits = value(e, "and <%u x i1> %s, %s", e->width, differs, current_mask(e));
     /* An inactive first lane may hold anything, even a value from which the others wrap. */
-    misfits = value(e, "or <%u x i1> %s, %s", e->width, misfits, splat(e, "i1", value(e, "icmp slt i32 %s, -64", first)));
+    misfits =
+        value(e, "or <%u x i1> %s, %s", e->width, misfits, splat(e, "i1", value(e, "icmp slt i32 %s, -64", first)));
     return access_if_fitting(a, misfits, access_adjacent, scalar_address(a, first));
 }
 
@@ -192,9 +203,14 @@ static Name add_together(const Access *a) {
     Emitter *e = a->e;
     Name mask = current_mask(e), ints = form_type(e, TYPE_I32, true), bits = named(e, "i%u", e->width);
     Name count = call_intrinsic(e, bits, "ctpop", bits, named(e, "%s %s)", bits, mask_bits(e, mask)));
-    count = value(e, "%s %s %s to %s", e->width < 8 * a->size ? "zext" : e->width > 8 * a->size ? "trunc" : "bitcast", bits, count, a->cell);
+    count = value(e, "%s %s %s to %s",
+                  e->width < 8 * a->size   ? "zext"
+                  : e->width > 8 * a->size ? "trunc"
+                                           : "bitcast",
+                  bits, count, a->cell);
     Name amount = stored(a, 2, false);
-    Name old = access_one(a, scalar_address(a, operand(e, a->index, false)), value(e, "mul %s %s, %s", a->cell, amount, count), NULL);
+    Name old = access_one(a, scalar_address(a, operand(e, a->index, false)),
+                          value(e, "mul %s %s, %s", a->cell, amount, count), NULL);
     Name order = spill(e, "i32", e->iota);
     Name rank = call_intrinsic(e, ints, "masked.expandload", named(e, "ptr, <%u x i1>, %s", e->width, ints),
                                named(e, "ptr %s, <%u x i1> %s, %s zeroinitializer)", order, e->width, mask, ints));
@@ -218,7 +234,8 @@ static Name access_vector(const Access *a) {
 
 Name emit_access(Emitter *e, const Node *node) {
     static const Name cell_types[CELL_COUNT] = {"i8", "i16", "i16", "i32", "i64", "float", "double", "i32"};
-    Access a = {.e = e, .node = node, .base = node->inputs[0], .index = node->inputs[1], .region = node_region(e->graph, node)};
+    Access a = {
+        .e = e, .node = node, .base = node->inputs[0], .index = node->inputs[1], .region = node_region(e->graph, node)};
     a.cell = cell_types[a.region->cell];
     a.cells = vector_type(e, a.cell);
     a.size = 1U << cell_shift(a.region->cell);
@@ -230,7 +247,8 @@ Name emit_access(Emitter *e, const Node *node) {
     scalar |= e->target == TARGET_PTX;
     Name result;
     if (scalar) {
-        Name x = node->input_count > 2 ? stored(&a, 2, false) : NULL, expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
+        Name x = node->input_count > 2 ? stored(&a, 2, false) : NULL,
+             expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
         result = access_one(&a, scalar_address(&a, operand(e, a.index, false)), x, expected);
     } else {
         result = access_vector(&a);

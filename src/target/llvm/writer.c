@@ -42,7 +42,8 @@ Name call_intrinsic(Emitter *e, Name result, Name name, Name parameters, Name ar
     uint64_t hash = 0;
     for (const char *at = parameters; *at; at++)
         hash = hash_combine(hash, (uint8_t)*at);
-    Name callee = *parameters ? named(e, "@llvm.%s.t%" PRIx64, name, hash ^ strlen(result)) : named(e, "@llvm.%s", name);
+    Name callee =
+        *parameters ? named(e, "@llvm.%s.t%" PRIx64, name, hash ^ strlen(result)) : named(e, "@llvm.%s", name);
     Name declaration = named(e, "declare %s %s(%s)\n", result, callee, parameters);
     if (!strstr(text_string(&e->declarations), declaration))
         text_printf(&e->declarations, "%s", declaration);
@@ -66,8 +67,9 @@ Name form_type(Emitter *e, Type type, bool vector) {
 }
 
 Name constant(Emitter *e, Type type, int64_t bits, bool vector) {
-    Name scalar = type_is_real(type) ? named(e, "bitcast (i%u %" PRId64 " to %s)", type_bits(type), bits, scalar_type(type))
-                                     : named(e, "%" PRId64, bits);
+    Name scalar = type_is_real(type)
+                      ? named(e, "bitcast (i%u %" PRId64 " to %s)", type_bits(type), bits, scalar_type(type))
+                      : named(e, "%" PRId64, bits);
     return vector ? named(e, "splat (%s %s)", scalar_type(type), scalar) : scalar;
 }
 
