@@ -17,6 +17,7 @@ LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES),$(wildcard src/*/*.c src/*/*/*
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
 NATIVE := build/jar/dev/bromo/native
 GLUE := build/glue/java/util/stream
+GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Fold Values Source Table Pool$$Bulk)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -31,13 +32,12 @@ build/sanitized/%.o: %.c build.mk
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -O1 $(SANITIZERS) -c $< -o $@
 
-# The glue is part of java.util.stream, so the library defines it there: a class after its superclass, which is
-# BromoJob or the class that it is nested in.
+# The glue is part of java.util.stream, so the library defines it there, superclasses first.
 build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build.mk
 	rm -rf build/glue
 	@$(JAVAC) --patch-module java.base=java/glue:java/stubs -implicit:none -d build/glue $(filter %.java,$^)
 	@{ echo '.section .note.GNU-stack,"",@progbits; .section .rodata; .globl glue_classes, glue_classes_end; glue_classes:'; \
-	for class in $(GLUE)/BromoJob.class $$(ls $(GLUE)/* | grep -v -e BromoJob.class -e '\$$') $(GLUE)/*\$$*; do \
+	for class in $$(ls $(GLUE_SUPERCLASSES) $(GLUE)/* -U | awk '!seen[$$0]++'); do \
 		echo ".long 2f - 1f; 1: .incbin \"$$class\"; 2:"; \
 	done; echo 'glue_classes_end:'; } >$@
 

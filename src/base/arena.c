@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 16, SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { ALIGNMENT = 16, SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
+    size_t mapped; /* 0 if it came from calloc() */
     _Alignas(ALIGNMENT) char bytes[];
 } ArenaChunk;
 
@@ -43,16 +45,30 @@ void arena_release(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
-        free(chunk);
+        if (chunk->mapped)
+            munmap(chunk, chunk->mapped);
+        else
+            free(chunk);
     }
     arena->next = arena->end = NULL;
     arena->size = 0;
 }
 
+/* A launch's tables are touched once, so faulting them in a small page at a time would be most of their cost. */
+static ArenaChunk *map_chunk(size_t size) {
+    size = align_up(size, HUGE_PAGE);
+    ArenaChunk *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return NULL;
+    madvise(chunk, size, MADV_HUGEPAGE);
+    chunk->mapped = size;
+    return chunk;
+}
+
 static char *add_chunk(Arena *arena, size_t size) {
     if (arena->limit && size > arena->limit - MIN(arena->limit, arena->size))
         bail(arena, STATUS_UNSUPPORTED, "it needs more than %zu MB of working memory", arena->limit >> 20);
-    ArenaChunk *chunk = calloc(1, sizeof *chunk + size);
+    ArenaChunk *chunk = size > LARGEST_CHUNK ? map_chunk(sizeof *chunk + size) : calloc(1, sizeof *chunk + size);
     if (!chunk)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     chunk->next = arena->chunks;

@@ -52,3 +52,14 @@ Builder build_when(Builder *b, Node *condition);
 Builder build_if(Builder *b, Node *condition);
 /* A body that runs for each *counter in [0, count). */
 Builder build_repeat(Builder *b, Node *count, Node **counter);
+
+/* Copies nodes within a graph. Whatever has no copy stands for itself. */
+typedef struct {
+    Builder b;
+    Map copies;
+} Cloner;
+
+void clone_as(Cloner *cloner, const Node *original, Node *copy);
+Node *clone_of(const Cloner *cloner, Node *original);
+/* With its body. */
+Node *clone_node(Cloner *cloner, const Node *node);

@@ -2,12 +2,18 @@
 
 typedef struct {
     Graph *graph;
-    Node **copies; /* by the original's id */
+    const Arg *args; /* the original's */
+    Node **copies;   /* by the original's id */
 } Copier;
 
 /* Makes the copy on first mention; copy_body() then links it. */
 static Node *copy_of(Copier *c, const Node *node) {
-    if (!c->copies[node->id]) {
+    if (!c->copies[node->id] && node_has(node, FLOATS)) {
+        const Arg *arg = node->op == OP_ARG ? &c->args[node->value] : NULL;
+        c->copies[node->id] = arg ? graph_arg(c->graph, node->type, arg->kind, arg->subject, arg->detail)
+                              : node->op == OP_CONST ? graph_const(c->graph, node->type, node->value)
+                                                     : graph_index(c->graph, node->op);
+    } else if (!c->copies[node->id]) {
         Node *copy = c->copies[node->id] = node_new(c->graph, node->op, node->type, node->input_count, node->inputs);
         copy->flags = node->flags;
         copy->value = node->value;
@@ -29,18 +35,18 @@ static Node *copy_body(Copier *c, const Node *owner) {
 
 Graph *graph_copy(Arena *arena, const Graph *graph) {
     Graph *copy = arena_copy(arena, graph, sizeof *graph);
-    Copier c = {copy, arena_array(arena, Node *, graph->node_count)};
+    Copier c = {copy, graph->args.items, arena_array(arena, Node *, graph->node_count)};
     copy->arena = arena;
     copy->node_count = 0;
     copy->floating = (Map){0};
     vec_detach(arena, &copy->functions);
     vec_detach(arena, &copy->regions);
-    vec_detach(arena, &copy->args);
+    memset(&copy->args, 0, sizeof copy->args);
     vec_detach(arena, &copy->reasons);
+    vec_each (arg, &graph->args)
+        copy_of(&c, arg->node);
     vec_each (function, &copy->functions)
         *function = copy_body(&c, *function);
-    vec_each (arg, &copy->args)
-        arg->node = copy_of(&c, arg->node);
     vec_each (reason, &copy->reasons)
         reason->text = arena_string(arena, reason->text, strlen(reason->text));
     copy->row_length = graph->row_length ? copy_of(&c, graph->row_length) : NULL;

@@ -43,11 +43,11 @@ extern const char *const type_names[TYPE_COUNT];
 extern const char *const cell_names[CELL_COUNT];
 
 enum {
-    NODE_PROVEN = 1,     /* guard: checked for the whole launch before it starts, so targets emit nothing */
-    NODE_FRESH = 2,      /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
-    NODE_METERED = 4,    /* loop: faults once the item has used up its fuel */
-    NODE_SPREAD = 8,     /* loop: its iterations are spread over the item's lanes */
-    NODE_UNIQUE = 16,    /* load: no two locations that it can read hold the same value */
+    NODE_PROVEN = 1,  /* checked before each launch: a guard holds, an i32 does not wrap, a division is of naturals */
+    NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
+    NODE_METERED = 4, /* loop: faults once the item has used up its fuel */
+    NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
+    NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value */
     NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
     NODE_FLAG_COUNT = 6,
 };
@@ -147,9 +147,11 @@ typedef struct {
     Vec(Arg) args;
     Vec(Reason) reasons;
     Map floating;
-    Node *row_length; /* a const or arg, if the item is split into row and column */
-    bool spread;      /* all lanes share one item */
-    bool by_columns;  /* rows reuse what earlier rows packed for the same columns */
+    Node *row_length;   /* a const or arg, if the item is split into row and column */
+    bool spread;        /* all lanes share one item */
+    uint32_t team_size; /* unless 0, the threads that share each item */
+    bool scalar;        /* vectors would not pay, so items run one at a time */
+    bool by_columns;    /* rows reuse what earlier rows packed for the same columns */
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */

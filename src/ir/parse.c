@@ -236,6 +236,8 @@ Graph *graph_parse(Arena *arena, const char *text) {
             parse_region(&p);
         } else if (accept(&p, "arg")) {
             parse_arg(&p);
+        } else if (accept(&p, "scalar")) {
+            p.graph->scalar = true;
         } else if (accept(&p, "row_length")) {
             p.graph->row_length = take_operand(&p);
         } else {

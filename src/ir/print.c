@@ -82,6 +82,8 @@ void graph_print(const Graph *graph, Text *out) {
         text_printf(out, "arg $%u %s %s %u %u\n", i, type_names[arg->node->type], arg_kind_names[arg->kind],
                     arg->subject, arg->detail);
     }
+    if (graph->scalar)
+        text_printf(out, "scalar\n");
     if (graph->row_length) {
         text_printf(out, "row_length ");
         print_operand(&p, graph->row_length);

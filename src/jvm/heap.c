@@ -29,29 +29,27 @@ static jlong call(Heap *heap, char kind, jmethodID method, ...) {
     return 0;
 }
 
-static Ref added(Heap *heap, jlong object) {
-    heap->count = MAX(heap->count, (uint32_t)object + 1);
-    return (Ref)object;
+/* Calls that number objects give the highest number so far. */
+static void added(Heap *heap, jlong highest) {
+    heap->count = MAX(heap->count, (uint32_t)highest + 1);
 }
 
-static Ref job(Heap *heap, ObjectHeader *headers) {
-    return added(heap, call(heap, 'I', java.job, address_of(headers)));
+static void job(Heap *heap, Ref *to, ObjectHeader *headers) {
+    added(heap, call(heap, 'I', java.job, address_of(to), address_of(headers)));
 }
 
-static Ref mirror(Heap *heap, int32_t class_id, ObjectHeader *headers) {
-    return added(heap, call(heap, 'I', java.mirror, class_id, address_of(headers)));
+static void mirror(Heap *heap, int32_t class_id, Ref *to, ObjectHeader *headers) {
+    added(heap, call(heap, 'I', java.mirror, class_id, address_of(to), address_of(headers)));
 }
 
-static Ref string(Heap *heap, const char *utf8, ObjectHeader *headers) {
+static void string(Heap *heap, const char *utf8, Ref *to, ObjectHeader *headers) {
     JNIEnv *env = current_env();
     jstring text = (*env)->NewStringUTF(env, utf8);
     heap->failed |= caught(env);
-    Ref object = added(heap, call(heap, 'I', java.string, text, address_of(headers)));
+    added(heap, call(heap, 'I', java.string, text, address_of(to), address_of(headers)));
     (*env)->DeleteLocalRef(env, text);
-    return object;
 }
 
-/* These two give the highest number so far. */
 static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
                    ObjectHeader *headers) {
     added(heap,

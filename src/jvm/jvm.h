@@ -9,9 +9,9 @@
 /* id, class, name, descriptor */
 #define JAVA_METHODS(INSTANCE, STATIC) \
     INSTANCE(reset, Heap, "reset", "()V") \
-    INSTANCE(job, Heap, "addJob", "(J)I") \
-    INSTANCE(mirror, Heap, "addMirror", "(IJ)I") \
-    INSTANCE(string, Heap, "addString", "(Ljava/lang/String;J)I") \
+    INSTANCE(job, Heap, "addJob", "(JJ)I") \
+    INSTANCE(mirror, Heap, "addMirror", "(IJJ)I") \
+    INSTANCE(string, Heap, "addString", "(Ljava/lang/String;JJ)I") \
     INSTANCE(follow, Heap, "follow", "(JIJZJJ)I") \
     INSTANCE(elements, Heap, "elements", "(JIZJJ)I") \
     INSTANCE(read, Heap, "read", "(IJI)J") \

@@ -1,7 +1,16 @@
 /* Moves what a loop does not change to just before it, so that later passes see its bounds and bases from outside.
- * Pure values move from anywhere but conditional code. Guards and loads move only if every entry to the loop
- * reaches them first. */
+ * Pure values move from anywhere but conditional code. Guards and loads move if the first iteration is sure to reach
+ * them; past the loop's own test, that test is first repeated in front of the loop. Faulting early does no harm. */
+#include "opt/loops.h"
 #include "opt/passes.h"
+
+typedef struct {
+    Graph *graph;
+    Node *loop;
+    Node *test;   /* the exit that must be copied before anything else that can trap is moved */
+    bool reached; /* the first iteration gets this far, if it passes the test */
+    bool changed;
+} Hoister;
 
 static bool has_outside_inputs(const Node *node, const Node *loop) {
     for (uint32_t i = 0; i < node->input_count; i++)
@@ -10,30 +19,53 @@ static bool has_outside_inputs(const Node *node, const Node *loop) {
     return true;
 }
 
-static bool hoist_from(const Graph *graph, Node *loop, Node *body, bool *always_reached) {
-    bool changed = false;
-    body_each (node, body) {
-        bool fixed_load = node->op == OP_LOAD && !node_region(graph, node)->written;
-        bool movable = (node_has(node, PURE) && node->op != OP_NATIVE) ||
-                       (*always_reached && (fixed_load || node->op == OP_GUARD));
-        if (movable && has_outside_inputs(node, loop)) {
-            node_remove(node);
-            node_insert(loop->parent, loop, node);
-            changed = true;
-        } else if (node->op == OP_SCOPE) {
-            changed |= hoist_from(graph, loop, node, always_reached);
-        } else if (!node_has(node, PURE) && node->op != OP_LOAD) {
-            *always_reached = false;
-        }
-    }
-    return changed;
+/* Only pure nodes precede it, and it only jumps. */
+static bool is_entry_test(const Node *node, const Node *loop) {
+    const Node *before = node->previous;
+    while (before && node_has(before, PURE))
+        before = before->previous;
+    return !before && node->parent == loop && node->op == OP_WHEN && node->first->op == OP_JUMP &&
+           node->first->target != loop;
 }
 
-static bool hoist_within(const Graph *graph, Node *owner) {
-    bool changed = false, always_reached = true;
+static void copy_entry_test(Hoister *h) {
+    Cloner cloner = {builder_before(h->graph, h->loop)};
+    for (uint32_t i = 0; i < h->loop->outs.count; i++)
+        clone_as(&cloner, h->loop->outs.items[i], h->loop->inputs[i]);
+    for (const Node *node = h->loop->first; node != h->test->next; node = node->next)
+        clone_node(&cloner, node);
+    h->test = NULL;
+}
+
+static void hoist_from(Hoister *h, Node *body) {
+    body_each (node, body) {
+        bool can_trap = node->op == OP_GUARD || (node->op == OP_LOAD && !node_region(h->graph, node)->written);
+        if ((can_trap ? h->reached : node_has(node, PURE) && node->op != OP_NATIVE) &&
+            has_outside_inputs(node, h->loop)) {
+            if (can_trap && h->test)
+                copy_entry_test(h);
+            node_remove(node);
+            node_insert(h->loop->parent, h->loop, node);
+            h->changed = true;
+        } else if (is_entry_test(node, h->loop)) {
+            h->test = node;
+        } else if (node->op == OP_SCOPE) {
+            bool reached = h->reached;
+            hoist_from(h, node);
+            h->reached = reached && !jumps_out_of(node);
+        } else if (node_has(node, HAS_BODY | ENDS) || guards_several_facts(node)) {
+            h->reached = false;
+        }
+    }
+}
+
+static bool hoist_within(Graph *graph, Node *owner) {
+    Hoister h = {.graph = graph, .loop = owner, .reached = true};
     body_each (node, owner)
-        changed |= hoist_within(graph, node);
-    return (owner->op == OP_LOOP && hoist_from(graph, owner, owner, &always_reached)) || changed;
+        h.changed |= hoist_within(graph, node);
+    if (owner->op == OP_LOOP)
+        hoist_from(&h, owner);
+    return h.changed;
 }
 
 bool hoist_invariants(Optimizer *o) {

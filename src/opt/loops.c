@@ -80,3 +80,17 @@ uint32_t *count_uses(const Graph *graph) {
             uses[node->inputs[i]->id]++;
     return uses;
 }
+
+bool jumps_out_of(const Node *construct) {
+    tree_each (node, construct)
+        if (node->op == OP_JUMP && node->target != construct && !node_within(node->target, construct))
+            return true;
+    return false;
+}
+
+bool guards_several_facts(const Node *node) {
+    if (node->op != OP_GUARD)
+        return false;
+    const Node *condition = node->inputs[0];
+    return condition->op == OP_AND || (condition->op == OP_NOT && condition->inputs[0]->op == OP_OR);
+}

@@ -15,6 +15,10 @@ typedef struct {
 bool match_counted_loop(Node *loop, CountedLoop *counted);
 /* limit - first, plus one if inclusive */
 Node *build_trip_count(Builder *b, const CountedLoop *counted);
+/* Whether some jump in the construct leaves for one further out. */
+bool jumps_out_of(const Node *construct);
+/* Such a guard may have made others redundant, so a load that they protected must not move past it. */
+bool guards_several_facts(const Node *node);
 /* The innermost loop that holds a node, or null. */
 Node *enclosing_loop(const Node *node);
 /* Whether the value may differ between iterations of `loop`. If that is null, between items and within them. */

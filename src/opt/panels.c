@@ -1,19 +1,26 @@
-/* When each lane walks its own run of an array, every step is a gather. If the same runs are walked again and again
- * (by an outer loop, or by each row of items), this copies them once into scratch memory, where lanes lie side by
- * side. Each lane tags its copy with the run's address and length, and copies again when they change. */
-#include "opt/loops.h"
-#include "opt/passes.h"
-#include "opt/uniformity.h"
+/* When each lane walks its own run of an array, every step is a gather. If a loop gathers the same values each time
+ * that it runs (in every pass of an outer loop, or for every row of items), this computes them once into a panel:
+ * scratch memory, where lanes lie side by side. A tag in each lane says whether its panel is current. */
+#include "opt/panels.h"
 
-enum { MAX_PANEL_LENGTH = 8192, MAX_PANELS = 8, MAX_DEPTH = 10 };
+#include "opt/passes.h"
+
+enum { MAX_PANEL_LENGTH = 8192, MAX_PANELS = 12, MAX_DEPTH = 10 };
+
+typedef enum {
+    PART_VARIES,  /* from one run of the loop to the next */
+    PART_REPEATS, /* it does not, but it is cheap */
+    PART_PACKED,  /* it repeats, and comes from a gather */
+} Part;
 
 typedef struct {
+    const Graph *graph;
+    const Lanes *lanes;
     CountedLoop counted;
-    Node *load, *start, *count, *assumption;
-    bool across_rows;
-} Panel;
-
-typedef Vec(Panel) PanelVec;
+    Node *outer; /* the loop that repeats it; null if rows do */
+    Part *parts; /* by the id of a node in the loop */
+    Node *count, *assumption;
+} Panels;
 
 static bool depends_on_row(const Graph *graph, const Node *value, int depth) {
     if (!value->input_count)
@@ -24,109 +31,173 @@ static bool depends_on_row(const Graph *graph, const Node *value, int depth) {
     return !fixed || depth == 0;
 }
 
-/* The index in the first iteration; null unless the rest of it comes from outside the loop. */
-static Node *build_start(Builder *b, Node *index, const CountedLoop *counted) {
-    if (index == counted->counter || !node_within(index, counted->loop))
-        return index == counted->counter ? counted->first : index;
-    if (index->op != OP_ADD && index->op != OP_SUB)
-        return NULL;
-    Node *x = build_start(b, index->inputs[0], counted), *y = build_start(b, index->inputs[1], counted);
-    return x && y ? build_binary(b, index->op, x, y) : NULL;
+static Part part_of(const Panels *p, const Node *value) {
+    if (value == p->counted.counter)
+        return PART_REPEATS;
+    if (node_within(value, p->counted.loop))
+        return p->parts[value->id];
+    bool varies = p->outer ? varies_in(p->graph, value, p->outer) : depends_on_row(p->graph, value, MAX_DEPTH);
+    return varies ? PART_VARIES : PART_REPEATS;
 }
 
-static bool is_reused(const Graph *graph, Panel *panel) {
-    const Node *parts[] = {panel->load->inputs[0], panel->start, panel->count};
-    const Node *outer = enclosing_loop(panel->counted.loop);
-    bool by_loop = outer != NULL;
-    panel->across_rows = graph->row_length != NULL;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        by_loop = by_loop && !varies_in(graph, parts[i], outer);
-        panel->across_rows = panel->across_rows && !depends_on_row(graph, parts[i], MAX_DEPTH);
+/* Adds one node of `whole`, which is that node or a scope around it. */
+static Part include(const Panels *p, Part part, const Node *node, const Node *whole) {
+    bool fixed_load = node->op == OP_LOAD && !node_region(p->graph, node)->written;
+    bool stays_inside =
+        node != whole && (node->op == OP_WHEN || (node->op == OP_JUMP && node_within(node->target, p->counted.loop)));
+    if (!node_has(node, PURE) && !fixed_load && node->op != OP_GUARD && node->op != OP_SCOPE && !stays_inside)
+        return PART_VARIES;
+    for (uint32_t i = 0; i < node->input_count && part != PART_VARIES; i++) {
+        Part input = node_within(node->inputs[i], whole) ? PART_REPEATS : part_of(p, node->inputs[i]);
+        part = input == PART_VARIES ? input : MAX(part, input);
     }
-    return by_loop || panel->across_rows;
+    return part != PART_VARIES && fixed_load && is_scattered(p->graph, p->lanes, node) ? PART_PACKED : part;
 }
 
-/* The copy reads ahead, so the loop must be sure to make every one of those loads. */
-static bool cannot_fault(const Node *loop) {
-    tree_each (node, loop)
-        if ((node_has(node, FAULTS) && !(node->flags & NODE_PROVEN)) || node->op == OP_CALL)
+/* Returns whether there is anything to pack. */
+static bool sort_parts(Panels *p) {
+    bool packs = false;
+    if (part_of(p, p->counted.first) == PART_VARIES || part_of(p, p->counted.limit) == PART_VARIES)
+        return false;
+    body_each (whole, p->counted.loop) {
+        Part part = include(p, PART_REPEATS, whole, whole);
+        tree_each (node, whole)
+            part = include(p, part, node, whole);
+        if (part == PART_VARIES && guards_several_facts(whole))
             return false;
-    return true;
-}
-
-static void find_panels(Graph *graph, const Lanes *lanes, Node *loop, PanelVec *panels) {
-    Panel panel = {0};
-    if (!match_counted_loop(loop, &panel.counted) || !lanes_uniform(lanes[panel.counted.counter->id]) ||
-        !cannot_fault(loop))
-        return;
-    body_each (load, loop) {
-        if (load->op != OP_LOAD || node_region(graph, load)->kind != REGION_ARRAYS ||
-            node_region(graph, load)->written || !is_scattered(graph, lanes, load) ||
-            node_within(load->inputs[0], loop) ||
-            !follows_counter(graph, load->inputs[1], panel.counted.counter, loop) || panels->count == MAX_PANELS)
-            continue;
-        Builder b = builder_before(graph, loop);
-        panel.load = load;
-        panel.start = build_start(&b, load->inputs[1], &panel.counted);
-        panel.count = build_trip_count(&b, &panel.counted);
-        if (panel.start && is_reused(graph, &panel)) {
-            panel.assumption = build_assumption(&b, build_with_const(&b, OP_ULT, panel.count, MAX_PANEL_LENGTH + 1));
-            vec_push(graph->arena, panels, panel);
-        }
+        p->parts[whole->id] = part;
+        tree_each (node, whole)
+            p->parts[node->id] = part;
+        vec_each (out, &whole->outs)
+            p->parts[(*out)->id] = part;
+        packs |= part == PART_PACKED;
     }
+    return packs;
 }
 
-static uint32_t new_scratch(Graph *graph, Cell cell, uint32_t length, bool persistent) {
+static bool plan(Panels *p, Node *loop) {
+    if (loop->op != OP_LOOP || !match_counted_loop(loop, &p->counted) ||
+        !lanes_uniform(p->lanes[p->counted.counter->id]))
+        return false;
+    p->parts = arena_array(p->graph->arena, Part, p->graph->node_count);
+    p->outer = NULL;
+    if (p->graph->row_length && sort_parts(p))
+        return true;
+    p->outer = enclosing_loop(loop);
+    return p->outer && sort_parts(p);
+}
+
+bool *find_packable(const Graph *graph, const Lanes *lanes) {
+    bool *packable = arena_array(graph->arena, bool, graph->node_count);
+    Panels p = {.graph = graph, .lanes = lanes};
+    tree_each (loop, graph->functions.items[0])
+        if (!graph->spread && plan(&p, loop))
+            tree_each (node, loop)
+                packable[node->id] |= p.parts[node->id] == PART_PACKED;
+    return packable;
+}
+
+static uint32_t new_scratch(Graph *graph, Type type, uint32_t length) {
+    Cell cell = type == TYPE_I64 ? CELL_I64 : type == TYPE_F32 ? CELL_F32 : type == TYPE_F64 ? CELL_F64 : CELL_I32;
     uint32_t index = graph_region(graph, REGION_SCRATCH, cell);
     graph->regions.items[index].fixed = length;
-    graph->regions.items[index].persistent = persistent;
+    graph->regions.items[index].written = true;
     return index;
 }
 
 static void store_scratch(Builder *b, uint32_t region, Node *index, Node *value) {
+    if (value->type == TYPE_BOOL)
+        value = build_select(b, value, build_int(b, 1), build_int(b, 0));
     build_store(b, region, build_region_base(b, region), index, value)->flags |= NODE_FRESH;
 }
 
-static void pack(Graph *graph, const Panel *panel) {
-    Node *load = panel->load;
-    Cell cell = node_region(graph, load)->cell;
-    uint32_t copy = new_scratch(graph, cell, MAX_PANEL_LENGTH, false), tags = new_scratch(graph, CELL_I64, 2, true);
-    Builder b = builder_before(graph, panel->counted.loop);
-    Node *offset = build_with_const(&b, OP_SHL, build_convert(&b, TYPE_I64, panel->start), cell_shift(cell));
-    Node *tag[] = {build_binary(&b, OP_ADD, load->inputs[0], offset), build_convert(&b, TYPE_I64, panel->count)};
-    Node *is_current = build_bool(&b, true), *position;
-    for (int i = 0; i < 2; i++)
-        is_current = build_binary(
-            &b, OP_AND, is_current,
-            build_binary(&b, OP_EQ, build_load(&b, tags, build_region_base(&b, tags), build_int(&b, i)), tag[i]));
-    Builder refill = build_if(&b, build_not(&b, is_current));
-    for (int i = 0; i < 2; i++)
-        store_scratch(&refill, tags, build_int(&b, i), tag[i]);
-    Builder each = build_repeat(&refill, panel->count, &position);
-    store_scratch(
-        &each, copy, position,
-        build_load(&each, (uint32_t)load->value, load->inputs[0], build_binary(&each, OP_ADD, panel->start, position)));
-    Builder at_load = builder_before(graph, load);
-    load->inputs[1] = build_binary(&at_load, OP_SUB, panel->counted.counter, panel->counted.first);
-    load->inputs[0] = build_region_base(&b, copy);
-    load->value = copy;
-    graph->by_columns |= panel->across_rows;
+/* The packed values that the rest of the loop uses. */
+static NodeVec find_frontier(const Panels *p) {
+    NodeVec frontier = {0};
+    bool *listed = arena_array(p->graph->arena, bool, p->graph->node_count);
+    tree_each (node, p->counted.loop) {
+        for (uint32_t i = 0; i < node->input_count && p->parts[node->id] != PART_PACKED; i++) {
+            Node *input = node->inputs[i];
+            if (p->parts[input->id] == PART_PACKED && !listed[input->id])
+                vec_push(p->graph->arena, &frontier, input);
+            listed[input->id] = true;
+        }
+    }
+    return frontier;
+}
+
+/* Gives a builder for the code that runs when a lane's panels are out of date. */
+static Builder build_refill(Graph *graph, const Panels *p) {
+    Builder b = builder_before(graph, p->counted.loop);
+    uint32_t tags = new_scratch(graph, TYPE_I32, 1);
+    Node *zero = build_int(&b, 0),
+         *tag = p->outer ? build_int(&b, 1) : build_with_const(&b, OP_ADD, graph_index(graph, OP_COLUMN), 1);
+    if (p->outer) {
+        Builder before_outer = builder_before(graph, p->outer);
+        store_scratch(&before_outer, tags, zero, zero);
+    } else {
+        graph->regions.items[tags].persistent = graph->by_columns = true;
+    }
+    Builder refill = build_if(
+        &b, build_not(&b, build_binary(&b, OP_EQ, build_load(&b, tags, build_region_base(&b, tags), zero), tag)));
+    /* The tag comes last, since a fault may leave a panel half filled. */
+    store_scratch(&refill, tags, zero, zero);
+    store_scratch(&refill, tags, zero, tag);
+    return builder_before(graph, refill.before->previous);
+}
+
+static void pack(Graph *graph, const Panels *p, const NodeVec *frontier) {
+    Node *loop = p->counted.loop, *position;
+    Builder refill = build_refill(graph, p);
+    Cloner cloner = {build_repeat(&refill, p->count, &position)};
+    clone_as(&cloner, p->counted.counter, build_binary(&cloner.b, OP_ADD, position, p->counted.first));
+    body_each (node, loop)
+        if (p->parts[node->id] != PART_VARIES)
+            clone_node(&cloner, node);
+    Builder body = builder_before(graph, p->counted.exit->parent->next);
+    Node *index = build_binary(&body, OP_SUB, p->counted.counter, p->counted.first);
+    vec_each (value, frontier) {
+        uint32_t panel = new_scratch(graph, (*value)->type, MAX_PANEL_LENGTH);
+        store_scratch(&cloner.b, panel, position, clone_of(&cloner, *value));
+        Node *copy = build_load(&body, panel, build_region_base(&body, panel), index);
+        (*value)->replacement = (*value)->type == TYPE_BOOL ? build_with_const(&body, OP_EQ, copy, 1) : copy;
+    }
+    for (Node *node = body.before; node; node = node->next)
+        if (p->parts[node->id] == PART_PACKED)
+            node_remove(node);
+    tree_each (node, loop)
+        node_resolve_inputs(node);
+}
+
+/* Packs one loop, since that outdates the analyses. */
+static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
+    Graph *graph = o->graph;
+    Panels p = {.graph = graph, .lanes = analyze_uniformity(graph)};
+    uint32_t analyzed = graph->node_count;
+    tree_each (loop, graph->functions.items[0]) {
+        if (loop->op != OP_LOOP || map_get(tried, loop->id, 0) || !plan(&p, loop))
+            continue;
+        NodeVec frontier = find_frontier(&p);
+        Builder b = builder_before(graph, loop);
+        p.count = build_trip_count(&b, &p.counted);
+        Node *fits = build_assumption(
+            &b, build_with_const(&b, OP_LT, build_binary(&b, OP_MAX, p.count, build_int(&b, 0)), MAX_PANEL_LENGTH + 1));
+        if (confirm_assumption(current_ranges(o), fits) && (*panel_count += frontier.count) <= MAX_PANELS)
+            pack(graph, &p, &frontier);
+        map_put(graph->arena, tried, loop->id, 0, loop);
+        for (uint32_t id = analyzed; id < graph->node_count; id++)
+            map_put(graph->arena, tried, id, 0, loop);
+        return true;
+    }
+    return false;
 }
 
 bool pack_panels(Optimizer *o) {
-    Graph *graph = o->graph;
-    if (!o->machine.is_vector || graph->spread)
+    uint32_t panel_count = 0;
+    Map tried = {0};
+    if (!o->machine.is_vector || o->graph->spread || o->graph->scalar)
         return false;
-    const Lanes *lanes = analyze_uniformity(graph);
-    PanelVec panels = {0};
-    tree_each (node, graph->functions.items[0])
-        if (node->op == OP_LOOP)
-            find_panels(graph, lanes, node, &panels);
-    if (!panels.count)
-        return false;
-    const Ranges *ranges = current_ranges(o);
-    vec_each (panel, &panels)
-        if (confirm_assumption(ranges, panel->assumption))
-            pack(graph, panel);
-    return true;
+    while (panel_count < MAX_PANELS && pack_a_loop(o, &panel_count, &tried)) {
+    }
+    return tried.count > 0;
 }

@@ -12,10 +12,13 @@ typedef struct {
 
 typedef struct {
     Graph *graph;
+    /* Set by the "fork" pass to a copy of the graph, which is what launches analyse. The passes after it keep what
+     * each item does, but would hide that from the analysis. */
+    Graph *checked;
     Machine machine;
     /* The launch that the kernel is compiled for. Passes may rely on anything that ranges_analyze() shows from
      * these, by leaving a proven guard: each launch checks those again. */
-    const int64_t *args;
+    int64_t *args;
     Range items;
     bool skips_items; /* launches may leave out some of their range */
     void (*dump)(void *context, const char *stage, const Graph *graph);
@@ -39,13 +42,16 @@ bool hoist_invariants(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
 bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
+bool prove_arithmetic(Optimizer *o);
 bool recheck_proofs(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool spread_loops(Optimizer *o);
+bool choose_scalar(Optimizer *o);
 bool pack_panels(Optimizer *o);
 bool meter_loops(Optimizer *o);
 bool mark_writes(Optimizer *o);
 bool compact_tables(Optimizer *o);
+bool form_teams(Optimizer *o);
 
 /* Ranges for the launch that the kernel is compiled for. */
 Ranges *current_ranges(const Optimizer *o);

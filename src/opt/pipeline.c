@@ -3,6 +3,7 @@
 enum { MAX_CLEANUP_ROUNDS = 8 };
 
 static bool clean_up(Optimizer *o);
+static bool fork_graph(Optimizer *o);
 
 static const Pass cleanups[] = {
     {"dce", remove_dead_code}, /* first, since it drops the functions of abandoned parses */
@@ -15,15 +16,24 @@ static const Pass pipeline[] = {
     {"prove", prove_guards},
     {"races", resolve_races}, /* before lanes are involved, which share an item's locations */
     {"spread", spread_loops}, /* needs to know which guards remain */
-    {"prove", prove_guards},  /* again, since that changed the loops */
+    {"scalar", choose_scalar},
     {"panels", pack_panels},
+    {"prove", prove_guards}, /* again, since those changed the loops */
     {"meter", meter_loops},
     {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */
+    {"arithmetic", prove_arithmetic},
     {"recheck", recheck_proofs},
     {"compact", compact_tables},
     {"accesses", analyze_accesses},
+    {"fork", fork_graph},
+    {"teams", form_teams},
 };
+
+static bool fork_graph(Optimizer *o) {
+    o->checked = graph_copy(o->graph->arena, o->graph);
+    return false;
+}
 
 static bool clean_up(Optimizer *o) {
     bool changed = true;

@@ -38,3 +38,27 @@ bool recheck_proofs(Optimizer *o) {
         bail(o->graph->arena, STATUS_BUG, "a guard that was proven no longer holds");
     return false;
 }
+
+static void prove_index(const Ranges *ranges, Node *node, int depth) {
+    if (depth == 0 || (node->flags & NODE_PROVEN))
+        return;
+    if (node->op == OP_OUT && node->parent->op == OP_LOOP && node->parent->last->target == node->parent)
+        prove_index(ranges, node->parent->last->inputs[node->value], depth - 1);
+    if (node->op != OP_ADD && node->op != OP_SUB && node->op != OP_MUL)
+        return;
+    node->flags |= ranges->may_fail[node->id] ? 0 : NODE_PROVEN;
+    prove_index(ranges, node->inputs[0], depth - 1);
+    prove_index(ranges, node->inputs[1], depth - 1);
+}
+
+/* An index that cannot wrap can be stepped as an address, and naturals divide faster. */
+bool prove_arithmetic(Optimizer *o) {
+    const Ranges *ranges = current_ranges(o);
+    graph_each (node, o->graph) {
+        if (node_has(node, READS | WRITES))
+            prove_index(ranges, node->inputs[1], 6);
+        if ((node->op == OP_DIV || node->op == OP_REM) && type_is_integer(node->type) && !ranges->may_fail[node->id])
+            node->flags |= NODE_PROVEN;
+    }
+    return true;
+}

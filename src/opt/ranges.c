@@ -217,6 +217,19 @@ static bool always_holds(Ranges *r, const Node *condition) {
            (range_at(r, index, REEVALUATION_DEPTH).low >= 0 || is_known_at_most(r, NULL, index, 0));
 }
 
+static void note_outcome(Ranges *r, const Node *node, bool holds) {
+    r->may_fail[node->id] = !holds;
+    r->proofs_hold &= holds || !(node->flags & NODE_PROVEN);
+}
+
+static void note_value(Ranges *r, const Node *node) {
+    Range range = r->values[node->id] = evaluate(r, node, REEVALUATION_DEPTH);
+    if (node->op == OP_DIV || node->op == OP_REM)
+        note_outcome(r, node, r->values[node->inputs[0]->id].low >= 0 && r->values[node->inputs[1]->id].low > 0);
+    else
+        note_outcome(r, node, range.low > INT32_MIN || range.high < INT32_MAX);
+}
+
 static void note_access(Ranges *r, const Node *node) {
     static const Range cell_ranges[CELL_COUNT] = {
         [CELL_I8] = {INT8_MIN, INT8_MAX}, [CELL_I16] = {INT16_MIN, INT16_MAX}, [CELL_U16] = {0, UINT16_MAX}};
@@ -244,6 +257,9 @@ static void note_back_edge(Ranges *r, const Node *jump) {
         Range step = r->values[next->inputs[next->inputs[0] == out]->id];
         double least_step = step.low > 0 ? (double)step.low : step.high < 0 ? -(double)step.high : 0;
         double span = (double)given.high - (double)given.low;
+        /* A counter that may start anywhere is bounded only by the array that it indexes, which says little. */
+        Range first = r->values[loop->inputs[i]->id];
+        span = (double)first.high - (double)first.low < MAX_TRIPS ? span : MAX_TRIPS;
         if (least_step > 0 && span < MAX_TRIPS && (trips == 0 || span / least_step + 1 < trips))
             trips = span / least_step + 1;
     }
@@ -286,8 +302,7 @@ static void note_jump(Ranges *r, const Node *jump) {
 static bool walk_node(Ranges *r, const Node *node, double *work) {
     switch (node->op) {
     case OP_GUARD:
-        r->may_fail[node->id] = !always_holds(r, node->inputs[0]);
-        r->proofs_hold &= !(r->may_fail[node->id] && (node->flags & NODE_PROVEN));
+        note_outcome(r, node, always_holds(r, node->inputs[0]));
         if (!(node->flags & NODE_TENTATIVE))
             assume_condition(r, node->inputs[0], true);
         return true;
@@ -316,7 +331,7 @@ static bool walk_node(Ranges *r, const Node *node, double *work) {
         if (node_has(node, READS | WRITES))
             note_access(r, node);
         else if (node_has(node, PURE))
-            r->values[node->id] = evaluate(r, node, REEVALUATION_DEPTH);
+            note_value(r, node);
         *work += node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT || node->op == OP_NATIVE ? 8 : 1;
         return true;
     }

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const Graph *graph;
     Range *values;         /* by node id */
-    bool *may_fail;        /* by the id of a guard */
+    bool *may_fail;        /* by node id: what NODE_PROVEN would claim is not certain */
     double *trips;         /* by the id of a loop: the most iterations; 0 if there is no known bound */
     Footprint *footprints; /* by region */
     double work;           /* operations in the longest item, roughly */

@@ -1,12 +1,10 @@
 /* When an item is a whole row, its inner loop is the dimension that lanes and threads want. This spreads the
  * iterations of such loops over the lanes of one item, if they are independent and it looks cheaper. The code outside
  * them is then the same in every lane. */
+#include "opt/cost.h"
 #include "opt/loops.h"
-#include "opt/passes.h"
-#include "opt/uniformity.h"
 
-enum { MIN_TRIPS = 16, SCATTERED_COST = 12 };
-static const double typical_lanes = 16, threads_to_fill_a_gpu = 65536;
+enum { MIN_TRIPS = 16 };
 
 typedef Vec(CountedLoop) CountedLoopVec;
 
@@ -45,41 +43,20 @@ static bool is_in_spread_loop(const Node *node) {
     return node != NULL;
 }
 
-static bool can_share_item(const Optimizer *o) {
-    const Graph *graph = o->graph;
-    graph_each (node, graph) {
+/* Every lane would repeat these. */
+static bool has_lane_effects(const Graph *graph) {
+    graph_each (node, graph)
         if (node->op == OP_CALL || node_has(node, ATOMIC) || (node->flags & NODE_FRESH))
-            return false;
-        /* Threads would each repeat it, at their own pace. */
-        if (!o->machine.is_vector && node_has(node, READS | WRITES) && node_region(graph, node)->written &&
-            !is_in_spread_loop(node))
-            return false;
-    }
-    return true;
+            return true;
+    return false;
 }
 
-static double cost_of(const Graph *graph, const Lanes *lanes, const Ranges *ranges, const Node *owner) {
-    double cost = 0;
-    body_each (node, owner) {
-        double repeats = node->op != OP_LOOP           ? 1
-                         : ranges->trips[node->id] > 0 ? ranges->trips[node->id]
-                                                       : GUESSED_TRIPS;
-        if (graph->spread && (node->flags & NODE_SPREAD))
-            repeats /= typical_lanes;
-        if (node_has(node, HAS_BODY))
-            cost += repeats * cost_of(graph, lanes, ranges, node);
-        else
-            cost += node_has(node, READS | WRITES) && is_scattered(graph, lanes, node) ? SCATTERED_COST : 1;
-    }
-    return cost;
-}
-
-static double cost_per_item(const Optimizer *o, const Ranges *ranges) {
-    double cost = cost_of(o->graph, analyze_uniformity(o->graph), ranges, o->graph->functions.items[0]);
-    double items = (double)(o->items.high - o->items.low + 1);
-    if (o->graph->spread)
-        return cost;
-    return cost / typical_lanes * (o->machine.is_vector ? 1 : MAX(1, threads_to_fill_a_gpu / items));
+/* Threads, unlike lanes in lockstep, would each repeat such an access at their own pace. */
+static bool writes_outside_loops(const Graph *graph) {
+    graph_each (node, graph)
+        if (node_has(node, READS | WRITES) && node_region(graph, node)->written && !is_in_spread_loop(node))
+            return true;
+    return false;
 }
 
 /* Called twice, it undoes itself. */
@@ -119,9 +96,9 @@ static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
 
 static bool spreading_pays(Optimizer *o, const CountedLoopVec *loops) {
     const Ranges *ranges = current_ranges(o);
-    double by_items = cost_per_item(o, ranges);
+    double by_items = vector_cost(o, ranges);
     toggle_lanes(o->graph, loops);
-    bool pays = cost_per_item(o, ranges) < by_items;
+    bool pays = vector_cost(o, ranges) < by_items;
     if (!pays)
         toggle_lanes(o->graph, loops);
     return pays;
@@ -130,12 +107,12 @@ static bool spreading_pays(Optimizer *o, const CountedLoopVec *loops) {
 bool spread_loops(Optimizer *o) {
     Graph *graph = o->graph;
     CountedLoopVec loops = {0};
-    if (!graph->row_length)
+    if (!graph->row_length && !has_lane_effects(graph))
         find_candidates(graph, graph->functions.items[0], &loops);
     if (!loops.count)
         return false;
     choose_loops(o, &loops);
-    bool spreads = loops.count && can_share_item(o) && spreading_pays(o, &loops);
+    bool spreads = loops.count && (o->machine.is_vector || !writes_outside_loops(graph)) && spreading_pays(o, &loops);
     vec_each (counted, &loops) {
         Builder after = builder_before(graph, counted->loop->parent->next);
         if (!spreads)

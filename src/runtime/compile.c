@@ -18,6 +18,7 @@ typedef struct {
     Kernel *kernel;
     ClassSource *classes;
     Program program;
+    const Graph *checked;
     const char *name; /* of its dumps */
     Text stages;
 } Compilation;
@@ -43,13 +44,17 @@ static const char *dump_name(Compilation *c) {
 
 static void optimize_for_job(Compilation *c) {
     Graph *graph = c->program.graph;
+    /* The parser may have looked further than the kernel does, so this walks the objects as a launch will. */
+    Binding binding = {.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
+    c->job->reset(c->job);
+    if (!binding_walk(&binding))
+        bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
     int64_t *args = arena_array(&c->arena, int64_t, graph->args.count);
     pthread_mutex_lock(&c->site->lock);
     uint32_t scratch_limit = c->site->needs.scratch_limit;
     pthread_mutex_unlock(&c->site->lock);
     vec_each (arg, &graph->args)
-        args[arg->node->value] =
-            arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(c->program.binding, arg);
+        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&binding, arg);
     Optimizer optimizer = {.graph = graph,
                            .machine = c->kernel->device->machine,
                            .args = args,
@@ -61,6 +66,7 @@ static void optimize_for_job(Compilation *c) {
         dump_stage(c, "parsing", graph);
     optimize(&optimizer);
     shape_prune(c->program.shape, graph);
+    c->checked = optimizer.checked;
 }
 
 /* What stops every item, if anything does. */
@@ -73,7 +79,7 @@ static const char *obstacle_in(const Graph *graph) {
 static void keep(void *context) {
     Compilation *c = context;
     Kernel *kernel = c->kernel;
-    kernel->graph = graph_copy(&kernel->arena, c->program.graph);
+    kernel->graph = graph_copy(&kernel->arena, c->checked);
     kernel->shape = shape_copy(&kernel->arena, c->program.shape);
     vec_each (id, &c->program.awaited_classes)
         vec_push(&kernel->arena, &kernel->awaited_classes, *id);

@@ -36,7 +36,7 @@ typedef struct {
     Launch launch;
     Image image;
     bool fits, committed;
-    const char *obstacle;
+    const char *misfit, *obstacle;
 } Round;
 
 static int64_t lap(int64_t *since) {
@@ -74,9 +74,14 @@ static void bind(void *context) {
     const Graph *graph = r->kernel->graph;
     job->reset(job);
     r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
-    if (job->redefinitions(job, r->kernel->code_classes.items, r->kernel->code_classes.count) !=
-            r->kernel->redefinitions ||
-        (r->run->todo && needs_every_item(graph)) || !binding_walk(&r->binding) || has_new_overlap(r))
+    const Kernel *kernel = r->kernel;
+    r->misfit = job->redefinitions(job, kernel->code_classes.items, kernel->code_classes.count) != kernel->redefinitions
+                    ? "a class was redefined"
+                : r->run->todo && needs_every_item(graph) ? "some items have run already"
+                : !binding_walk(&r->binding)              ? r->binding.mismatch
+                : has_new_overlap(r)                      ? "an array that it writes has a second name"
+                                                          : NULL;
+    if (r->misfit)
         return;
     int64_t *args = arena_array(&r->arena, int64_t, graph->args.count);
     vec_each (arg, &graph->args)
@@ -86,6 +91,7 @@ static void bind(void *context) {
     Ranges *ranges = ranges_new(&r->arena, graph);
     ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
     r->fits = ranges->proofs_hold;
+    r->misfit = "lengths or values are outside what was proven";
     r->launch = (Launch){.arena = &r->arena,
                          .heap = job->heap,
                          .graph = graph,
@@ -115,6 +121,7 @@ static bool begin_round(Run *run, Round *r) {
         needs.runs_long |= run->must_copy;
         int64_t clock = clock_ns();
         Kernel *kernel;
+        const char *misfit = NULL;
         for (uint32_t i = 0; (kernel = site_kernel(site, run->place, i)); i++) {
             *r = (Round){.run = run, .kernel = kernel, .image.needs = needs};
             bool bound = arena_try(&r->arena, bind, r);
@@ -125,10 +132,13 @@ static bool begin_round(Run *run, Round *r) {
                 return true;
             if (!bound)
                 report_decline(site->record, r->arena.status.message);
+            misfit = misfit ? misfit : r->misfit;
             end_round(r);
             if (!bound)
                 return false;
         }
+        if (misfit)
+            log_line(site->record->source, "needs another kernel: %s", misfit);
         if (site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO) !=
             COMPILE_DONE)
             return false;

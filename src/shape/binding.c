@@ -161,9 +161,13 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
 
 static void follow_root(Binding *b, const Edge *edge) {
     ObjectHeader *headers = room_for(b, 1);
-    Ref root = edge->kind == EDGE_JOB      ? b->heap->job(b->heap, headers)
-               : edge->kind == EDGE_MIRROR ? b->heap->mirror(b->heap, (int32_t)edge->field, headers)
-                                           : b->heap->string(b->heap, edge->string, headers);
+    Ref root = NULL_REF;
+    if (edge->kind == EDGE_JOB)
+        b->heap->job(b->heap, &root, headers);
+    else if (edge->kind == EDGE_MIRROR)
+        b->heap->mirror(b->heap, (int32_t)edge->field, &root, headers);
+    else
+        b->heap->string(b->heap, edge->string, &root, headers);
     binding_check_heap(b);
     admit(b, edge->place, root, 1);
 }
@@ -203,7 +207,7 @@ bool binding_walk(Binding *b) {
 int64_t binding_argument(const Binding *b, const Arg *arg) {
     const BoundGroup *group = arg->kind <= ARG_MAX_LENGTH ? &b->groups.items[arg->subject] : NULL;
     if (!group || !group->members.count || arg->kind == ARG_DATA)
-        return 0;
+        return arg->kind == ARG_MIN_LENGTH ? INT32_MAX : 0;
     if (arg->kind != ARG_FIELD)
         return arg->kind == ARG_REFERENCE    ? group->members.items[0]
                : arg->kind == ARG_MIN_LENGTH ? group->min_length

@@ -34,12 +34,12 @@ typedef enum { COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
 typedef struct Heap Heap;
 struct Heap {
     bool failed;
-    uint32_t count; /* references in use, counting null */
+    uint32_t count; /* one more than the highest number; some below it are unused */
     /* Calls that meet objects describe the new ones in headers[count...]; the caller provides the room. With
      * `unique`, an object that such a call has met before keeps its number. So do large and reference arrays. */
-    Ref (*job)(Heap *heap, ObjectHeader *headers);
-    Ref (*mirror)(Heap *heap, int32_t class_id, ObjectHeader *headers);
-    Ref (*string)(Heap *heap, const char *utf8, ObjectHeader *headers);
+    void (*job)(Heap *heap, Ref *to, ObjectHeader *headers);
+    void (*mirror)(Heap *heap, int32_t class_id, Ref *to, ObjectHeader *headers);
+    void (*string)(Heap *heap, const char *utf8, Ref *to, ObjectHeader *headers);
     void (*follow)(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
                    ObjectHeader *headers);
     /* Lists the elements of each array in turn. */

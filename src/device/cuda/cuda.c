@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "target/llvm/compile.h"
 
-enum { WARP = 32, LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, FIXED_PARAMETERS = 5, MAX_PARAMETERS = 500 };
+enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, FIXED_PARAMETERS = 6, MAX_PARAMETERS = 500 };
 /* Room for the budget, and past it for the frames of the kernel and of the call that finds the budget spent. */
 enum { RECURSION_STACK = 3 * PTX_STACK_BUDGET, MAX_RECURSIVE_NODES = 8000 };
 
@@ -15,6 +15,7 @@ static const size_t scratch_budget = (size_t)1 << 30;
 
 struct Code {
     CuHandle module, function;
+    uint32_t threads_per_item;
 };
 
 static bool open_cuda(Device *device, Status *status) {
@@ -59,6 +60,7 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, const char *
     Code *code = calloc(1, sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    code->threads_per_item = MAX(graph->team_size, 1);
     Status status;
     bool loaded = driver_enter(&status);
     if (loaded) {
@@ -195,12 +197,12 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
 /* Small blocks let a small launch reach every multiprocessor. */
 static void plan_grid(Run *run, size_t scratch_per_thread) {
     const Launch *launch = run->launch;
-    size_t threads = launch->count;
+    size_t threads = (size_t)launch->count * run->code->threads_per_item;
     if (uses_scratch(launch->graph))
-        threads =
-            MIN(MIN(threads, (size_t)driver.resident_threads), MAX(scratch_budget / MAX(scratch_per_thread, 1), WARP));
+        threads = MIN(MIN(threads, (size_t)driver.resident_threads),
+                      MAX(scratch_budget / MAX(scratch_per_thread, 1), PTX_WARP));
     run->block_size = launch->graph->spread ? SPREAD_BLOCK : LARGEST_BLOCK;
-    while (!launch->graph->spread && run->block_size > WARP &&
+    while (!launch->graph->spread && run->block_size > PTX_WARP &&
            threads < (size_t)run->block_size * 4 * (size_t)driver.multiprocessors)
         run->block_size /= 2;
     run->blocks = (uint32_t)(launch->graph->spread ? threads : (threads + run->block_size - 1) / run->block_size);
@@ -211,7 +213,8 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     Run run = {.code = code, .launch = launch, .bitmap_bytes = bitmap_words(launch->count) * sizeof(uint32_t)};
     size_t scratch_per_thread = layout_scratch(launch, NULL, 0, 0);
     plan_grid(&run, scratch_per_thread);
-    void *fixed[FIXED_PARAMETERS] = {&launch->first, &launch->count, &run.todo, &run.faulted, &run.first_fault};
+    void *fixed[FIXED_PARAMETERS] = {&launch->first, &launch->count,   &run.todo,
+                                     &run.faulted,   &run.first_fault, &scratch_per_thread};
     run.parameters = arena_array(launch->arena, void *, FIXED_PARAMETERS + graph->args.count);
     for (uint32_t i = 0; i < FIXED_PARAMETERS + graph->args.count; i++)
         run.parameters[i] = i < FIXED_PARAMETERS ? fixed[i] : &launch->args[i - FIXED_PARAMETERS];
@@ -224,7 +227,7 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     run.first_fault = memory.address;
     run.faulted = graph->may_fault ? memory.address + TRANSFER_ALIGNMENT : 0;
     run.todo = launch->todo ? memory.address + TRANSFER_ALIGNMENT + bitmap : 0;
-    layout_scratch(launch, launch->args, memory.address + bookkeeping, threads);
+    layout_scratch(launch, launch->args, memory.address + bookkeeping, PTX_WARP);
     launch->first_fault = NO_FAULT;
     Status status;
     bool done = with_channel(run_kernel, &run, &status);

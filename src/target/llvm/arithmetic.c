@@ -146,6 +146,9 @@ Name emit_arithmetic(Emitter *e, const Node *node) {
         o.inputs[i] = operand(e, node->inputs[i], o.vector);
     Name x = o.inputs[0], y = o.inputs[1];
     Name instruction = type_is_real(o.input) ? simple[node->op].real : simple[node->op].integer;
+    /* A proof covers active lanes only. */
+    if ((node->flags & NODE_PROVEN) && is_uniform(e, node))
+        instruction = node->op == OP_DIV ? "udiv" : node->op == OP_REM ? "urem" : named(e, "%s nsw", instruction);
     if (instruction)
         return binary(&o, instruction, x, y);
     if (simple[node->op].intrinsic)

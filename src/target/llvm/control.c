@@ -145,7 +145,7 @@ static void emit_jump(Emitter *e, const Node *jump) {
     bool blends = e->lanes[target->id].blends;
     for (uint32_t i = 0; i < jump->input_count; i++) {
         if (target->op == OP_FUNCTION)
-            assign(e, e->results[i], jump->inputs[i], e->target != TARGET_PTX, blends);
+            assign(e, e->results[i], jump->inputs[i], e->width > 1, blends);
         else
             assign(e, e->storage[target->outs.items[i]->id], jump->inputs[i], is_varying(e, target->outs.items[i]),
                    blends);
@@ -171,22 +171,22 @@ Name result_type(Emitter *e, const Node *function) {
     const Node *exit = find_return(function);
     Text type = {.arena = e->arena};
     for (uint32_t i = 0; exit && i < exit->input_count; i++)
-        text_printf(&type, ", %s", form_type(e, exit->inputs[i]->type, e->target != TARGET_PTX));
+        text_printf(&type, ", %s", form_type(e, exit->inputs[i]->type, e->width > 1));
     return named(e, "{i32%s}", text_string(&type));
 }
 
 Name shared_parameters(Emitter *e) {
     Text list = {.arena = e->arena};
-    text_printf(&list, "i64 %%floor%s", e->target == TARGET_PTX ? ", i64 %thread, i64 %threads" : "");
+    text_printf(&list, "i64 %%floor%s", e->target == TARGET_PTX ? ", i64 %warp_scratch, i64 %warp_lane" : "");
     for (uint32_t i = 0; i < e->graph->args.count; i++)
         text_printf(&list, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
     return text_string(&list);
 }
 
 static void emit_call(Emitter *e, const Node *call) {
-    bool vector = e->target != TARGET_PTX;
+    bool vector = e->width > 1;
     Text arguments = {.arena = e->arena};
-    if (vector)
+    if (e->target != TARGET_PTX)
         text_printf(&arguments, ", <%u x i1> %s, ptr %%fault", e->width, current_mask(e));
     for (uint32_t i = 0; i < call->input_count; i++)
         text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector),
@@ -203,6 +203,22 @@ static void emit_call(Emitter *e, const Node *call) {
     for (uint32_t i = 0; i < call->outs.count; i++)
         e->names[call->outs.items[i]->id] =
             find_return(call->target) ? value(e, "extractvalue %s %s, %u", type, results, i + 1) : "zeroinitializer";
+}
+
+/* Threads exchange 32 bits at a time. */
+static Name emit_shuffle(Emitter *e, const Node *node) {
+    Name type = scalar_type(node->type), words = named(e, "<%u x i32>", type_bits(node->type) / 32);
+    Name bits = value(e, "bitcast %s %s to %s", type, operand(e, node->inputs[0], false), words);
+    /* The last operand splits the warp into teams. */
+    uint32_t segments = (PTX_WARP - e->graph->team_size) << 8 | (PTX_WARP - 1);
+    for (unsigned i = 0; i < type_bits(node->type) / 32; i++) {
+        Name word = value(e, "extractelement %s %s, i32 %u", words, bits, i);
+        word = call_intrinsic(
+            e, "i32", "nvvm.shfl.sync.idx.i32", "i32, i32, i32, i32",
+            named(e, "i32 %%team, i32 %s, i32 %s, i32 %u)", word, operand(e, node->inputs[1], false), segments));
+        bits = value(e, "insertelement %s %s, i32 %s, i32 %u", words, bits, word, i);
+    }
+    return value(e, "bitcast %s %s to %s", words, bits, type);
 }
 
 static void emit_node(Emitter *e, const Node *node) {
@@ -226,6 +242,7 @@ static void emit_node(Emitter *e, const Node *node) {
         else
             statement(e, "fence release");
         break;
+    case OP_SHUFFLE: e->names[node->id] = emit_shuffle(e, node); break;
     case OP_BARRIER: call_intrinsic(e, "void", "nvvm.barrier0", "", ")"); break;
     default: e->names[node->id] = node_has(node, PURE) ? emit_arithmetic(e, node) : emit_access(e, node);
     }

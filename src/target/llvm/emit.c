@@ -4,7 +4,7 @@
 
 /* More vectors in flight hide latency, until they no longer fit in the registers. */
 uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
-    if (target == TARGET_PTX)
+    if (target == TARGET_PTX || graph->scalar)
         return 1;
     const Lanes *lanes = analyze_uniformity(graph);
     uint32_t size = 0, wide = 0, scattered = 0;
@@ -52,10 +52,10 @@ static void emit_fault_blocks(Emitter *e) {
 }
 
 static void emit_function(Emitter *e, const Node *function, Text *module) {
-    bool vector = e->target != TARGET_PTX;
+    bool vector = e->width > 1;
     Text parameters = {.arena = e->arena};
     begin_function(e);
-    if (vector) {
+    if (e->target != TARGET_PTX) {
         text_printf(&parameters, ", <%u x i1> %%active, ptr %%fault", e->width);
         statement(e, "store <%u x i1> %%active, ptr %%mask", e->width);
     }
@@ -149,10 +149,16 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");
     Name thread = value(e, "add i32 %s, %s", value(e, "mul i32 %s, %s", block, lanes), lane);
     Name threads = value(e, "mul i32 %s, %s", blocks, lanes), progress = new_slot(e, "i32");
-    statement(e, "%%lane = add i32 %s, 0\n  %%lane_count = add i32 %s, 0", lane, lanes);
-    statement(e, "%%thread = zext i32 %s to i64\n  %%threads = zext i32 %s to i64", thread, threads);
+    uint32_t team = MAX(e->graph->team_size, 1);
+    statement(e, "%%lane = and i32 %s, %d\n  %%lane_count = add i32 %s, 0", lane, team > 1 ? (int)team - 1 : -1, lanes);
+    statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - team)),
+              value(e, "and i32 %s, %u", lane, PTX_WARP - team));
+    Name wide_thread = value(e, "zext i32 %s to i64", thread);
+    statement(e, "%%warp_lane = urem i64 %s, %d", wide_thread, PTX_WARP);
+    statement(e, "%%warp_scratch = mul i64 %s, %%scratch_bytes", value(e, "sub i64 %s, %%warp_lane", wide_thread));
     statement(e, "%%floor = sub i64 %s, %d", stack_position(e), PTX_STACK_BUDGET);
-    statement(e, "store i32 %s, ptr %s\n  br label %%group", spread ? block : thread, progress);
+    statement(e, "store i32 %s, ptr %s\n  br label %%group", spread ? block : value(e, "udiv i32 %s, %u", thread, team),
+              progress);
     start_block(e, "%group");
     statement(e, "%%done = load i32, ptr %s", progress);
     statement(e, "br i1 %s, label %%in_range, label %%finished", value(e, "icmp ult i32 %%done, %%count"));
@@ -177,16 +183,17 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     Text parameters = {.arena = e->arena};
     for (uint32_t i = 0; i < e->graph->args.count; i++)
         text_printf(&parameters, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
-    end_function(
-        e, module,
-        named(e, "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, i64 %%first_fault%s)",
-              text_string(&parameters)));
+    end_function(e, module,
+                 named(e,
+                       "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, "
+                       "i64 %%first_fault, i64 %%scratch_bytes%s)",
+                       text_string(&parameters)));
 }
 
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
     Arena *arena = graph->arena;
     Emitter e = {.graph = graph, .arena = arena, .target = target, .width = lanes, .declarations.arena = arena};
-    e.lanes = target == TARGET_PTX ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity(graph);
+    e.lanes = lanes == 1 ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity(graph);
     e.names = arena_array(arena, Name, graph->node_count);
     e.storage = arena_array(arena, Name, graph->node_count);
     Text iota = {.arena = arena}, module = iota;

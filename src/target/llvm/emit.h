@@ -1,8 +1,9 @@
 /* Translates a graph into LLVM's text form, for x86-64 vectors or for PTX threads. Both define `run`.
  *
  * On x86-64 it is a VectorKernel. On PTX it is a kernel with the parameters (i32 first, i32 count, i64 todo,
- * i64 faulted, i64 first_fault) and then each argument. `todo` (which may be 0) and `faulted` are bitmaps of the items,
- * and `first_fault` gets the least of item offset << 32 | reason. */
+ * i64 faulted, i64 first_fault, i64 scratch_bytes) and then each argument. `todo` (which may be 0) and `faulted` are
+ * bitmaps of the items, and `first_fault` gets the least of item offset << 32 | reason. Each warp has `scratch_bytes`
+ * of scratch memory for each thread, laid out as for a vector. */
 #pragma once
 
 #include "ir/ir.h"
@@ -17,6 +18,8 @@ typedef struct {
  * they lie in `row`, from `column` on. Returns `count` or more; or else the offset of the group that faulted. */
 typedef int32_t (*VectorKernel)(const int64_t *args, int32_t first, int32_t count, int32_t row, int32_t column,
                                 VectorFault *fault);
+
+enum { PTX_WARP = 32 };
 
 /* The stack that recursion may use before it faults. */
 enum { VECTOR_STACK_BUDGET = 192 << 10, PTX_STACK_BUDGET = 4 << 10 };

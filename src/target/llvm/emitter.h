@@ -1,5 +1,5 @@
-/* The SPMD vectoriser. A varying value is an LLVM vector; a uniform or linear one is the scalar of lane 0. For PTX
- * every value counts as uniform, so the same code emits plain scalar threads.
+/* The SPMD vectoriser. A varying value is an LLVM vector; a uniform or linear one is the scalar of lane 0. With one
+ * lane, as for PTX, every value counts as uniform, so the same code emits plain scalar threads.
  *
  * Code runs only while some lane is active. Masks and outs live in stack slots, which LLVM turns back into SSA. */
 #pragma once

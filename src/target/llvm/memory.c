@@ -26,19 +26,21 @@ static Name stored(const Access *a, uint32_t input, bool vector) {
     return resize(a, operand(a->e, a->node->inputs[input], vector), vector, true);
 }
 
-static Name base_pointer(const Access *a) {
-    return value(a->e, "inttoptr i64 %s to %s", operand(a->e, a->base, false), a->pointer);
+static Name pointer_to(const Access *a, Name address) {
+    return value(a->e, "inttoptr i64 %s to %s", address, a->pointer);
 }
 
 /* Of one element; in scratch memory, of the thread's own or else of lane 0's. */
 static Name scalar_address(const Access *a, Name index) {
     Emitter *e = a->e;
     index = value(e, "sext i32 %s to i64", index);
+    Name base = operand(e, a->base, false);
+    if (a->region->kind == REGION_SCRATCH)
+        index = value(e, "mul i64 %s, %u", index, e->target == TARGET_PTX ? PTX_WARP : e->width);
     if (a->region->kind == REGION_SCRATCH && e->target == TARGET_PTX)
-        index = value(e, "add i64 %s, %%thread", value(e, "mul i64 %s, %%threads", index));
-    else if (a->region->kind == REGION_SCRATCH)
-        index = value(e, "mul i64 %s, %u", index, e->width);
-    return value(e, "getelementptr %s, %s %s, i64 %s", a->cell, a->pointer, base_pointer(a), index);
+        base = value(e, "add i64 %s, %s", value(e, "add i64 %s, %%warp_scratch", base),
+                     value(e, "mul i64 %%warp_lane, %u", a->size));
+    return value(e, "getelementptr %s, %s %s, i64 %s", a->cell, a->pointer, pointer_to(a, base), index);
 }
 
 static Name vector_address(const Access *a) {
@@ -48,7 +50,7 @@ static Name vector_address(const Access *a) {
         index = value(e, "add %s %s, %s", ints, value(e, "mul %s %s, splat (i32 %u)", ints, index, e->width), e->iota);
     Name base =
         is_uniform(e, a->base)
-            ? named(e, "ptr %s", base_pointer(a))
+            ? named(e, "ptr %s", pointer_to(a, operand(e, a->base, false)))
             : named(e, "<%u x ptr> %s", e->width,
                     value(e, "inttoptr <%u x i64> %s to <%u x ptr>", e->width, operand(e, a->base, true), e->width));
     return value(e, "getelementptr %s, %s, %s %s", a->cell, base, ints, index);
@@ -173,10 +175,17 @@ static Name access_if_fitting(const Access *a, Name misfits, Name (*fast)(const 
     return a->node->op == OP_LOAD ? value(e, "load %s, ptr %s", a->cells, slot) : NULL;
 }
 
+static bool may_have_waiting_lanes(const Emitter *e, const Node *node) {
+    for (; node->op != OP_FUNCTION; node = node->parent)
+        if (e->lanes[node->id].divergent)
+            return true;
+    return node != e->graph->functions.items[0];
+}
+
 static Name access_adjacent(const Access *a, Name address) {
     Emitter *e = a->e;
     /* All of a scratch row exists, whichever lanes use it. */
-    if (a->region->kind == REGION_SCRATCH && a->node->op == OP_LOAD)
+    if (a->region->kind == REGION_SCRATCH && (a->node->op == OP_LOAD || !may_have_waiting_lanes(e, a->node)))
         return access_whole(a, address);
     if (e->target == TARGET_AVX512 || a->size >= 4)
         return access_masked(a, address);
@@ -244,7 +253,7 @@ Name emit_access(Emitter *e, const Node *node) {
     bool scalar = a.region->kind != REGION_SCRATCH && !node_has(node, ATOMIC);
     for (uint32_t i = 0; i < node->input_count; i++)
         scalar &= is_uniform(e, node->inputs[i]);
-    scalar |= e->target == TARGET_PTX;
+    scalar |= e->width == 1;
     Name result;
     if (scalar) {
         Name x = node->input_count > 2 ? stored(&a, 2, false) : NULL,

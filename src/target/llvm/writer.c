@@ -42,8 +42,8 @@ Name call_intrinsic(Emitter *e, Name result, Name name, Name parameters, Name ar
     uint64_t hash = 0;
     for (const char *at = parameters; *at; at++)
         hash = hash_combine(hash, (uint8_t)*at);
-    Name callee =
-        *parameters ? named(e, "@llvm.%s.t%" PRIx64, name, hash ^ strlen(result)) : named(e, "@llvm.%s", name);
+    bool overloaded = *parameters && !starts_with(name, "nvvm.");
+    Name callee = overloaded ? named(e, "@llvm.%s.t%" PRIx64, name, hash ^ strlen(result)) : named(e, "@llvm.%s", name);
     Name declaration = named(e, "declare %s %s(%s)\n", result, callee, parameters);
     if (!strstr(text_string(&e->declarations), declaration))
         text_printf(&e->declarations, "%s", declaration);

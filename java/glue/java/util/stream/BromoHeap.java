@@ -1,140 +1,43 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
-import java.util.Arrays;
-import jdk.internal.misc.Unsafe;
 
 /**
  * The Java half of the C side's {@code Heap} and {@code Job} interfaces, which describe these methods. Longs are
  * native addresses, and objects are numbered by their place in {@link #objects}.
  */
-final class BromoHeap {
-    private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
-    private static final int HEADER_BYTES = 8;
+final class BromoHeap extends BromoTable {
     private static final int PIECE_BYTES = 24;
-    /** Longer arrays are never copied twice. */
-    private static final int LARGE_ARRAY = 64;
     private static final int COMMIT_ADD = 0;
     private static final int COMMIT_COMPARE = 1;
     private static final long ALL_MARKED = 0x0101010101010101L;
 
     final BromoJob job;
-    Object[] objects = new Object[32];
-    private int count = 1;
-    /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
-    private long[] numbers = new long[64];
-    private int uniqueCount;
-    private Class<?> lastClass;
-    private BromoClasses.Info lastInfo;
 
     BromoHeap(BromoJob job) {
         this.job = job;
     }
 
-    void reset() {
-        objects = new Object[32];
-        numbers = new long[64];
-        count = 1;
-        uniqueCount = 0;
+    int addJob(long to, long headers) {
+        return addRoot(job, to, headers);
     }
 
-    private static int intAt(long array, int index) {
-        return UNSAFE.getInt(array + 4L * index);
+    int addMirror(int classId, long to, long headers) {
+        return addRoot(BromoClasses.classOf(classId), to, headers);
     }
 
-    private void makeRoom(long more, boolean unique) {
-        if (count + more > objects.length) {
-            objects = Arrays.copyOf(objects, (int) Math.max(count + more, 2L * objects.length));
-        }
-        if (unique && 3 * (uniqueCount + more) > 2L * numbers.length) {
-            long[] old = numbers;
-            numbers = new long[(int) Long.highestOneBit(3 * (uniqueCount + more))];
-            for (long entry : old) {
-                int slot = (int) (entry >>> 32);
-                while (entry != 0 && numbers[slot & numbers.length - 1] != 0) {
-                    slot++;
-                }
-                numbers[slot & numbers.length - 1] |= entry;
-            }
-        }
+    int addString(String text, long to, long headers) {
+        return addRoot(text.intern(), to, headers);
     }
 
-    /** The number that the object has already, or else the next, which the caller must give it. */
-    private int uniqueNumber(Object object) {
-        makeRoom(1, true);
-        int hash = System.identityHashCode(object);
-        for (int slot = hash; true; slot++) {
-            long entry = numbers[slot & numbers.length - 1];
-            if (entry == 0) {
-                numbers[slot & numbers.length - 1] = (long) hash << 32 | count;
-                uniqueCount++;
-                return count;
-            }
-            if ((int) (entry >>> 32) == hash && objects[(int) entry] == object) {
-                return (int) entry;
-            }
-        }
-    }
-
-    private int add(Object object, boolean unique, long headers) {
-        if (object == null) {
-            return 0;
-        }
-        if (object.getClass() != lastClass) {
-            lastClass = object.getClass();
-            lastInfo = BromoClasses.infoOf(lastClass);
-        }
-        int length = lastInfo.base != 0 ? Array.getLength(object) : -1;
-        int number = unique || length > LARGE_ARRAY || lastInfo.holdsReferences ? uniqueNumber(object) : count;
-        if (number == count) {
-            objects[count++] = object;
-            UNSAFE.putInt(headers + (long) HEADER_BYTES * number, lastInfo.id);
-            UNSAFE.putInt(headers + (long) HEADER_BYTES * number + 4, length);
-        }
-        return number;
-    }
-
-    int addJob(long headers) {
-        return add(job, true, headers);
-    }
-
-    int addMirror(int classId, long headers) {
-        return add(BromoClasses.classOf(classId), true, headers);
-    }
-
-    int addString(String text, long headers) {
-        return add(text.intern(), true, headers);
-    }
-
-    int follow(long from, int fromCount, long offset, boolean unique, long to, long headers) {
-        makeRoom(fromCount, unique);
-        for (int i = 0; i < fromCount; i++) {
-            UNSAFE.putInt(to + 4L * i, add(UNSAFE.getReference(objects[intAt(from, i)], offset), unique, headers));
-        }
-        return count - 1;
-    }
-
-    int elements(long arrays, int arrayCount, boolean unique, long to, long headers) {
-        long next = to;
-        for (int i = 0; i < arrayCount; i++) {
-            Object[] array = (Object[]) objects[intAt(arrays, i)];
-            makeRoom(array.length, unique);
-            for (Object element : array) {
-                UNSAFE.putInt(next, add(element, unique, headers));
-                next += 4;
-            }
-        }
-        return count - 1;
-    }
-
-    private static long get(Object base, long offset, int shift) {
+    private static long loadBits(Object base, long offset, int shift) {
         if (shift >= 2) {
             return shift == 2 ? UNSAFE.getInt(base, offset) : UNSAFE.getLong(base, offset);
         }
         return shift == 0 ? UNSAFE.getByte(base, offset) : UNSAFE.getShort(base, offset);
     }
 
-    private static void put(Object base, long offset, int shift, long bits) {
+    private static void storeBits(Object base, long offset, int shift, long bits) {
         if (shift == 3) {
             UNSAFE.putLong(base, offset, bits);
         } else if (shift == 2) {
@@ -147,28 +50,35 @@ final class BromoHeap {
     }
 
     long read(int object, long offset, int shift) {
-        return get(objects[object], offset, shift);
+        return loadBits(objects[object], offset, shift);
     }
 
-    void gather(long from, int fromCount, long offset, int shift, long column) {
-        for (int i = 0; i < fromCount; i++) {
-            int object = intAt(from, i);
-            put(null, column + ((long) object << shift), shift, get(objects[object], offset, shift));
-        }
+    void gather(long holders, int count, long offset, int shift, long column) {
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int i = from; i < end; i++) {
+                    int object = intAt(holders, i);
+                    storeBits(null, column + ((long) object << shift), shift, loadBits(objects[object], offset, shift));
+                }
+            }
+        }.over(count);
     }
 
     /** A negative shift stands for references. */
-    void scatter(int first, int end, long offset, int shift, long column, long marks) {
-        for (int i = 0; i < end - first; i++) {
-            if (UNSAFE.getByte(marks + i) == 0) {
-                continue;
+    void scatter(int first, int limit, long offset, int shift, long column, long marks) {
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int i = from; i < end; i++) {
+                    if (UNSAFE.getByte(marks + i) != 0 && shift < 0) {
+                        UNSAFE.putReference(objects[first + i], offset, objects[intAt(column, i)]);
+                    } else if (UNSAFE.getByte(marks + i) != 0) {
+                        storeBits(objects[first + i], offset, shift, loadBits(null, column + ((long) i << shift), shift));
+                    }
+                }
             }
-            if (shift < 0) {
-                UNSAFE.putReference(objects[first + i], offset, objects[intAt(column, i)]);
-            } else {
-                put(objects[first + i], offset, shift, get(null, column + ((long) i << shift), shift));
-            }
-        }
+        }.over(limit - first);
     }
 
     void scatterElements(int array, int start, int length, long values, long marks) {
@@ -184,7 +94,7 @@ final class BromoHeap {
         for (int i = 0; i < madeCount; i++) {
             Class<?> type = BromoClasses.classOf(intAt(headers, 2 * i));
             int length = intAt(headers, 2 * i + 1);
-            makeRoom(intAt(made, i) + 1L - count, false);
+            makeRoom(intAt(made, i) + 1L);
             objects[intAt(made, i)] =
                     length < 0 ? UNSAFE.allocateInstance(type) : Array.newInstance(type.getComponentType(), length);
         }
@@ -270,7 +180,7 @@ final class BromoHeap {
             } else {
                 for (end = Math.min(length, i + 8); i < end; i++) {
                     if (UNSAFE.getByte(marks + i) != 0) {
-                        put(array, inArray + (i << shift), shift, get(null, data + (i << shift), shift));
+                        storeBits(array, inArray + (i << shift), shift, loadBits(null, data + (i << shift), shift));
                     }
                 }
             }

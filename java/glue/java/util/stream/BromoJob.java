@@ -24,12 +24,11 @@ abstract class BromoJob {
 
     abstract void item(int index);
 
-    /** Says whether the other items should still run. */
-    boolean survives(int index, Throwable thrown) {
+    /** Takes what an item threw on the JVM. */
+    void fail(int index, Throwable thrown) {
         if (failure == null) {
             failure = thrown;
         }
-        return false;
     }
 
     /** Tells the compiler that no other item passes this value. */

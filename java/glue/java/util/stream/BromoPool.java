@@ -53,9 +53,26 @@ final class BromoPool extends RecursiveAction {
 
     /** Runs as Java the items whose bits are set in native memory at {@code bitmap}, or all if that is 0. */
     static boolean runItems(BromoJob job, int first, int count, long bitmap) {
-        int threads = Math.min(threads(), count);
-        share(threads, new JavaWork(job, first, count, bitmap, Math.max(1, Math.min(4096, count / (64 * threads)))));
+        Bulk items = new Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int offset = from; offset < end && job.failure == null; offset++) {
+                    if (bitmap == 0 || (BromoTable.intAt(bitmap, offset >> 5) >> offset & 1) != 0) {
+                        runItem(job, first + offset);
+                    }
+                }
+            }
+        };
+        items.over(count, Math.max(1, Math.min(Bulk.STEP, count / (64 * threads()))));
         return job.failure == null;
+    }
+
+    private static void runItem(BromoJob job, int index) {
+        try {
+            job.item(index);
+        } catch (Throwable thrown) {
+            job.fail(index, thrown);
+        }
     }
 
     /** Work that the C side does. */
@@ -72,41 +89,41 @@ final class BromoPool extends RecursiveAction {
         }
     }
 
-    /** Its value is the next item to take. */
-    private static final class JavaWork extends AtomicLong implements Runnable {
-        private final BromoJob job;
-        private final int first;
-        private final int count;
-        private final long bitmap;
-        private final int step;
+    /** A loop that threads share if it is long. Its value is the next index to take. */
+    abstract static class Bulk extends AtomicLong implements Runnable {
+        static final int STEP = 8192;
 
-        JavaWork(BromoJob job, int first, int count, long bitmap, int step) {
-            this.job = job;
-            this.first = first;
-            this.count = count;
-            this.bitmap = bitmap;
-            this.step = step;
+        private int count;
+        private int step;
+        private volatile Throwable failure;
+
+        abstract void range(int from, int end);
+
+        final void over(int length) {
+            over(length, STEP);
         }
 
-        @Override
-        public void run() {
-            for (long start = getAndAdd(step); start < count && job.failure == null; start = getAndAdd(step)) {
-                for (int offset = (int) start; offset < Math.min(count, start + step); offset++) {
-                    boolean wanted = bitmap == 0
-                            || (BromoClasses.UNSAFE.getInt(bitmap + 4L * (offset >> 5)) >> offset & 1) != 0;
-                    if (wanted && !runItem(first + offset)) {
-                        return;
-                    }
-                }
+        final void over(int length, int stepLength) {
+            if (length <= stepLength) {
+                range(0, length);
+                return;
+            }
+            count = length;
+            step = stepLength;
+            share(Math.min(threads(), (length - 1) / stepLength + 1), this);
+            if (failure != null) {
+                BromoClasses.UNSAFE.throwException(failure);
             }
         }
 
-        private boolean runItem(int index) {
+        @Override
+        public final void run() {
             try {
-                job.item(index);
-                return true;
+                for (long start = getAndAdd(step); start < count; start = getAndAdd(step)) {
+                    range((int) start, (int) Math.min(count, start + step));
+                }
             } catch (Throwable thrown) {
-                return job.survives(index, thrown);
+                failure = thrown;
             }
         }
     }

@@ -135,12 +135,11 @@ class BromoValues extends BromoJob {
         }
 
         @Override
-        synchronized boolean survives(int index, Throwable thrown) {
+        synchronized void fail(int index, Throwable thrown) {
             if (index - first < failedAt) {
                 failedAt = index - first;
                 earliest = thrown;
             }
-            return true;
         }
 
         /** The position of the first hit, or -1. */

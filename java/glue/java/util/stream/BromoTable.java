@@ -1,0 +1,148 @@
+package java.util.stream;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import jdk.internal.misc.Unsafe;
+
+/**
+ * Numbers the objects of a launch. A batch of references takes consecutive numbers, so that threads can work on it
+ * at once; null and an object that has a number already leave theirs unused.
+ */
+class BromoTable {
+    static final Unsafe UNSAFE = BromoClasses.UNSAFE;
+    private static final long LONGS = BromoClasses.infoOf(long[].class).base;
+    private static final int HEADER_BYTES = 8;
+    /** Longer arrays are never copied twice. */
+    private static final int LARGE_ARRAY = 64;
+
+    Object[] objects;
+    private int count;
+    /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
+    private long[] numbers;
+    private long uniqueCount;
+    private volatile boolean batchHasUniques;
+
+    BromoTable() {
+        reset();
+    }
+
+    final void reset() {
+        objects = new Object[32];
+        numbers = new long[64];
+        count = 1;
+        uniqueCount = 0;
+    }
+
+    static int intAt(long array, int index) {
+        return UNSAFE.getInt(array + 4L * index);
+    }
+
+    final void makeRoom(long size) {
+        if (size > objects.length) {
+            objects = Arrays.copyOf(objects, (int) Math.max(size, 2L * objects.length));
+        }
+    }
+
+    /** Numbers what each holder's field refers to; or, without holders, the elements of {@code array}. */
+    private void add(Object[] array, long holders, long offset, int length, boolean unique, long to, long headers) {
+        int first = count;
+        makeRoom((long) first + length);
+        count += length;
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                Object[] table = objects;
+                Class<?> type = null;
+                BromoClasses.Info info = null;
+                boolean anyUnique = false;
+                for (int i = from; i < end; i++) {
+                    Object object = array != null ? array[i] : UNSAFE.getReference(table[intAt(holders, i)], offset);
+                    int number = 0;
+                    if (object != null) {
+                        if (object.getClass() != type) {
+                            type = object.getClass();
+                            info = BromoClasses.infoOf(type);
+                        }
+                        int elements = info.base != 0 ? Array.getLength(object) : -1;
+                        table[first + i] = object;
+                        UNSAFE.putLong(headers + (long) HEADER_BYTES * (first + i), (long) elements << 32 | info.id);
+                        // A negative number is one to look up.
+                        number = unique || elements > LARGE_ARRAY || info.holdsReferences ? -(first + i) : first + i;
+                    }
+                    anyUnique |= number < 0;
+                    UNSAFE.putInt(to + 4L * i, number);
+                }
+                if (anyUnique) {
+                    batchHasUniques = true;
+                }
+            }
+        }.over(length);
+    }
+
+    private void growHashTable(int more) {
+        uniqueCount += more;
+        if (3 * uniqueCount <= 2L * numbers.length) {
+            return;
+        }
+        long[] old = numbers;
+        numbers = new long[(int) Long.highestOneBit(3 * uniqueCount)];
+        for (long entry : old) {
+            int slot = (int) (entry >>> 32);
+            while (entry != 0 && numbers[slot & numbers.length - 1] != 0) {
+                slot++;
+            }
+            numbers[slot & numbers.length - 1] |= entry;
+        }
+    }
+
+    private int uniqueNumber(int number) {
+        Object object = objects[number];
+        int hash = System.identityHashCode(object);
+        for (int slot = hash; true; slot++) {
+            long entry = UNSAFE.compareAndExchangeLong(numbers, LONGS + 8L * (slot & numbers.length - 1), 0,
+                    (long) hash << 32 | number);
+            if (entry == 0 || (int) (entry >>> 32) == hash && objects[(int) entry] == object) {
+                return entry == 0 ? number : (int) entry;
+            }
+        }
+    }
+
+    /** Ends a batch, and gives the highest number so far. */
+    private int resolve(long batch, int length) {
+        if (batchHasUniques) {
+            batchHasUniques = false;
+            growHashTable(length);
+            new BromoPool.Bulk() {
+                @Override
+                void range(int from, int end) {
+                    for (int i = from; i < end; i++) {
+                        if (intAt(batch, i) < 0) {
+                            UNSAFE.putInt(batch + 4L * i, uniqueNumber(-intAt(batch, i)));
+                        }
+                    }
+                }
+            }.over(length);
+        }
+        return count - 1;
+    }
+
+    final int addRoot(Object root, long to, long headers) {
+        add(new Object[] {root}, 0, 0, 1, true, to, headers);
+        return resolve(to, 1);
+    }
+
+    final int follow(long from, int fromCount, long offset, boolean unique, long to, long headers) {
+        add(null, from, offset, fromCount, unique, to, headers);
+        return resolve(to, fromCount);
+    }
+
+    final int elements(long arrays, int arrayCount, boolean unique, long to, long headers) {
+        int total = 0;
+        for (int i = 0; i < arrayCount; i++) {
+            Object[] array = (Object[]) objects[intAt(arrays, i)];
+            add(array, 0, 0, array.length, unique, to + 4L * total, headers);
+            total += array.length;
+        }
+        return resolve(to, total);
+    }
+}

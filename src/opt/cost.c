@@ -1,0 +1,73 @@
+#include "opt/cost.h"
+
+#include "opt/panels.h"
+
+/* An operation on a vector of typical width counts 1. Gathers go about an element at a time, and lanes idle while the
+ * longest of their loops runs. */
+static const double typical_lanes = 12, scattered_cost = 20, uneven_trips = 2, threads_to_fill_a_gpu = 65536;
+
+typedef struct {
+    const Graph *graph;
+    const Ranges *ranges;
+    const Lanes *lanes; /* null for scalar code */
+    const bool *packable;
+} Estimate;
+
+static bool has_uneven_trips(const Estimate *e, const Node *loop) {
+    body_each (node, loop)
+        if (node->op == OP_WHEN && e->lanes[node->id].divergent && jumps_out_of(loop))
+            return true;
+    return false;
+}
+
+static double repeats_of(const Estimate *e, const Node *construct) {
+    if (construct->op != OP_LOOP)
+        return 1;
+    double trips = e->ranges->trips[construct->id] > 0 ? e->ranges->trips[construct->id] : GUESSED_TRIPS;
+    if (e->graph->spread && (construct->flags & NODE_SPREAD))
+        return trips / typical_lanes;
+    return e->lanes && has_uneven_trips(e, construct) ? trips * uneven_trips : trips;
+}
+
+static double cost_of(const Estimate *e, const Node *owner) {
+    double cost = 0;
+    body_each (node, owner) {
+        if (node_has(node, HAS_BODY))
+            cost += repeats_of(e, node) * cost_of(e, node);
+        else if (e->lanes && node_has(node, READS | WRITES))
+            cost += !e->packable[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC)) ? scattered_cost : 1;
+        else if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
+            cost += 8;
+        else
+            cost += node->op != OP_NOT && node->op != OP_BOUNDED && !(node->op == OP_GUARD && (node->flags & NODE_PROVEN));
+    }
+    return cost;
+}
+
+static double total_cost(const Estimate *e) {
+    double cost = 0;
+    vec_each (function, &e->graph->functions)
+        cost += cost_of(e, *function);
+    return cost;
+}
+
+double vector_cost(const Optimizer *o, const Ranges *ranges) {
+    const Graph *graph = o->graph;
+    Estimate e = {graph, ranges, analyze_uniformity(graph)};
+    e.packable = o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
+    if (graph->spread)
+        return total_cost(&e);
+    double items = (double)(o->items.high - o->items.low + 1);
+    return total_cost(&e) / typical_lanes * (o->machine.is_vector ? 1 : MAX(1, threads_to_fill_a_gpu / items));
+}
+
+/* A core does several scalar operations in the time of one on vectors. */
+double scalar_cost(const Optimizer *o, const Ranges *ranges) {
+    return total_cost(&(Estimate){o->graph, ranges}) / 2.5;
+}
+
+bool choose_scalar(Optimizer *o) {
+    const Ranges *ranges = current_ranges(o);
+    o->graph->scalar = o->machine.is_vector && !o->graph->spread && scalar_cost(o, ranges) < vector_cost(o, ranges);
+    return o->graph->scalar;
+}

@@ -1,0 +1,143 @@
+/* A few thousand items cannot fill a GPU, however long each one's loop. But in `sum += f(k)` only the additions need
+ * their order. So a team of threads takes each item: each works out f for one k, and then all of them add the results
+ * in order. After the loop only the first thread goes on. */
+#include "opt/loops.h"
+#include "opt/passes.h"
+
+enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, MIN_TRIPS = 256, DIVISION_COST = 30 };
+
+typedef struct {
+    Graph *graph;
+    CountedLoop counted;
+    bool *ordered;    /* by node id: it depends on an earlier iteration */
+    NodeVec frontier; /* the other values that those use */
+    unsigned ordered_cost, free_cost;
+} Team;
+
+static bool uses_ordered(const Team *t, const Node *node) {
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (t->ordered[node->inputs[i]->id])
+            return true;
+    return false;
+}
+
+static void add_to_frontier(Team *t, const Node *user) {
+    for (uint32_t i = 0; i < user->input_count; i++) {
+        Node *input = user->inputs[i];
+        bool known = t->ordered[input->id] || input == t->counted.counter || !node_within(input, t->counted.loop);
+        vec_each (listed, &t->frontier)
+            known |= *listed == input;
+        if (!known) {
+            vec_push(t->graph->arena, &t->frontier, input);
+            t->ordered_cost += type_bits(input->type) == 64 ? 4 : 2;
+        }
+    }
+}
+
+/* False unless all that depends on earlier iterations is pure, and outside any inner construct. */
+static bool split_body(Team *t) {
+    Node *loop = t->counted.loop;
+    const Node *back = loop->last, *step = back->inputs[t->counted.counter->value];
+    vec_each (out, &loop->outs)
+        t->ordered[(*out)->id] = *out != t->counted.counter;
+    tree_each (node, loop) {
+        if (node == t->counted.exit || node == step)
+            continue;
+        t->ordered[node->id] = node == back || uses_ordered(t, node);
+        if (t->ordered[node->id] && node != back && (node->parent != loop || !node_has(node, PURE)))
+            return false;
+        unsigned cost = node->op == OP_DIV || node->op == OP_SQRT ? DIVISION_COST : node->parent == loop;
+        *(t->ordered[node->id] ? &t->ordered_cost : &t->free_cost) += cost;
+    }
+    t->ordered[step->id] = true;
+    body_each (node, loop)
+        if (t->ordered[node->id])
+            add_to_frontier(t, node);
+    return true;
+}
+
+static Node *build_shuffle(Builder *b, Node *value, int32_t lane) {
+    if (value->type != TYPE_BOOL)
+        return build_node(b, OP_SHUFFLE, value->type, 2, (Node *[]){value, build_int(b, lane)});
+    return build_with_const(b, OP_EQ, build_shuffle(b, build_select(b, value, build_int(b, 1), build_int(b, 0)), lane), 1);
+}
+
+/* Puts a loop that takes `size` iterations at a time before the original, which is left to do the rest. */
+static void build_team_loop(const Team *t, int32_t size) {
+    Graph *graph = t->graph;
+    Node *loop = t->counted.loop, *counter = t->counted.counter;
+    Builder before = builder_before(graph, loop), scope = build_scope(&before);
+    Node *wide = build_node(&scope, OP_LOOP, TYPE_VOID, loop->input_count, loop->inputs);
+    Builder body = builder_in(graph, wide);
+    for (uint32_t i = 0; i < loop->input_count; i++) {
+        node_add_out(graph, wide, loop->inputs[i]->type);
+        loop->inputs[i] = node_add_out(graph, scope.parent, loop->inputs[i]->type);
+    }
+    Node **state = (Node **)arena_copy(graph->arena, (void *)wide->outs.items, wide->outs.count * sizeof(Node *));
+    Node *start = state[counter->value];
+    Node *left = build_binary(&body, OP_SUB, build_convert(&body, TYPE_I64, t->counted.limit), build_convert(&body, TYPE_I64, start));
+    Builder exit = build_when(&body, build_with_const(&body, OP_LT, left, size));
+    build_jump(&exit, scope.parent, wide->outs.count, wide->outs.items);
+    Cloner own = {body};
+    clone_as(&own, counter, build_binary(&body, OP_ADD, start, graph_index(graph, OP_LANE)));
+    body_each (node, loop)
+        if (node != t->counted.exit->parent && (!t->ordered[node->id] || node == loop->last->inputs[counter->value]))
+            clone_node(&own, node);
+    for (int32_t lane = 0; lane < size; lane++) {
+        Cloner step = {body};
+        for (uint32_t i = 0; i < loop->outs.count; i++)
+            clone_as(&step, loop->outs.items[i], state[i]);
+        vec_each (value, &t->frontier)
+            clone_as(&step, *value, build_shuffle(&body, clone_of(&own, *value), lane));
+        body_each (node, loop)
+            if (t->ordered[node->id] && node != loop->last)
+                clone_node(&step, node);
+        for (uint32_t i = 0; i < loop->outs.count; i++)
+            state[i] = clone_of(&step, loop->last->inputs[i]);
+    }
+    build_jump(&body, wide, wide->outs.count, state);
+}
+
+/* The longest loop that is in no other, and comes before anything that only one thread may do. */
+static Node *find_loop(Node *root, const Ranges *ranges, Node **holder) {
+    Node *longest = NULL;
+    body_each (top, root) {
+        Node *candidate = longest;
+        for (Node *node = top; node != top->next; node = node_following(root, node)) {
+            if (node_has(node, WRITES | ATOMIC) || node->op == OP_CALL)
+                return longest;
+            if (node->op == OP_LOOP && !enclosing_loop(node) && ranges->trips[node->id] >= (candidate ? ranges->trips[candidate->id] : (int)MIN_TRIPS))
+                candidate = node;
+        }
+        *holder = candidate != longest ? top : *holder;
+        longest = candidate;
+    }
+    return longest;
+}
+
+bool form_teams(Optimizer *o) {
+    Graph *graph = o->graph;
+    Node *root = graph->functions.items[0], *holder = NULL;
+    if (o->machine.is_vector || graph->spread || uses_scratch(graph) || o->items.low < 0)
+        return false;
+    Node *loop = find_loop(root, current_ranges(o), &holder);
+    Team t = {.graph = graph, .ordered = arena_array(graph->arena, bool, graph->node_count)};
+    if (!loop || !holder->next || !match_counted_loop(loop, &t.counted) || !split_body(&t))
+        return false;
+    int32_t size = LARGEST_TEAM;
+    while (size >= SMALLEST_TEAM && (size * o->items.high > THREADS_WANTED || (unsigned)size * t.ordered_cost > 2 * t.free_cost))
+        size /= 2;
+    if (size < SMALLEST_TEAM)
+        return false;
+    build_team_loop(&t, size);
+    Builder after = builder_before(graph, holder->next);
+    Builder others = build_when(&after, build_not(&after, build_with_const(&after, OP_EQ, graph_index(graph, OP_LANE), 0)));
+    build_jump(&others, root, 0, NULL);
+    graph->team_size = (uint32_t)size;
+    /* With many more items, each is better off with one thread. */
+    Builder start = builder_before(o->checked, o->checked->functions.items[0]->first);
+    build_assumption(&start, build_with_const(&start, OP_LT, graph_index(o->checked, OP_ITEM), 4 * THREADS_WANTED / size))->flags = NODE_PROVEN;
+    /* A thread that faults cannot stop the first from going on. */
+    o->checked->faults_late |= graph->may_fault;
+    return true;
+}
