@@ -1,0 +1,66 @@
+"""The suites that are programs of their own: the Math check, the fuzzer, the libraries and the demo."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+import harness
+from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require, require_match, run
+
+TESTS = harness.ROOT / "tests"
+FUZZED_PROGRAMS = 300
+
+
+def _judge_math(context: Context, jdk: Jdk, flags: list[str], mode: str) -> None:
+    classes = context.classes(TESTS / "math/MathSamples.java")
+    samples = run([jdk.java, *flags, "-cp", f"{classes}:{harness.JAR}", "MathSamples", mode]).stdout
+    run([PROGRAMS / "mpfr-check"], stdin=samples, timeout=300)
+
+
+def _judge_math_on(context: Context, jdk: Jdk, device: str) -> None:
+    need_device(device)
+    report = context.new_folder() / "report.json"
+    _judge_math(context, jdk, context.agent(device=device, report=report), "stream")
+    harness.require_offload(harness.read_report(report), device, timed=True)
+
+
+def math_tests(context: Context) -> Iterator[Test]:
+    """The Math functions against MPFR."""
+    yield Test("the substitutions on the JVM", partial(_judge_math, context, context.jdks[-1], [], "direct"))
+    for jdk in context.jdks:
+        for device in ("cpu", "cuda"):
+            yield Test(f"streams on {device}, {jdk}", partial(_judge_math_on, context, jdk, device))
+
+
+def fuzz_tests(context: Context) -> Iterator[Test]:
+    """Seeded random programs, shared out among the JDKs."""
+    share = FUZZED_PROGRAMS // len(context.jdks)
+    for index, jdk in enumerate(context.jdks):
+        command = [sys.executable, str(TESTS / "fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--java={jdk.java}",
+                   "--device=cpu", f"--seed={index * share}", f"--count={share}", "--no-shrink"]
+        yield Test(f"{share} programs from seed {index * share} on cpu, {jdk}", partial(run, command, timeout=600))
+
+
+def _run_libraries(context: Context) -> None:
+    script = TESTS / "libraries/run.py"
+    if not script.exists():
+        raise Skip("there is no tests/libraries/run.py")
+    run([sys.executable, script], timeout=600, env=context.cache_env)
+
+
+def library_tests(context: Context) -> Iterator[Test]:
+    """Published libraries under the agent."""
+    yield Test("published libraries give the JVM's results", partial(_run_libraries, context))
+
+
+def _run_demo(context: Context) -> None:
+    picture = harness.ROOT / "build/demo/fractal.png"
+    picture.unlink(missing_ok=True)
+    printed = run([sys.executable, harness.ROOT / "demo/run.py"], timeout=300, env=context.cache_env).stdout
+    require_match(r"frames: .*\d on (cpu|cuda)", printed, "the output")
+    require(picture.exists() and picture.read_bytes().startswith(b"\x89PNG"), f"{picture} is not a picture")
+
+
+def demo_tests(context: Context) -> Iterator[Test]:
+    """What `make demo` runs."""
+    yield Test("offloads frames and writes its picture", partial(_run_demo, context))
