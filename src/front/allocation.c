@@ -2,7 +2,7 @@
  * launch's heap, where a reference is taken from a counter and memory starts zeroed. */
 #include "front/compiler.h"
 
-enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_FIXED_SCRATCH = 1 << 16 };
+enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_VIRTUAL_ROWS = 8, MAX_FIXED_SCRATCH = 1 << 16 };
 
 static uint32_t site_here(Compiler *c, const Class *class) {
     uint64_t position = (uint64_t)c->frame->pc << 32 | (uint32_t)class->id;
@@ -183,7 +183,21 @@ bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t 
     for (uint32_t i = 0; i < dimensions; i++)
         if (!require_length(c, lengths[i].node))
             return false;
-    *result = nested_in_heap(c, class, lengths, dimensions);
+    if (dimensions == 1)
+        return new_array(c, class, lengths->node, result);
+    int64_t rows = lengths->node->op == OP_CONST ? lengths->node->value : INT32_MAX;
+    uint32_t site = site_here(c, class);
+    if (dimensions > 2 || rows > MAX_VIRTUAL_ROWS || c->sites.items[site].level == LEVEL_HEAP) {
+        *result = nested_in_heap(c, class, lengths, dimensions);
+        return true;
+    }
+    *result = new_virtual(c, class, site, (uint32_t)rows);
+    for (uint32_t i = 0; i < rows; i++) {
+        Value row;
+        if (!new_array(c, class->component, lengths[1].node, &row))
+            return false;
+        set_virtual(c, *result, i, row);
+    }
     return true;
 }
 

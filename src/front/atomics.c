@@ -42,10 +42,8 @@ static Update update_from(const AtomicForm *form, const Value *operands) {
 }
 
 static Value outcome(Compiler *c, Update update, Node *old) {
-    Builder *b = &c->b;
-    if (!update.form->gives_success)
-        return primitive(old);
-    return primitive(build_select(b, build_binary(b, OP_EQ, old, update.expected), build_int(b, 1), build_int(b, 0)));
+    return update.form->gives_success ? truth_value(c, build_binary(&c->b, OP_EQ, old, update.expected))
+                                      : primitive(old);
 }
 
 static Value update_memory(Compiler *c, Update update, const Set *holders, Field *field, Address address) {

@@ -33,11 +33,8 @@ static bool inline_bytecode(Compiler *c, Call *call) {
     enter_frame(c, frame, call->method, call->arguments, call->slot_count);
     open_label(c, &frame->exit);
     parse_body(c);
-    ValueVec result;
-    bool returned = close_label(c, &frame->exit, frame->heap_base, &result);
+    bool returned = close_with_result(c, &frame->exit, frame->heap_base, &call->result);
     c->frame = frame->caller;
-    if (returned)
-        call->result = result.items[0];
     return returned;
 }
 
@@ -63,8 +60,8 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
 }
 
 bool invoke(Compiler *c, Call *call) {
-    const GraphProducer producers[] = {c->device_producer, produce_intrinsic, produce_atomic, produce_substitution,
-                                       produce_from_bytecode};
+    const GraphProducer producers[] = {c->device_producer,    produce_intrinsic,    produce_atomic,
+                                       produce_buffer_access, produce_substitution, produce_from_bytecode};
     Checkpoint start = checkpoint(c);
     uint32_t outer_obstacle = c->obstacle;
     c->obstacle = 0;
@@ -139,11 +136,7 @@ static bool dispatch(Compiler *c, Call *call, const Target *targets, uint32_t co
         c->b = outer;
         c->heap = before.heap;
     }
-    ValueVec result;
-    if (!close_label(c, done, heap_base, &result))
-        return false;
-    call->result = result.items[0];
-    return true;
+    return close_with_result(c, done, heap_base, &call->result);
 }
 
 bool invoke_virtual(Compiler *c, Call *call) {

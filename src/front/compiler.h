@@ -163,6 +163,8 @@ struct Compiler {
 const Set *set_of(Compiler *c, uint32_t count, const uint32_t *sorted_items);
 const Set *set_union(Compiler *c, const Set *x, const Set *y);
 Value primitive(Node *node);
+/* A condition as Java's 1 or 0. */
+Value truth_value(Compiler *c, Node *condition);
 Value reference(Compiler *c, Node *node, const Set *groups, bool nullable);
 /* A virtual object that has been put in memory is a reference from then on. */
 Value value_resolve(Compiler *c, const ObjectVec *heap, Value value, Builder *b);
@@ -279,6 +281,8 @@ void arrive(Compiler *c, Label *label, Node *at, State state);
 void leave_with(Compiler *c, Label *label, Value result);
 /* Goes on after the label's scope, with the merged heap. */
 bool close_label(Compiler *c, Label *label, uint32_t heap_base, ValueVec *slots);
+/* Likewise, for a label that leave_with() jumps to. */
+bool close_with_result(Compiler *c, Label *label, uint32_t heap_base, Value *result);
 /* Builds the current frame's method. Its returns arrive at the frame's exit. */
 void parse_body(Compiler *c);
 
@@ -309,9 +313,21 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
 bool invoke_lambda(Compiler *c, Class *class, Call *call);
 bool class_is_box(const Class *class);
 
+/* records.c */
+bool invoke_record_method(Compiler *c, const char *name, const ConstantPool *pool, const Bootstrap *bootstrap,
+                          Value *arguments, Value *result);
+
+/* mirrors.c: Object.getClass, Class.getSuperclass, getComponentType and isInstance, and Array.newInstance. */
+bool get_class(Compiler *c, Call *call);
+bool get_superclass(Compiler *c, Call *call);
+bool get_component_type(Compiler *c, Call *call);
+bool is_instance_of_mirror(Compiler *c, Call *call);
+bool new_array_of_mirror(Compiler *c, Call *call);
+
 /* The producers, in the order that they are asked, and their helpers. */
 Produced produce_intrinsic(Compiler *c, Call *call);
 Produced produce_atomic(Compiler *c, Call *call);
+Produced produce_buffer_access(Compiler *c, Call *call);
 Produced produce_substitution(Compiler *c, Call *call);
 Produced produce_from_bytecode(Compiler *c, Call *call);
 bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result);

@@ -56,6 +56,14 @@ bool close_label(Compiler *c, Label *label, uint32_t heap_base, ValueVec *slots)
     return true;
 }
 
+bool close_with_result(Compiler *c, Label *label, uint32_t heap_base, Value *result) {
+    ValueVec slots;
+    if (!close_label(c, label, heap_base, &slots))
+        return false;
+    *result = slots.items[0];
+    return true;
+}
+
 static State state_entering(Compiler *c, const Block *block) {
     State state = snapshot(c, &c->frame->slots);
     for (uint32_t local = 0; local < c->frame->method->max_locals; local++)

@@ -180,9 +180,7 @@ static bool with_class(Compiler *c, const Instruction *instruction) {
         alive = new_nested_array(c, class, pop_slots(c, (uint32_t)instruction->extra), (uint32_t)instruction->extra,
                                  &value);
         break;
-    case BC_INSTANCEOF:
-        return push_node(c,
-                         build_select(&c->b, is_instance(c, pop(c), class), build_int(&c->b, 1), build_int(&c->b, 0)));
+    case BC_INSTANCEOF: return push_node(c, truth_value(c, is_instance(c, pop(c), class)).node);
     default: value = pop(c); alive = check_cast(c, &value, class);
     }
     if (alive)

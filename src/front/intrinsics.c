@@ -48,25 +48,6 @@ static Node *build_operation(Compiler *c, Op op, const Call *call) {
     return build_convert(&c->b, cell_type(descriptor_cell(descriptor_result(call->method->descriptor))), result);
 }
 
-static bool get_class(Compiler *c, Call *call) {
-    Value object = call->arguments[0];
-    Class *exact = exact_class(c, object);
-    const Set *mirrors = NULL;
-    Node *chosen = NULL;
-    for (uint32_t i = 0; i < (exact ? 1 : object.set->count); i++) {
-        Class *class = exact ? exact : group_class(c, object.set->items[i]);
-        if (class->lambda)
-            return unsupported(c, "it asks for the class of a lambda that it made");
-        Value mirror = mirror_of(c, class);
-        mirrors = set_union(c, mirrors, mirror.set);
-        chosen = chosen ? build_select(&c->b, is_in_groups(c, object, set_of(c, 1, &object.set->items[i])), mirror.node,
-                                       chosen)
-                        : mirror.node;
-    }
-    call->result = reference(c, chosen, mirrors, false);
-    return true;
-}
-
 static bool clone(Compiler *c, Call *call) {
     Class *class = exact_class(c, call->arguments[0]);
     if (class && class_is_array(class))
@@ -153,6 +134,13 @@ static bool current_random(Compiler *c, Call *call) {
     return instance ? get_static(c, instance, &call->result) : unsupported(c, "it uses ThreadLocalRandom");
 }
 
+/* The JDK would take the seed from the clock and a shared counter. */
+static bool seed_at_random(Compiler *c, Call *call) {
+    Value arguments[3] = {call->arguments[0]};
+    return invoke_named(c, "dev/bromo/subst/RandomSubstitutions", "newSeed", "()J", arguments, &arguments[1]) &&
+           invoke_named(c, "java/util/Random", "<init>", "(J)V", arguments, &call->result);
+}
+
 static bool do_nothing(Compiler *c, Call *call) {
     (void)c;
     (void)call;
@@ -162,13 +150,19 @@ static bool do_nothing(Compiler *c, Call *call) {
 typedef struct {
     const char *class, *name;
     bool (*build)(Compiler *c, Call *call);
+    const char *parameters; /* null for all overloads */
 } Special;
 
 static const Special specials[] = {
+    {"java/lang/Class", "getComponentType", get_component_type},
+    {"java/lang/Class", "getSuperclass", get_superclass},
+    {"java/lang/Class", "isInstance", is_instance_of_mirror},
+    {"java/lang/reflect/Array", "newInstance", new_array_of_mirror, "(Ljava/lang/Class;I)"},
     {"java/lang/Object", "getClass", get_class},
     {"java/lang/Object", "clone", clone},
     {"java/lang/ref/Reference", "reachabilityFence", do_nothing},
     {"java/lang/Thread", "onSpinWait", do_nothing},
+    {"java/util/Random", "<init>", seed_at_random, "()"},
     {"java/util/concurrent/ThreadLocalRandom", "current", current_random},
     {OWN_INTRINSICS, "length", length_of},
     {OWN_INTRINSICS, "newArrayLike", new_array_like},
@@ -190,7 +184,8 @@ Produced produce_intrinsic(Compiler *c, Call *call) {
         }
     }
     for (const Special *it = specials; it < specials + COUNT_OF(specials); it++)
-        if (same_text(it->name, method->name) && same_text(it->class, class->name))
+        if (same_text(it->name, method->name) && same_text(it->class, class->name) &&
+            (!it->parameters || starts_with(method->descriptor, it->parameters)))
             return produced(it->build(c, call));
     /* Boolean's two instances are constants, which its own code finds. */
     if (class_is_box(class) && same_text(method->name, "valueOf") && !strchr("LZ", method->descriptor[1]))

@@ -3,6 +3,7 @@
 #include "front/compiler.h"
 
 enum { REF_INVOKE_VIRTUAL = 5, REF_INVOKE_STATIC, REF_INVOKE_SPECIAL, REF_NEW_INVOKE_SPECIAL, REF_INVOKE_INTERFACE };
+enum { ALT_FLAGS = 3, FLAG_SERIALIZABLE = 1 };
 
 typedef struct {
     char type;
@@ -123,6 +124,18 @@ static MemberReference handle_member(const ConstantPool *pool, uint32_t handle) 
     return pool_member(pool, u2_at(pool_entry(pool, handle, CONSTANT_METHOD_HANDLE) + 1));
 }
 
+static uint32_t integer_argument(const ConstantPool *pool, const Bootstrap *bootstrap, uint32_t index) {
+    return u4_at(pool_entry(pool, u2_at(bootstrap->arguments + (size_t)2 * index), CONSTANT_INTEGER));
+}
+
+/* altMetafactory's further arguments are its flags, and then counted lists of marker interfaces and of bridges. */
+static bool adds_members(const ConstantPool *pool, const Bootstrap *bootstrap) {
+    for (uint32_t i = ALT_FLAGS + 1; i < bootstrap->argument_count; i++)
+        if (integer_argument(pool, bootstrap, i))
+            return true;
+    return bootstrap->argument_count < ALT_FLAGS;
+}
+
 static Class *define_lambda(Compiler *c, Class *context, MemberReference site, const ConstantPool *pool,
                             const Bootstrap *bootstrap) {
     uint32_t handle = u2_at(bootstrap->arguments + 2);
@@ -142,6 +155,8 @@ static Class *define_lambda(Compiler *c, Class *context, MemberReference site, c
     class->super = c->classes->find(c->classes, NULL, "java/lang/Object");
     lambda->context = context;
     vec_push(c->arena, &class->interfaces, class_of_type(c, context, descriptor_result(site.descriptor)));
+    if (bootstrap->argument_count > ALT_FLAGS && (integer_argument(pool, bootstrap, ALT_FLAGS) & FLAG_SERIALIZABLE))
+        vec_push(c->arena, &class->interfaces, c->classes->find(c->classes, NULL, "java/io/Serializable"));
     for (const char *type = site.descriptor + 1; *type != ')'; type = descriptor_skip(type))
         vec_push(c->arena, &class->fields, (Field){.owner = class, .name = "captured", .descriptor = type});
     return class;
@@ -192,9 +207,9 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
     const char *linker_class = pool_text(&file->pool, linker.owner, CONSTANT_CLASS);
     if (same_text(linker_class, "java/lang/runtime/SwitchBootstraps") && same_text(linker.name, "typeSwitch"))
         return switch_on_type(c, &file->pool, bootstrap, arguments, result);
-    /* altMetafactory may add interfaces and bridges. */
-    if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || !same_text(linker.name, "metafactory") ||
-        bootstrap->argument_count != 3)
+    if (same_text(linker_class, "java/lang/runtime/ObjectMethods"))
+        return invoke_record_method(c, site.name, &file->pool, bootstrap, arguments, result);
+    if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || adds_members(&file->pool, bootstrap))
         return unsupported(c, "it calls %s through invokedynamic", site.name);
     Class *class = map_get(&c->synthetic_members, (uintptr_t)context, constant);
     if (!class)

@@ -15,6 +15,13 @@ static bool is_of_atomic(const Field *field) {
            !descriptor_is_reference(field->descriptor);
 }
 
+/* Nothing waits for a logger's level to change, so all items may as well have read it when the launch began. */
+static bool holds_log_level(const Field *field) {
+    return (class_is(field->owner, "java/util/logging/Logger") && same_text(field->name, "config")) ||
+           (class_is(field->owner, "java/util/logging/Logger$ConfigurationData") &&
+            same_text(field->name, "levelValue"));
+}
+
 static bool check_not_volatile(Compiler *c, const Field *field) {
     if (!(field->modifiers & ACC_VOLATILE) || is_of_atomic(field))
         return true;
@@ -48,10 +55,10 @@ bool get_field(Compiler *c, Value holder, Field *field, Value *result) {
         *result = object_of(c, holder)->fields[field->position];
         return true;
     }
-    if (!check_not_volatile(c, field))
+    bool is_volatile = (field->modifiers & ACC_VOLATILE) && !holds_log_level(field);
+    if (is_volatile && !check_not_volatile(c, field))
         return false;
     FieldFacts *facts = field_facts(c, field);
-    bool is_volatile = field->modifiers & ACC_VOLATILE;
     facts->host.loaded |= has_host_group(c, holder.set);
     if (single_group(c, holder) && !facts->host.written && !is_volatile) {
         *result = read_unwritten_single(c, holder.set->items[0], field);
@@ -165,6 +172,12 @@ static bool has_unknown_identity(Compiler *c, Value value) {
     return false;
 }
 
+/* These compare identity only to save a call of equals(), so "different" is always a safe answer for a box. */
+static bool falls_back_on_equals(const Method *method) {
+    return (class_is(method->owner, "java/util/Objects") && same_text(method->name, "equals")) ||
+           class_is(method->owner, "java/util/HashMap") || class_is(method->owner, "java/util/HashMap$TreeNode");
+}
+
 static bool may_share_class(Compiler *c, Value x, Value y) {
     Class *left = exact_class(c, x), *right = exact_class(c, y);
     return !left || !right || left == right;
@@ -187,11 +200,12 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
     if (x.kind == VALUE_NULL || y.kind == VALUE_NULL || !may_share_class(c, x, y))
         return true;
     bool same_virtual = x.kind == VALUE_VIRTUAL && y.kind == VALUE_VIRTUAL && x.object == y.object;
-    if (!same_virtual && (has_unknown_identity(c, x) || has_unknown_identity(c, y)))
+    bool unknown = !same_virtual && (has_unknown_identity(c, x) || has_unknown_identity(c, y));
+    if (unknown && !falls_back_on_equals(c->frame->method))
         return unsupported(c, "it compares the identity of a box or lambda that it made");
     for (int side = 0; side < 2 && !same_virtual; side++) {
         Value value = side ? y : x;
-        if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen)
+        if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen && !class_is_box(exact_class(c, value)))
             escalate(c, object_of(c, value)->sites);
     }
     if (x.kind == VALUE_REFERENCE && y.kind == VALUE_REFERENCE) {
@@ -206,7 +220,14 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
 
 bool is_private(Compiler *c, Value value) {
     value = value_resolve(c, &c->heap, value, &c->b);
-    return value.kind == VALUE_SCRATCH || (value.kind == VALUE_VIRTUAL && !object_of(c, value)->frozen);
+    if (has_unknown_identity(c, value))
+        return false;
+    if (value.kind == VALUE_REFERENCE)
+        return !c->publishes && !has_host_group(c, value.set);
+    /* A frozen copy may stand for one of the host's objects. In memory, it shows which. */
+    if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen)
+        escalate(c, object_of(c, value)->sites);
+    return true;
 }
 
 bool lock(Compiler *c, Value value) {

@@ -1,21 +1,30 @@
-/* The producer that replaces JDK methods with Java from Bromo's jar, and refuses those that could never compile. */
+/* The producer that replaces JDK methods with Java of Bromo's own, and refuses those that could never compile. */
 #include "front/compiler.h"
 
 typedef struct {
     const char *class, *replacements;
 } Substitution;
 
-/* A replacement is a public static method with the original's name and descriptor. It does not get the receiver. */
+/* A replacement is a public static method with the original's name and parameters, and the receiver before them if it
+ * needs that. A class's entry also covers the methods that it inherits. */
 static const Substitution substitutions[] = {
+    {"java/awt/image/ColorModel", "dev/bromo/subst/ImageSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/MathSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},
-    {"java/util/concurrent/ThreadLocalRandom", "dev/bromo/subst/RandomSubstitutions"},
+    {"java/lang/String", "dev/bromo/subst/StringSubstitutions"},
     {"java/lang/System", "dev/bromo/subst/ArraySubstitutions"},
     {"java/util/Arrays", "dev/bromo/subst/ArraySubstitutions"},
+    {"java/util/DualPivotQuicksort", "dev/bromo/subst/SortSubstitutions"},
+    {"java/util/concurrent/ThreadLocalRandom", "dev/bromo/subst/RandomSubstitutions"},
+    {"java/util/stream/IntStream", "java/util/stream/BromoSubstitutions"},
+    {"java/util/stream/LongStream", "java/util/stream/BromoSubstitutions"},
+    {"jdk/internal/access/SharedSecrets", "java/util/stream/BromoSubstitutions"},
+    {"jdk/internal/util/ArraysSupport", "dev/bromo/subst/ArraySubstitutions"},
 };
 
-/* Parsing these would only find, at length, that they lock, allocate text or call the operating system. */
+/* Parsing these would only find, at length, that they lock, allocate text or call the operating system. Each is a
+ * prefix of `class.method`. */
 static const char *const hopeless[] = {
     "java/io/",
     "java/net/",
@@ -28,33 +37,45 @@ static const char *const hopeless[] = {
     "java/lang/Thread",
     "java/lang/Throwable",
     "java/lang/StringBu",
-    "java/lang/System",
+    "java/lang/System.",
     "java/util/Format",
     "java/util/regex/",
-    "java/util/logging/",
+    "java/util/logging/LogManager",
+    "java/util/logging/LogRecord",
     "java/util/concurrent/locks/",
     "java/util/concurrent/Concurrent",
     "java/util/concurrent/ForkJoin",
     "java/util/concurrent/CountedCompleter",
 };
 
-static bool is_hopeless(const Method *method) {
+static bool is_hopeless(Compiler *c, const Method *method) {
+    const char *name = arena_format(c->arena, "%s.%s", method->owner->name, method->name);
     for (size_t i = 0; i < COUNT_OF(hopeless); i++)
-        if (starts_with(method->owner->name, hopeless[i]))
+        if (starts_with(name, hopeless[i]))
             return true;
     return false;
 }
 
-static Method *find_replacement(Compiler *c, const Method *method) {
+static Method *replacement_in(Compiler *c, const Substitution *substitution, const Method *method) {
+    Class *class = c->classes->find(c->classes, NULL, substitution->replacements);
+    Method *found = class ? class_declared_method(class, method->name, method->descriptor) : NULL;
+    if (class && !found && !(method->modifiers & ACC_STATIC))
+        found = class_declared_method(class, method->name,
+                                      arena_format(c->arena, "(L%s;%s", substitution->class, method->descriptor + 1));
+    return found && (found->modifiers & ACC_PUBLIC) ? found : NULL;
+}
+
+static Method *find_replacement(Compiler *c, const Call *call) {
+    const Method *method = call->method;
     /* A parallel stream inside a kernel runs in its item, in order. */
     if (same_text(method->owner->name, "java/util/stream/AbstractPipeline") && same_text(method->name, "isParallel"))
         return class_declared_method(c->classes->find(c->classes, NULL, "java/util/stream/BromoJob"), "innerIsParallel",
                                      "()Z");
+    const Class *receiver = method->modifiers & ACC_STATIC ? NULL : exact_class(c, call->arguments[0]);
     for (const Substitution *it = substitutions; it < substitutions + COUNT_OF(substitutions); it++) {
-        Class *class =
-            same_text(it->class, method->owner->name) ? c->classes->find(c->classes, NULL, it->replacements) : NULL;
-        Method *replacement = class ? class_declared_method(class, method->name, method->descriptor) : NULL;
-        if (replacement && (replacement->modifiers & ACC_PUBLIC))
+        bool applies = class_is(method->owner, it->class) || (receiver && class_is(receiver, it->class));
+        Method *replacement = applies ? replacement_in(c, it, method) : NULL;
+        if (replacement)
             return replacement;
     }
     return NULL;
@@ -63,13 +84,13 @@ static Method *find_replacement(Compiler *c, const Method *method) {
 Produced produce_substitution(Compiler *c, Call *call) {
     if (call->method->owner->loader != 0)
         return PRODUCER_PASSED;
-    Method *replacement = find_replacement(c, call->method);
-    if (!replacement && is_hopeless(call->method))
+    Method *replacement = find_replacement(c, call);
+    if (!replacement && is_hopeless(c, call->method))
         return produced(unsupported(c, "it calls %s", method_display_name(c, call->method)));
     if (!replacement)
         return PRODUCER_PASSED;
-    uint32_t receiver = !(call->method->modifiers & ACC_STATIC);
-    Call replaced = {replacement, call->arguments + receiver, call->slot_count - receiver, {.kind = VALUE_NONE}};
+    uint32_t slots = argument_slots(replacement->descriptor);
+    Call replaced = {replacement, call->arguments + call->slot_count - slots, slots, {.kind = VALUE_NONE}};
     bool returned = require_initialized(c, replacement->owner) && invoke(c, &replaced);
     call->result = replaced.result;
     return produced(returned);

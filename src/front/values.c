@@ -35,6 +35,10 @@ Value primitive(Node *node) {
     return (Value){.kind = VALUE_PRIMITIVE, .node = node};
 }
 
+Value truth_value(Compiler *c, Node *condition) {
+    return primitive(build_select(&c->b, condition, build_int(&c->b, 1), build_int(&c->b, 0)));
+}
+
 Value reference(Compiler *c, Node *node, const Set *groups, bool nullable) {
     if (!groups || !groups->count)
         return (Value){.kind = VALUE_NULL};

@@ -22,6 +22,37 @@ public final class ArraySubstitutions {
         }
     }
 
+    /** Replaces {@code ArraysSupport.vectorizedMismatch}: says that all elements remain for its caller to compare. */
+    public static int vectorizedMismatch(Object x, long xOffset, Object y, long yOffset, int length, int shift) {
+        if (1 << shift == Long.BYTES) {
+            throw new UnsupportedOperationException(); // its callers expect none of these to remain
+        }
+        return ~length;
+    }
+
+    /** Replaces {@code ArraysSupport.mismatch}, as do the next two. */
+    public static int mismatch(long[] x, long[] y, int length) {
+        return mismatch(x, 0, y, 0, length);
+    }
+
+    public static int mismatch(long[] x, int xFrom, long[] y, int yFrom, int length) {
+        for (int i = 0; i < length; i++) {
+            if (x[xFrom + i] != y[yFrom + i]) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    public static int mismatch(double[] x, int xFrom, double[] y, int yFrom, int length) {
+        for (int i = 0; i < length; i++) {
+            if (Double.doubleToLongBits(x[xFrom + i]) != Double.doubleToLongBits(y[yFrom + i])) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
     private static Object copy(Object array, int from, int length) {
         Object copy = Intrinsics.newArrayLike(array, length);
         int available = Math.min(length, Intrinsics.length(array) - from);

@@ -18,4 +18,14 @@ public final class RandomSubstitutions {
     public static double random() {
         return ThreadLocalRandom.current().nextDouble();
     }
+
+    /** Replaces the one that {@code ThreadLocalRandom} inherits, which locks the generator that all threads share. */
+    public static double nextGaussian() {
+        return ThreadLocalRandom.current().nextGaussian(0, 1);
+    }
+
+    /** For {@code new Random()}. */
+    static long newSeed() {
+        return ThreadLocalRandom.current().nextLong();
+    }
 }

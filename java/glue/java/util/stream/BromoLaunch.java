@@ -117,7 +117,7 @@ final class BromoLaunch {
             return forEach();
         }
         boolean ownFunctions = end != null && hasOnlyOwnFunctions();
-        if (end instanceof ReduceOps.ReduceOp op && (ownFunctions || supplier() == null)) {
+        if (end instanceof ReduceOps.ReduceOp op && (ownFunctions || hasSmallState(supplier()))) {
             return fold(op, ownFunctions);
         }
         if (BromoStages.mayMultiply(stages)) {
@@ -158,6 +158,20 @@ final class BromoLaunch {
             }
         }
         return null;
+    }
+
+    /** True without a container, and for the collectors that keep a few numbers: summing, averaging and the like. */
+    private static boolean hasSmallState(Supplier<?> containers) {
+        if (containers == null) {
+            return true;
+        }
+        // A supplier that captures something may call the user's code.
+        Class<?> type = containers.getClass();
+        if (type.getNestHost() != Collectors.class || type.getDeclaredFields().length > 0) {
+            return false;
+        }
+        Object container = containers.get();
+        return container.getClass().isArray() || container.getClass().getName().endsWith("SummaryStatistics");
     }
 
     /** False only for the first job: after that, the JVM runs whatever a device does not. */

@@ -1,8 +1,10 @@
 package java.util.stream;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -22,8 +24,11 @@ abstract class BromoSource {
     private static final String[] COLLECTIONS = {
         "java.util.ArrayList$", "java.util.AbstractList$RandomAccess", "java.util.ArrayDeque$", "java.util.Vector$",
         "java.util.HashMap$KeySpliterator", "java.util.HashMap$ValueSpliterator",
-        "java.util.stream.Streams$StreamBuilderImpl", "java.util.Spliterators$EmptySpliterator",
+        "java.util.stream.Streams$StreamBuilderImpl", "java.util.stream.Streams$IntStreamBuilderImpl",
+        "java.util.stream.Streams$LongStreamBuilderImpl", "java.util.stream.Streams$DoubleStreamBuilderImpl",
+        "java.util.Spliterators$EmptySpliterator",
     };
+    private static final Class<?> SINGLETON = Collections.singleton(0).spliterator().getClass();
 
     /** The index of the first element. */
     final int origin;
@@ -59,7 +64,7 @@ abstract class BromoSource {
                 return true;
             }
         }
-        return false;
+        return type == SINGLETON;
     }
 
     static boolean supports(Spliterator<?> elements) {
@@ -81,9 +86,21 @@ abstract class BromoSource {
             return new Elements(UNSAFE.getReference(elements, UNSAFE.objectFieldOffset(type, "array")),
                     UNSAFE.getInt(elements, UNSAFE.objectFieldOffset(type, "index")));
         }
+        Object listed = list(duplicate(elements));
+        return Array.getLength(listed) == elements.estimateSize() ? new Elements(listed, 0) : null;
+    }
+
+    private static Object list(Spliterator<?> elements) {
+        if (elements instanceof Spliterator.OfInt ints) {
+            return StreamSupport.intStream(ints, false).toArray();
+        } else if (elements instanceof Spliterator.OfLong longs) {
+            return StreamSupport.longStream(longs, false).toArray();
+        } else if (elements instanceof Spliterator.OfDouble doubles) {
+            return StreamSupport.doubleStream(doubles, false).toArray();
+        }
         Drain drain = new Drain((int) elements.estimateSize());
-        duplicate(elements).forEachRemaining(drain);
-        return drain.found.size() == elements.estimateSize() ? new Elements(drain.found.toArray(), 0) : null;
+        elements.forEachRemaining(drain);
+        return drain.found.toArray();
     }
 
     /** Throws as the collection's own traversal would, if the stream has changed the collection. */
@@ -115,6 +132,8 @@ abstract class BromoSource {
         long offset = UNSAFE.objectFieldOffset(field);
         if (field.getType() == int.class) {
             UNSAFE.putInt(to, offset, UNSAFE.getInt(from, offset));
+        } else if (field.getType() == long.class || field.getType() == double.class) {
+            UNSAFE.putLong(to, offset, UNSAFE.getLong(from, offset));
         } else if (!field.getType().isPrimitive()) {
             UNSAFE.putReference(to, offset, UNSAFE.getReference(from, offset));
         } else {
