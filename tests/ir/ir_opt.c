@@ -13,12 +13,13 @@ static const char usage[] = "usage: ir-opt [options] FILE\n"
                             "  --target=NAME     avx512 (default), avx2 or ptx\n"
                             "  --skips-items     launches may leave items out\n"
                             "  --facts           also print what the accesses pass found\n"
+                            "  --checked         print the copy that the fork pass made instead\n"
                             "  --llvm            print LLVM's text form instead\n";
 
 typedef struct {
     Arena arena;
     const char *path, *passes, *args, *items, *target;
-    bool skips_items, facts, llvm;
+    bool skips_items, facts, checked, llvm;
 } Request;
 
 static const char *read_file(Arena *arena, const char *path) {
@@ -64,6 +65,8 @@ static LlvmTarget target_named(Arena *arena, const char *name) {
 static void run_passes(Arena *arena, Optimizer *optimizer, const char *list) {
     while (*list) {
         const char *name = take_item(arena, &list);
+        if (same_text(name, "teams") && !optimizer->checked)
+            bail(arena, STATUS_UNSUPPORTED, "the teams pass needs the fork pass");
         if (same_text(name, "all"))
             optimize(optimizer);
         else if (pass_named(name))
@@ -103,6 +106,8 @@ static void serve(void *context) {
     /* In the pipeline, every pass finds this done. */
     analyze_accesses(&optimizer);
     run_passes(arena, &optimizer, r->passes);
+    if (r->checked && !(graph = optimizer.checked))
+        bail(arena, STATUS_UNSUPPORTED, "--checked needs the fork pass");
     const char *text = print(graph);
     if (!same_text(text, print(graph_parse(arena, text))))
         bail(arena, STATUS_BUG, "the text form does not read back the same");
@@ -115,10 +120,15 @@ static void serve(void *context) {
 
 int main(int argc, char **argv) {
     static const struct option options[] = {
-        {"passes", required_argument, NULL, 'p'}, {"args", required_argument, NULL, 'a'},
-        {"items", required_argument, NULL, 'i'},  {"target", required_argument, NULL, 't'},
-        {"skips-items", no_argument, NULL, 's'},  {"facts", no_argument, NULL, 'f'},
-        {"llvm", no_argument, NULL, 'l'},         {0},
+        {"passes", required_argument, NULL, 'p'},
+        {"args", required_argument, NULL, 'a'},
+        {"items", required_argument, NULL, 'i'},
+        {"target", required_argument, NULL, 't'},
+        {"skips-items", no_argument, NULL, 's'},
+        {"facts", no_argument, NULL, 'f'},
+        {"checked", no_argument, NULL, 'c'},
+        {"llvm", no_argument, NULL, 'l'},
+        {0},
     };
     Request request = {.passes = "", .args = "", .items = "0,999", .target = "avx512"};
     bool valid = true;
@@ -130,6 +140,7 @@ int main(int argc, char **argv) {
         case 't': request.target = optarg; break;
         case 's': request.skips_items = true; break;
         case 'f': request.facts = true; break;
+        case 'c': request.checked = true; break;
         case 'l': request.llvm = true; break;
         default: valid = false;
         }

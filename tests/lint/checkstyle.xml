@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!DOCTYPE module PUBLIC "-//Checkstyle//DTD Checkstyle Configuration 1.3//EN" "configuration_1_3.dtd">
-<!-- The rules for all Java but the cases. -->
+<!-- The rules for all Java that checkstyle-compact.xml does not cover. -->
 <module name="Checker">
     <property name="charset" value="UTF-8"/>
     <module name="FileTabCharacter"/>
@@ -25,7 +25,10 @@
         <module name="LeftCurly"/>
         <module name="LocalVariableName"/>
         <module name="MemberName"/>
-        <module name="MethodName"/>
+        <module name="MethodName">
+            <!-- A substitution takes the name of the method that it stands for. -->
+            <property name="format" value="^([a-z][a-zA-Z0-9]*|IEEEremainder)$"/>
+        </module>
         <module name="MethodParamPad"/>
         <module name="MissingOverride"/>
         <module name="ModifierOrder"/>

@@ -106,9 +106,8 @@ def _on_full_gpu(context: Context, source: Path) -> list[Path]:
     return context.once(("ptx", source), launch)
 
 
-def _need_ptxas() -> None:
-    if not shutil.which("ptxas"):
-        raise Skip("no ptxas")
+def _skip_assembly() -> None:
+    raise Skip("no ptxas")
 
 
 def _check_ptx(context: Context, source: Path) -> None:
@@ -131,7 +130,7 @@ def ptx_tests(context: Context) -> Iterator[Test]:
     jdk = context.jdks[-1]
     assembles = bool(shutil.which("ptxas"))
     if not assembles:
-        yield Test("the PTX assembles", _need_ptxas)
+        yield Test("the PTX assembles", _skip_assembly)
     for source in CASES:
         if _is_required(source) and (source.stem, jdk.version) not in CUDA_MAY_DECLINE:
             yield Test(f"{source.stem} survives a full GPU{', and its PTX assembles' if assembles else ''}",

@@ -8,8 +8,7 @@ from suites.core import Command, Context, Test, require, require_equal, run
 
 FOLDERS = ("bench", "demo", "java", "src", "tests")
 LINT = Path("tests/lint")
-# Programs that are written as a user might write them.
-COMPACT_JAVA = Path("tests/cases")
+COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz")}
 ENTRY_POINTS = ["Java_dev_bromo_agent_Agent_accept", "Java_dev_bromo_agent_Agent_configure"]
 ENDS_THE_PROCESS = {"abort", "exit", "_exit", "_Exit", "quick_exit", "__assert_fail"}
 # Debian's flake8 and mypy belong to Debian's Python, which need not be the first on the path.
@@ -67,9 +66,9 @@ def tests(context: Context) -> Iterator[Test]:
     for folder in sorted({source.parent for source in sources}):
         yield Test(f"clang-tidy {folder}", partial(_clang_tidy, [path for path in sources if path.parent == folder]))
     yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cu", "cuh")])
-    compact = [path for path in java if COMPACT_JAVA in path.parents]
+    compact = [path for path in java if COMPACT_JAVA.intersection(path.parents)]
     yield Test("checkstyle", partial(_checkstyle, context, "checkstyle.xml", sorted(set(java) - set(compact))))
-    yield Test("checkstyle on the cases", partial(_checkstyle, context, "checkstyle-cases.xml", compact))
+    yield Test("checkstyle, compact style", partial(_checkstyle, context, "checkstyle-compact.xml", compact))
     yield command("flake8", [SYSTEM_PYTHON, "-m", "flake8", *python])
     # A folder of scripts is a program of its own, and several have a run.py.
     for folder in sorted({path.parent for path in python if not (path.parent / "__init__.py").exists()}):

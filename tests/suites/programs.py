@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import harness
 from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require, require_match, run
@@ -41,26 +42,36 @@ def fuzz_tests(context: Context) -> Iterator[Test]:
         yield Test(f"{share} programs from seed {index * share} on cpu, {jdk}", partial(run, command, timeout=600))
 
 
-def _run_libraries(context: Context) -> None:
+def _run_libraries(context: Context, jdk: Jdk, device: str) -> None:
     script = TESTS / "libraries/run.py"
     if not script.exists():
         raise Skip("there is no tests/libraries/run.py")
-    run([sys.executable, script], timeout=600, env=context.cache_env)
+    need_device(device)
+
+    def prepare() -> Path:
+        folder = context.new_folder()
+        run([sys.executable, script, f"--prepare={folder}"], timeout=600)
+        return folder
+
+    run([sys.executable, script, f"--prepared={context.once(script, prepare)}", f"--java={jdk.java}",
+         f"--device={device}"], timeout=600, env=context.cache_env)
 
 
 def library_tests(context: Context) -> Iterator[Test]:
     """Published libraries under the agent."""
-    yield Test("published libraries give the JVM's results", partial(_run_libraries, context))
+    for jdk in context.jdks:
+        for device in ("cpu", "cuda"):
+            yield Test(f"on {device}, {jdk}", partial(_run_libraries, context, jdk, device))
 
 
 def _run_demo(context: Context) -> None:
     picture = harness.ROOT / "build/demo/fractal.png"
     picture.unlink(missing_ok=True)
     printed = run([sys.executable, harness.ROOT / "demo/run.py"], timeout=300, env=context.cache_env).stdout
-    require_match(r"frames: .*\d on (cpu|cuda)", printed, "the output")
+    require_match(r"checksum: +\S+ in both runs", printed, "the output")
     require(picture.exists() and picture.read_bytes().startswith(b"\x89PNG"), f"{picture} is not a picture")
 
 
 def demo_tests(context: Context) -> Iterator[Test]:
     """What `make demo` runs."""
-    yield Test("offloads frames and writes its picture", partial(_run_demo, context))
+    yield Test("ends well and writes its picture", partial(_run_demo, context))
