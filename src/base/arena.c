@@ -1,18 +1,77 @@
 #include "base/arena.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 16, SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum {
+    ALIGNMENT = 16,
+    SMALLEST_CHUNK = 8 << 10,
+    LARGEST_CHUNK = 1 << 20,
+    HUGE_PAGE = 2 << 20,
+    SPARE_BYTES = 192 << 20
+};
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
     size_t mapped; /* 0 if it came from calloc() */
     _Alignas(ALIGNMENT) char bytes[];
 } ArenaChunk;
+
+/* A launch's tables are touched once, so faulting them in would be most of their cost. Large chunks are therefore in
+ * huge pages, and a bounded few are kept for the next launch. */
+static struct {
+    pthread_mutex_t lock;
+    ArenaChunk *chunks;
+    size_t size;
+} spare = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static ArenaChunk *take_spare_chunk(size_t size) {
+    pthread_mutex_lock(&spare.lock);
+    ArenaChunk **link = &spare.chunks;
+    while (*link && (*link)->mapped != size)
+        link = &(*link)->next;
+    ArenaChunk *chunk = *link;
+    if (chunk) {
+        *link = chunk->next;
+        spare.size -= size;
+    }
+    pthread_mutex_unlock(&spare.lock);
+    return chunk;
+}
+
+static ArenaChunk *map_chunk(size_t size) {
+    size_t mapped = align_up(size, HUGE_PAGE);
+    ArenaChunk *chunk = take_spare_chunk(mapped);
+    if (chunk) {
+        memset(chunk, 0, size);
+    } else {
+        chunk = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (chunk == MAP_FAILED)
+            return NULL;
+        madvise(chunk, mapped, MADV_HUGEPAGE);
+    }
+    chunk->mapped = mapped;
+    return chunk;
+}
+
+/* When the spares are full, they all go: they suited some earlier launch. */
+static void unmap_chunk(ArenaChunk *chunk) {
+    pthread_mutex_lock(&spare.lock);
+    chunk->next = spare.chunks;
+    spare.size += chunk->mapped;
+    ArenaChunk *dropped = spare.size > SPARE_BYTES ? chunk : NULL;
+    spare.chunks = dropped ? NULL : chunk;
+    spare.size = dropped ? 0 : spare.size;
+    pthread_mutex_unlock(&spare.lock);
+    for (; dropped; dropped = chunk) {
+        chunk = dropped->next;
+        munmap(dropped, dropped->mapped);
+    }
+}
 
 bool arena_try(Arena *arena, void (*work)(void *context), void *context) {
     jmp_buf here;
@@ -46,23 +105,12 @@ void arena_release(Arena *arena) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
         if (chunk->mapped)
-            munmap(chunk, chunk->mapped);
+            unmap_chunk(chunk);
         else
             free(chunk);
     }
     arena->next = arena->end = NULL;
     arena->size = 0;
-}
-
-/* A launch's tables are touched once, so faulting them in a small page at a time would be most of their cost. */
-static ArenaChunk *map_chunk(size_t size) {
-    size = align_up(size, HUGE_PAGE);
-    ArenaChunk *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (chunk == MAP_FAILED)
-        return NULL;
-    madvise(chunk, size, MADV_HUGEPAGE);
-    chunk->mapped = size;
-    return chunk;
 }
 
 static char *add_chunk(Arena *arena, size_t size) {

@@ -29,6 +29,15 @@ typedef struct {
     uint32_t slot;         /* the argument that takes the only array's address, or NO_INDEX */
 } PinList;
 
+/* Zeroed counters that the kernel only adds to, and reaches only through one argument. A device may give each thread
+ * its own, and add them up. */
+typedef struct {
+    uint32_t slot;
+    Cell cell;
+    uint64_t address;
+    size_t size;
+} Counters;
+
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 
@@ -44,6 +53,7 @@ typedef struct {
     const uint32_t *todo; /* a bitmap of the items to run */
     uint32_t threads;     /* of the caller's pool */
     Vec(PinList) pins;
+    Vec(Counters) counters;
     int64_t *addresses; /* the column that takes the addresses of pinned arrays, or null */
     /* The outcome. */
     uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
@@ -78,7 +88,7 @@ struct Device {
     void (*launch)(Device *device, const Code *code, Launch *launch);
     bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
     void (*free)(Device *device, DeviceMemory memory);
-    /* Moves at most TRANSFER_BATCH bytes, by calling span_exchange() for each span that is not zeroes. */
+    /* Moves a few megabytes, by calling span_exchange() for each span that is not zeroes. */
     bool (*move)(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                  Status *status);
 
@@ -98,7 +108,7 @@ void device_release(Device *device, DeviceMemory memory);
 size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes);
 
 /* transfer.c */
-enum { TRANSFER_BATCH = 2 << 20, TRANSFER_ALIGNMENT = 256 };
+enum { TRANSFER_ALIGNMENT = 256 };
 
 typedef Vec(Span) SpanVec;
 
@@ -118,4 +128,11 @@ static inline size_t span_size(const Span *span) {
 
 static inline size_t span_mark_count(const Span *span) {
     return span->marks ? span_size(span) >> span->pieces->shift : 0;
+}
+
+/* Of its data and then its marks, in a staging buffer. */
+static inline size_t span_staged_size(const Span *span) {
+    return span_is_zeroes(span)
+               ? 0
+               : align_up(span_size(span), TRANSFER_ALIGNMENT) + align_up(span_mark_count(span), TRANSFER_ALIGNMENT);
 }

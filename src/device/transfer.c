@@ -4,7 +4,8 @@
 
 #include "device/device.h"
 
-enum { SLICE_BYTES = TRANSFER_BATCH / 2, SMALL_SLICE_BYTES = 256 << 10, MOST_THREADS = 12 };
+/* Each batch costs a wait for the device, but smaller ones go round more threads. */
+enum { SMALLEST_BATCH = 512 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
 
 typedef struct {
     Device *device;
@@ -65,15 +66,13 @@ int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base,
     size_t total = 0;
     vec_each (span, spans)
         total += span_is_zeroes(span) ? 0 : span_size(span) + span_mark_count(span);
-    threads = (uint32_t)MIN(MIN(threads, MOST_THREADS), total / (2 * (size_t)SMALL_SLICE_BYTES) + 1);
-    size_t slice_bytes = total > (size_t)4 * threads * SLICE_BYTES || threads == 1 ? SLICE_BYTES : SMALL_SLICE_BYTES;
+    threads = (uint32_t)MIN(MIN(threads, MOST_THREADS), total / (2 * (size_t)SMALLEST_BATCH) + 1);
+    size_t slice_bytes = MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH);
     size_t batch_size = SIZE_MAX / 2;
     vec_each (span, spans) {
         for (Span rest = *span; rest.start < rest.end;) {
             Span slice = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)slice_bytes);
-            size_t size = span_is_zeroes(span) ? 0
-                                               : align_up(span_size(&slice), TRANSFER_ALIGNMENT) +
-                                                     align_up(span_mark_count(&slice), TRANSFER_ALIGNMENT);
+            size_t size = span_staged_size(&slice);
             if (batch_size + size > slice_bytes) {
                 vec_push(arena, &t.batch_starts, t.slices.count);
                 batch_size = 0;

@@ -49,6 +49,7 @@ Graph *graph_copy(Arena *arena, const Graph *graph) {
         *function = copy_body(&c, *function);
     vec_each (reason, &copy->reasons)
         reason->text = arena_string(arena, reason->text, strlen(reason->text));
+    copy->tiling.width = graph->tiling.width ? copy_of(&c, graph->tiling.width) : NULL;
     copy->row_length = graph->row_length ? copy_of(&c, graph->row_length) : NULL;
     return copy;
 }

@@ -78,6 +78,7 @@ typedef enum {
     REGION_COLUMN,  /* one field of all objects */
     REGION_HEADER,  /* class, length or address of all objects; fixed once an object exists */
     REGION_SCRATCH, /* private to a lane; targets interleave the lanes' elements */
+    REGION_SHARED,  /* among the lanes of a spread item; it has `fixed` elements, and its base is 0 */
     REGION_RUNTIME, /* counters and dirty marks */
     REGION_KIND_COUNT
 } RegionKind;
@@ -139,6 +140,14 @@ typedef struct {
     const char *text;
 } Reason;
 
+/* How tile_grid() covers a launch. Each block of threads is then one spread item, counted from the first. */
+typedef struct {
+    uint32_t size; /* of a block's square; 0 if the kernel is not tiled */
+    uint32_t threads;
+    bool flat;   /* an item is a cell, and launches are whole rows; otherwise an item is a row */
+    Node *width; /* a const or arg */
+} Tiling;
+
 typedef struct {
     Arena *arena;
     uint32_t node_count;
@@ -147,8 +156,9 @@ typedef struct {
     Vec(Arg) args;
     Vec(Reason) reasons;
     Map floating;
-    Node *row_length;   /* a const or arg, if the item is split into row and column */
-    bool spread;        /* all lanes share one item */
+    Node *row_length; /* a const or arg, if the item is split into row and column */
+    bool spread;      /* all lanes share one item */
+    Tiling tiling;
     uint32_t team_size; /* unless 0, the threads that share each item */
     bool scalar;        /* vectors would not pay, so items run one at a time */
     bool by_columns;    /* rows reuse what earlier rows packed for the same columns */
@@ -224,6 +234,15 @@ static inline unsigned type_bits(Type type) {
 
 static inline Type cell_type(Cell cell) {
     return cell == CELL_I64 ? TYPE_I64 : cell == CELL_F32 ? TYPE_F32 : cell == CELL_F64 ? TYPE_F64 : TYPE_I32;
+}
+
+static inline Cell type_cell(Type type) {
+    return type == TYPE_I64 ? CELL_I64 : type == TYPE_F32 ? CELL_F32 : type == TYPE_F64 ? CELL_F64 : CELL_I32;
+}
+
+/* The value of a const or an arg in one launch. */
+static inline int64_t launch_value(const Node *node, const int64_t *args) {
+    return node->op == OP_CONST ? node->value : args[node->value];
 }
 
 /* log2 of the size in bytes */

@@ -80,7 +80,10 @@ static void scatter_elements(Heap *heap, Ref array, int32_t start, int32_t count
 }
 
 static void create(Heap *heap, const Ref *objects, const ObjectHeader *headers, uint32_t count) {
-    call(heap, 'V', java.create, address_of(objects), address_of(headers), count);
+    Ref highest = 0;
+    for (uint32_t i = 0; i < count; i++)
+        highest = MAX(highest, objects[i]);
+    call(heap, 'V', java.create, address_of(objects), address_of(headers), count, highest + 1);
 }
 
 static void intern_boxes(Heap *heap, const Ref *objects, uint32_t count) {

@@ -22,13 +22,13 @@ static void abandon(Job *job, const char *why) {
     (*env)->DeleteLocalRef(env, text);
 }
 
-static bool run_on_jvm(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap) {
+static int64_t run_on_jvm(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns) {
     JNIEnv *env = current_env();
-    bool finished = (*env)->CallBooleanMethod(env, object_of(job), java.run_items, first, count, address_of(bitmap));
+    jint done = (*env)->CallIntMethod(env, object_of(job), java.run_items, first, count, address_of(bitmap), ns);
     if (!caught(env))
-        return finished;
+        return done;
     abandon(job, "the JVM could not run the remaining items");
-    return false;
+    return -1;
 }
 
 static bool is_initialized(Job *job, int32_t class_id) {

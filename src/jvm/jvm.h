@@ -18,11 +18,11 @@
     INSTANCE(gather, Heap, "gather", "(JIJIJ)V") \
     INSTANCE(scatter, Heap, "scatter", "(IIJIJJ)V") \
     INSTANCE(scatter_elements, Heap, "scatterElements", "(IIIJJ)V") \
-    INSTANCE(create, Heap, "create", "(JJI)V") \
+    INSTANCE(create, Heap, "create", "(JJII)V") \
     INSTANCE(intern_boxes, Heap, "internBoxes", "(JI)V") \
     INSTANCE(update, Heap, "update", "(IJIIZIJJ)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
-    INSTANCE(run_items, Heap, "runItems", "(IIJ)Z") \
+    INSTANCE(run_items, Heap, "runItems", "(IIJJ)I") \
     INSTANCE(abandon, Heap, "abandon", "(Ljava/lang/String;)V") \
     INSTANCE(spawn, Heap, "spawn", "(JJ)V") \
     STATIC(parallel, Pool, "runNative", "(IJ)V") \

@@ -2,6 +2,9 @@
 #include "jvm/jvm.h"
 #include "runtime/site.h"
 
+/* As in BromoNative. */
+enum { NOT_STARTED = -1, MIXED = 0x100 };
+
 #define UNUSED __attribute__((unused))
 
 static Site *site_at(jlong address) {
@@ -34,8 +37,9 @@ static void JNICALL decline(JNIEnv *env, UNUSED jclass self, jlong site, jstring
     caught(env);
 }
 
-static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements) {
-    return (jint)site_choose(site_at(site), elements);
+static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements,
+                           jboolean cheap_to_start) {
+    return (jint)site_choose(site_at(site), elements, cheap_to_start);
 }
 
 static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jint threads) {
@@ -48,14 +52,16 @@ static jint JNICALL run(JNIEnv *env, UNUSED jclass self, jlong site, jint place,
     jvm_job_open(&job, env, heap, first, count);
     job.job.elements = elements;
     job.job.threads = (uint32_t)threads;
-    bool started = false;
-    Placement ran = job.heap.failed ? PLACE_JVM : site_run(site_at(site), (Placement)place, &job.job, &started);
+    JobOutcome outcome =
+        job.heap.failed ? (JobOutcome){PLACE_JVM} : site_run(site_at(site), (Placement)place, &job.job);
     jvm_job_close(&job, env);
-    return started ? (jint)ran : -1;
+    return outcome.started ? (jint)outcome.place | (outcome.mixed ? MIXED : 0) : NOT_STARTED;
 }
 
 static void JNICALL note_run(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements, jlong ns) {
-    site_note_run(site_at(site), (Placement)place, elements, ns);
+    site_at(site)->record->runs[place]++;
+    if (ns >= 0)
+        site_note_time(site_at(site), (Placement)place, elements, (double)elements, ns);
 }
 
 static void JNICALL work(UNUSED JNIEnv *env, UNUSED jclass self, jlong task) {
@@ -84,7 +90,7 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"newSite", "(" STRING STRING STRING ")J", (void *)new_site},
         {"releaseSite", "(J)V", (void *)release_site},
         {"decline", "(J" STRING ")V", (void *)decline},
-        {"choose", "(JJ)I", (void *)choose},
+        {"choose", "(JJZ)I", (void *)choose},
         {"foldItems", "(II)I", (void *)fold_items},
         {"run", "(JI" HEAP "IIII)I", (void *)run},
         {"noteRun", "(JIJJ)V", (void *)note_run},

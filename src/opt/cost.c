@@ -4,13 +4,18 @@
 
 /* An operation on a vector of typical width counts 1. Gathers go about an element at a time, and lanes idle while the
  * longest of their loops runs. */
-static const double typical_lanes = 12, scattered_cost = 20, uneven_trips = 2, threads_to_fill_a_gpu = 65536;
+static const double typical_lanes = 12, scattered_cost = 20, streamed_cost = 8, uneven_trips = 2,
+                    threads_to_fill_a_gpu = 65536;
+
+static const double cached_elements = 1e5;
+enum { MAX_DEPTH = 10 };
 
 typedef struct {
     const Graph *graph;
     const Ranges *ranges;
     const Lanes *lanes; /* null for scalar code */
     const bool *packable;
+    bool has_small_cache;
 } Estimate;
 
 static bool has_uneven_trips(const Estimate *e, const Node *loop) {
@@ -29,17 +34,37 @@ static double repeats_of(const Estimate *e, const Node *construct) {
     return e->lanes && has_uneven_trips(e, construct) ? trips * uneven_trips : trips;
 }
 
+static bool depends_on_item(const Node *value, int depth) {
+    bool depends = value->op == OP_ITEM || depth == 0;
+    for (uint32_t i = 0; i < value->input_count && !depends; i++)
+        depends = depends_on_item(value->inputs[i], depth - 1);
+    return depends;
+}
+
+/* Each spread item reads the same data, too much for the cache. As lanes, items would share one pass over it. */
+static bool is_streamed(const Estimate *e, const Node *access) {
+    double elements = 1;
+    for (const Node *loop = enclosing_loop(access); loop; loop = enclosing_loop(loop))
+        elements *= e->ranges->trips[loop->id];
+    return e->has_small_cache && e->graph->spread && elements > cached_elements &&
+           !lanes_uniform(e->lanes[access->inputs[1]->id]) && !depends_on_item(access, MAX_DEPTH);
+}
+
 static double cost_of(const Estimate *e, const Node *owner) {
     double cost = 0;
     body_each (node, owner) {
         if (node_has(node, HAS_BODY))
             cost += repeats_of(e, node) * cost_of(e, node);
         else if (e->lanes && node_has(node, READS | WRITES))
-            cost += !e->packable[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC)) ? scattered_cost : 1;
+            cost += is_streamed(e, node) ? streamed_cost
+                    : !e->packable[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC))
+                        ? scattered_cost
+                        : 1;
         else if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
             cost += 8;
         else
-            cost += node->op != OP_NOT && node->op != OP_BOUNDED && !(node->op == OP_GUARD && (node->flags & NODE_PROVEN));
+            cost +=
+                node->op != OP_NOT && node->op != OP_BOUNDED && !(node->op == OP_GUARD && (node->flags & NODE_PROVEN));
     }
     return cost;
 }
@@ -53,8 +78,9 @@ static double total_cost(const Estimate *e) {
 
 double vector_cost(const Optimizer *o, const Ranges *ranges) {
     const Graph *graph = o->graph;
-    Estimate e = {graph, ranges, analyze_uniformity(graph)};
-    e.packable = o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
+    Estimate e = {graph, ranges, analyze_uniformity(graph), .has_small_cache = o->machine.is_vector};
+    e.packable =
+        o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
     if (graph->spread)
         return total_cost(&e);
     double items = (double)(o->items.high - o->items.low + 1);

@@ -28,6 +28,10 @@ bool follows_counter(const Graph *graph, const Node *value, const Node *counter,
 /* By node id. */
 uint32_t *count_uses(const Graph *graph);
 
+static inline bool is_effect_free(const Node *node) {
+    return node_has(node, PURE) || node->op == OP_LOAD || (node->op == OP_GUARD && (node->flags & NODE_PROVEN));
+}
+
 /* A write that someone other than the item could see. */
 static inline bool is_shared_write(const Node *node) {
     return node_has(node, WRITES) && !(node->flags & NODE_FRESH);

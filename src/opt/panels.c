@@ -98,8 +98,7 @@ bool *find_packable(const Graph *graph, const Lanes *lanes) {
 }
 
 static uint32_t new_scratch(Graph *graph, Type type, uint32_t length) {
-    Cell cell = type == TYPE_I64 ? CELL_I64 : type == TYPE_F32 ? CELL_F32 : type == TYPE_F64 ? CELL_F64 : CELL_I32;
-    uint32_t index = graph_region(graph, REGION_SCRATCH, cell);
+    uint32_t index = graph_region(graph, REGION_SCRATCH, type_cell(type));
     graph->regions.items[index].fixed = length;
     graph->regions.items[index].written = true;
     return index;

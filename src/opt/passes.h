@@ -51,6 +51,8 @@ bool pack_panels(Optimizer *o);
 bool meter_loops(Optimizer *o);
 bool mark_writes(Optimizer *o);
 bool compact_tables(Optimizer *o);
+bool interchange_loops(Optimizer *o);
+bool tile_grid(Optimizer *o);
 bool form_teams(Optimizer *o);
 
 /* Ranges for the launch that the kernel is compiled for. */

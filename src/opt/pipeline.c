@@ -3,6 +3,7 @@
 enum { MAX_CLEANUP_ROUNDS = 8 };
 
 static bool clean_up(Optimizer *o);
+static bool interchange_and_tidy(Optimizer *o);
 static bool fork_graph(Optimizer *o);
 
 static const Pass cleanups[] = {
@@ -14,6 +15,7 @@ static const Pass pipeline[] = {
     {"cleanup", clean_up},
     {"rows", split_rows},
     {"prove", prove_guards},
+    {"interchange", interchange_and_tidy},
     {"races", resolve_races}, /* before lanes are involved, which share an item's locations */
     {"spread", spread_loops}, /* needs to know which guards remain */
     {"scalar", choose_scalar},
@@ -27,8 +29,17 @@ static const Pass pipeline[] = {
     {"compact", compact_tables},
     {"accesses", analyze_accesses},
     {"fork", fork_graph},
+    {"tiles", tile_grid},
     {"teams", form_teams},
 };
+
+static bool interchange_and_tidy(Optimizer *o) {
+    if (!interchange_loops(o))
+        return false;
+    clean_up(o);
+    prove_guards(o);
+    return true;
+}
 
 static bool fork_graph(Optimizer *o) {
     o->checked = graph_copy(o->graph->arena, o->graph);

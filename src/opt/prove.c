@@ -20,9 +20,40 @@ bool confirm_assumption(const Ranges *ranges, Node *guard) {
     return !ranges->may_fail[guard->id];
 }
 
-bool prove_guards(Optimizer *o) {
+/* A `when` that only skips the loop that ends its body. */
+static bool skips_loop(const Node *when) {
+    const Node *loop = when->parent->last;
+    if (when->op != OP_WHEN || when->first->op != OP_JUMP || loop->op != OP_LOOP)
+        return false;
+    const Node *test = loop->first;
+    while (node_has(test, PURE))
+        test = test->next;
+    return test->op == OP_WHEN && test->first->target == when->first->target &&
+           test->inputs[0]->op == when->inputs[0]->op;
+}
+
+/* Taking it that a loop runs at least once leaves straight code in front of it. */
+static bool assume_loops_run(Optimizer *o) {
+    NodeVec skips = {0};
+    graph_each (node, o->graph)
+        if (skips_loop(node))
+            vec_push(o->graph->arena, &skips, node);
+    if (!skips.count)
+        return false;
+    vec_each (when, &skips) {
+        Builder b = builder_before(o->graph, *when);
+        build_assumption(&b, build_not(&b, (*when)->inputs[0]));
+    }
     const Ranges *ranges = current_ranges(o);
-    bool changed = false;
+    vec_each (when, &skips)
+        if (confirm_assumption(ranges, (*when)->previous))
+            node_remove(*when);
+    return true;
+}
+
+bool prove_guards(Optimizer *o) {
+    bool changed = assume_loops_run(o);
+    const Ranges *ranges = current_ranges(o);
     graph_each (node, o->graph) {
         if (node->op == OP_GUARD && ranges->may_fail[node->id] == ((node->flags & NODE_PROVEN) != 0)) {
             node->flags ^= NODE_PROVEN;

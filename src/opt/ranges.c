@@ -43,7 +43,7 @@ static Range range_of_floating(const Ranges *r, const Node *node) {
     }
     if (node->op == OP_LANE || node->op == OP_LANE_COUNT)
         return node->op == OP_LANE ? (Range){0, MOST_LANES - 1} : (Range){1, MOST_LANES};
-    if (node->op == OP_ITEM)
+    if (node->op != OP_ROW && node->op != OP_COLUMN)
         return r->items;
     Range inputs[2] = {r->items, range_of_floating(r, r->graph->row_length)};
     return range_of_operation(&(Node){.op = node->op == OP_ROW ? OP_DIV : OP_REM, .type = TYPE_I32}, inputs);

@@ -32,7 +32,7 @@ bool split_rows(Optimizer *o) {
     /* Either way, the choice is made again when the length crosses the line. */
     Builder b = builder_before(graph, root->first);
     Node *is_short = build_with_const(&b, OP_LT, length, MIN_ROW_LENGTH);
-    bool splits = (length->op == OP_CONST ? length->value : o->args[length->value]) >= MIN_ROW_LENGTH;
+    bool splits = launch_value(length, o->args) >= MIN_ROW_LENGTH;
     build_assumption(&b, splits ? build_not(&b, is_short) : is_short)->flags = NODE_PROVEN;
     if (splits) {
         build_assumption(&b, build_not(&b, build_with_const(&b, OP_LT, graph_index(graph, OP_ITEM), 0)))->flags =

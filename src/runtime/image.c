@@ -1,7 +1,7 @@
 #include "runtime/image.h"
 
 /* Pinning an array costs about as much as copying this much of it. */
-enum { SMALLEST_PINNED_ROW = 512, LARGE_PIECE = 4096, FEW_ARRAYS = 16 };
+enum { SMALLEST_PINNED_ROW = 512, LARGE_PIECE = 4096, FEW_ARRAYS = 16, LARGEST_PRIVATE_COUNTERS = 1 << 20 };
 
 /* In the operations of Ranges.work: an item that takes longer would hold up the collector. */
 static const double longest_pinned_item = 2e7;
@@ -291,6 +291,22 @@ static void lay_out(Layout *l) {
     image->pool = reserve(image, image->pool_size, TRANSFER_ALIGNMENT);
 }
 
+static void list_counters(const Layout *l, const Arg *arg) {
+    const Image *image = l->image;
+    uint32_t index = arg->kind == ARG_DATA ? image->shape->groups.items[arg->subject].region : arg->subject;
+    const Region *region = image_region(image, index);
+    const Segment *segment = &image->segments[index];
+    if (!region->synchronizes || !region->only_added_to || segment->size > LARGEST_PRIVATE_COUNTERS)
+        return;
+    graph_each (node, l->graph)
+        if (node_has(node, WRITES) && node->value == index && node->inputs[0] != arg->node)
+            return;
+    if (segment->size == segment->filled)
+        vec_push(l->arena, &image->launch->counters,
+                 (Counters){(uint32_t)arg->node->value, region->cell, image->memory.address + (uint64_t)segment->start,
+                            (size_t)segment->size});
+}
+
 void image_build(Image *image) {
     Launch *launch = image->launch;
     Layout l = {.image = image, .arena = launch->arena, .graph = launch->graph};
@@ -323,8 +339,11 @@ void image_build(Image *image) {
         if (region != NO_INDEX && image->segments[region].pinned && is_host_array_group(image, group, region))
             list_pins(&l, group);
     }
-    vec_each (arg, &l.graph->args)
+    vec_each (arg, &l.graph->args) {
         launch->args[arg->node->value] = argument(&l, arg, launch->args[arg->node->value]);
+        if (arg->kind == ARG_DATA || arg->kind == ARG_BASE)
+            list_counters(&l, arg);
+    }
 }
 
 void image_upload(Image *image) {

@@ -13,8 +13,9 @@ struct Job {
     Heap *heap;
     /* Forgets the heap's numbering, and any failure. */
     void (*reset)(Job *job);
-    /* Runs the items in a bitmap as Java. False if one threw, which ends the stream. */
-    bool (*run_on_jvm)(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap);
+    /* Runs the items in a bitmap as Java, in order, stopping after about `ns` unless that is 0. Gives how many of
+     * `count` it got past; or -1 if one threw, which ends the stream. */
+    int64_t (*run_on_jvm)(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns);
     /* Ends the stream with an error, when its results are partly written and the rest are lost. */
     void (*abandon)(Job *job, const char *why);
     bool (*is_initialized)(Job *job, int32_t class_id);

@@ -8,6 +8,7 @@
 #include "base/bitmap.h"
 #include "base/clock.h"
 #include "runtime/image.h"
+#include "runtime/launch.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096, GROWTH = 8 };
 
@@ -22,9 +23,10 @@ typedef struct {
     uint32_t *todo;     /* items that the device is yet to run; null while that is all of them */
     uint32_t *deferred; /* items that the JVM is to run */
     bool must_copy;
-    bool started, on_device, finished;
-    int64_t handed_back;
-    int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
+    bool started, finished;
+    LaunchOutcome refusal; /* why nothing has started */
+    Status *why;
+    Totals *totals;
 } Run;
 
 /* One kernel's go at the remaining items. */
@@ -65,7 +67,12 @@ static bool needs_every_item(const Graph *graph) {
     vec_each (region, &graph->regions)
         if (region->dense)
             return true;
-    return false;
+    return graph->tiling.size > 0;
+}
+
+static bool has_whole_rows(const Job *job, const Tiling *tiling, const int64_t *args) {
+    int64_t width = tiling->flat ? launch_value(tiling->width, args) : 1;
+    return job->first % width == 0 && job->count % width == 0;
 }
 
 static void bind(void *context) {
@@ -90,7 +97,7 @@ static void bind(void *context) {
     binding_check_heap(&r->binding);
     Ranges *ranges = ranges_new(&r->arena, graph);
     ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
-    r->fits = ranges->proofs_hold;
+    r->fits = ranges->proofs_hold && has_whole_rows(job, &graph->tiling, args);
     r->misfit = "lengths or values are outside what was proven";
     r->launch = (Launch){.arena = &r->arena,
                          .heap = job->heap,
@@ -125,7 +132,7 @@ static bool begin_round(Run *run, Round *r) {
         for (uint32_t i = 0; (kernel = site_kernel(site, run->place, i)); i++) {
             *r = (Round){.run = run, .kernel = kernel, .image.needs = needs};
             bool bound = arena_try(&r->arena, bind, r);
-            run->marshal_ns += lap(&clock);
+            run->totals->marshal_ns += lap(&clock);
             if (r->fits && i > 0)
                 site_prefer(site, run->place, kernel);
             if (r->fits)
@@ -139,8 +146,10 @@ static bool begin_round(Run *run, Round *r) {
         }
         if (misfit)
             log_line(site->record->source, "needs another kernel: %s", misfit);
-        if (site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO) !=
-            COMPILE_DONE)
+        CompileOutcome outcome =
+            site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO);
+        run->refusal = outcome == COMPILE_PENDING ? LAUNCH_AWAITS_KERNEL : LAUNCH_DECLINED;
+        if (outcome != COMPILE_DONE)
             return false;
     }
     report_decline(site->record, "its objects change shape while it is launched");
@@ -170,11 +179,11 @@ static void execute(void *context) {
     int64_t clock = clock_ns();
     image_build(image);
     set_launch_arguments(r);
-    run->marshal_ns += lap(&clock);
+    run->totals->marshal_ns += lap(&clock);
     image_upload(image);
-    run->upload_ns += lap(&clock);
+    run->totals->upload_ns += lap(&clock);
     image->device->launch(image->device, r->kernel->code, &r->launch);
-    run->kernel_ns += r->launch.kernel_ns;
+    run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
     for (uint32_t i = 0; i < r->launch.graph->regions.count; i++)
         image->touched_heap |= image->segments[i].pinned && image_region(image, i)->written_shared;
@@ -183,9 +192,9 @@ static void execute(void *context) {
         r->obstacle = image_commit(image);
         r->committed = !r->obstacle;
     }
-    run->download_ns += lap(&clock);
-    run->bytes_up += image->bytes_up;
-    run->bytes_down += image->bytes_down;
+    run->totals->download_ns += lap(&clock);
+    run->totals->bytes_up += image->bytes_up;
+    run->totals->bytes_down += image->bytes_down;
 }
 
 /* Gives later rounds and launches more of what this one ran out of. False if there can be no more. */
@@ -233,7 +242,7 @@ static bool track_items(Run *run, bool has_effects) {
         return true;
     if (has_effects) {
         run->job->abandon(run->job, run->arena.status.message);
-        run->finished = run->started = true;
+        run->finished = run->started = run->totals->threw = true;
     }
     return false;
 }
@@ -242,8 +251,9 @@ static bool track_items(Run *run, bool has_effects) {
 static bool hand_back_item(Run *run, uint32_t offset) {
     run->todo[offset / 32] &= ~(1U << offset % 32);
     run->started = true;
-    run->handed_back++;
-    run->finished = !run->job->run_on_jvm(run->job, (int32_t)(run->job->first + (int64_t)offset), 1, NULL);
+    run->totals->handed_back++;
+    run->finished = run->totals->threw =
+        run->job->run_on_jvm(run->job, (int32_t)(run->job->first + (int64_t)offset), 1, NULL, 0) < 0;
     return !run->finished;
 }
 
@@ -286,7 +296,7 @@ static bool recover(Round *r) {
         memcpy(run->todo, launch->unfinished, words * sizeof *run->todo);
     if (retry)
         return true;
-    run->on_device = true;
+    run->totals->on_device = true;
     log_line(run->site->record->source, "hands items back: %s", reason->text);
     if (!hand_back_item(run, (uint32_t)(launch->first_fault >> 32)))
         return false;
@@ -311,16 +321,21 @@ static bool play_round(Round *r) {
         return pass_obstacle(r);
     if (!arena_try(&r->arena, execute, r))
         r->obstacle = r->arena.status.message;
+    if (r->arena.status.code == STATUS_NO_MEMORY && !run->started && !r->image.touched_heap) {
+        run->refusal = LAUNCH_TOO_LARGE;
+        *run->why = r->arena.status;
+        return false;
+    }
     if (r->obstacle) {
         report_decline(run->site->record, r->obstacle);
         if (r->image.touched_heap) {
             run->job->abandon(run->job, r->obstacle);
-            run->finished = run->started = true;
+            run->finished = run->started = run->totals->threw = true;
         }
         return false;
     }
     run->started |= r->committed;
-    run->on_device |= r->committed;
+    run->totals->on_device |= r->committed;
     if (r->launch.unfinished)
         return recover(r);
     if (run->todo)
@@ -334,28 +349,13 @@ static void finish_on_jvm(Run *run) {
     for (size_t i = 0; i < bitmap_words(job->count); i++)
         run->deferred[i] |= run->todo[i];
     uint32_t count = bitmap_count(run->deferred, job->count);
-    run->handed_back += count;
+    run->totals->handed_back += count;
     if (count)
-        job->run_on_jvm(job, job->first, job->count, run->deferred);
+        run->totals->threw = job->run_on_jvm(job, job->first, job->count, run->deferred, 0) < 0;
 }
 
-static void account(const Run *run, int64_t ns) {
-    const Job *job = run->job;
-    SiteRecord *record = run->site->record;
-    record->items += job->elements;
-    record->handed_back += (int64_t)((double)run->handed_back * (double)job->elements / job->count);
-    double ms = MILLISECOND;
-    log_line(
-        record->source,
-        "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
-        job->elements, place_name(run->place), (double)ns / ms, (double)run->marshal_ns / ms,
-        (double)run->upload_ns / ms, (double)run->kernel_ns / ms, (double)run->download_ns / ms, run->bytes_up,
-        run->bytes_down);
-}
-
-Placement site_run(Site *site, Placement place, Job *job, bool *started) {
-    Run run = {.site = site, .place = place, .job = job};
-    int64_t start = clock_ns();
+LaunchOutcome launch_items(Site *site, Placement place, Job *job, Totals *totals, Status *why) {
+    Run run = {.site = site, .place = place, .job = job, .refusal = LAUNCH_DECLINED, .why = why, .totals = totals};
     bool again = true;
     Round round;
     for (int rounds = 0; again && rounds < MAX_ROUNDS && bitmap_find(run.todo, 0, job->count, true) < job->count &&
@@ -366,9 +366,6 @@ Placement site_run(Site *site, Placement place, Job *job, bool *started) {
     }
     if (run.started && !run.finished)
         finish_on_jvm(&run);
-    if (run.on_device)
-        account(&run, clock_ns() - start);
     arena_release(&run.arena);
-    *started = run.started;
-    return run.on_device ? place : PLACE_JVM;
+    return run.started ? LAUNCH_FINISHED : run.refusal;
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "runtime/site.h"
 
-enum { TRIALS = 3, FIRST_RETRIAL = 8 };
+enum { TRIALS = 3, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
 /* By place: the time that a site must have taken in all, and the least that one launch must take where it is now. */
 static const double earned_ns[PLACE_COUNT] = {0, 20.0 * MILLISECOND, 400.0 * MILLISECOND};
@@ -28,10 +28,13 @@ static bool is_available(const Site *site, Placement place) {
     return !site->devices[place].refused && !site->devices[place].compiling;
 }
 
-static Placement choose(Site *site, int64_t elements) {
+static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     SizeClass *size = &site->sizes[size_class(elements)];
     Placement best = PLACE_JVM;
     double least = jvm_ns_per_element(site, size_class(elements));
+    /* A first stream may be the only one. As a job, it can move to a kernel part-way. */
+    if (least == 0)
+        return cheap_to_start && elements >= FEWEST_TO_MOVE && is_available(site, PLACE_CPU) ? PLACE_CPU : PLACE_JVM;
     for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++) {
         const Timing *timing = &size->places[place];
         if (timing->samples && is_available(site, place) && timing->ns_per_element < least) {
@@ -56,19 +59,25 @@ static Placement choose(Site *site, int64_t elements) {
     return best;
 }
 
-Placement site_choose(Site *site, int64_t elements) {
+double site_jvm_ns_per_element(Site *site, int64_t elements) {
+    pthread_mutex_lock(&site->lock);
+    double ns = jvm_ns_per_element(site, size_class(elements));
+    pthread_mutex_unlock(&site->lock);
+    return ns;
+}
+
+Placement site_choose(Site *site, int64_t elements, bool cheap_to_start) {
     Placement place = options_device();
     pthread_mutex_lock(&site->lock);
-    place = place == PLACE_AUTO ? choose(site, elements) : site->devices[place].refused ? PLACE_JVM : place;
+    place = place == PLACE_AUTO            ? choose(site, elements, cheap_to_start)
+            : site->devices[place].refused ? PLACE_JVM
+                                           : place;
     pthread_mutex_unlock(&site->lock);
     return place;
 }
 
-void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns) {
-    site->record->runs[place]++;
-    if (ns < 0)
-        return;
-    double sample = (double)ns / (double)MAX(elements, 1);
+void site_note_time(Site *site, Placement place, int64_t elements, double timed, int64_t ns) {
+    double sample = (double)MAX(ns, 1) / MAX(timed, 1);
     pthread_mutex_lock(&site->lock);
     Timing *timing = &site->sizes[size_class(elements)].places[place];
     /* Noise only ever adds time. */
@@ -81,5 +90,5 @@ void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns) {
 
 /* Enough to keep every lane busy; each one is an object for the host to combine. */
 uint32_t place_fold_items(Placement place, uint32_t threads) {
-    return place == PLACE_CPU ? 512 * threads : 1 << 16;
+    return place == PLACE_CPU ? 512 * threads : 1 << 15;
 }

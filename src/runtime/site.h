@@ -82,15 +82,23 @@ typedef enum { COMPILE_DONE, COMPILE_PENDING, COMPILE_FAILED } CompileOutcome;
  * this happens in the background. */
 CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t compilations, bool skips_items, bool wait);
 
-/* launch.c. Gives where the job ran. If that is PLACE_JVM and `*started` is false, nothing of it has run. */
-Placement site_run(Site *site, Placement place, Job *job, bool *started);
+/* schedule.c */
+typedef struct {
+    Placement place;
+    bool started; /* if not, none of it has run */
+    bool mixed;   /* part of it was timed on the JVM, so its whole time says little */
+} JobOutcome;
 
-/* placement.c */
-Placement site_choose(Site *site, int64_t elements);
+JobOutcome site_run(Site *site, Placement place, Job *job);
+
+/* placement.c. `cheap_to_start` says that a job can be made without listing the elements. */
+Placement site_choose(Site *site, int64_t elements, bool cheap_to_start);
 /* How many items a reduction should be cut into. */
 uint32_t place_fold_items(Placement place, uint32_t threads);
-/* Counts a finished stream. `ns` is negative if its time says nothing about the next. */
-void site_note_run(Site *site, Placement place, int64_t elements, int64_t ns);
+/* Notes that `timed` of a stream's `elements` took `ns`. */
+void site_note_time(Site *site, Placement place, int64_t elements, double timed, int64_t ns);
+/* For streams of about this size; 0 if the site has never been timed on the JVM. */
+double site_jvm_ns_per_element(Site *site, int64_t elements);
 
 /* report.c */
 SiteRecord *report_add(const char *source);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "device/cpu/cpu.h"
 
-enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10 };
+enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10, CACHE_LINE = 64 };
 
 /* In the operations of Ranges.work: about 2 ms, and about the cost of waking a thread. */
 static const double tile_work = 4e7, work_for_a_thread = 3e5;
@@ -180,7 +180,7 @@ static void work(void *context) {
 static void plan_tiles(Run *run, uint32_t threads) {
     const Launch *launch = run->launch;
     const Node *length = launch->graph->row_length;
-    run->row_length = !length ? 0 : length->op == OP_CONST ? length->value : launch->args[length->value];
+    run->row_length = length ? launch_value(length, launch->args) : 0;
     double share = threads == 1 ? launch->count : (double)launch->count / (threads * TILES_PER_THREAD);
     int64_t groups = (int64_t)MAX(1, MIN(share, tile_work / (launch->ranges->work + 1)) / run->group);
     run->origin = launch->first;
@@ -215,6 +215,25 @@ static void prepare_workers(Run *run, uint32_t threads) {
         w->arrays = arena_array(arena, Ref, pins);
         w->addresses = arena_array(arena, void *, pins);
         w->slots = arena_array(arena, uint32_t, pins);
+        /* The padding keeps threads off each other's cache lines. */
+        vec_each (counters, &launch->counters)
+            w->args[counters->slot] += (char *)arena_alloc(arena, counters->size + 2 * (size_t)CACHE_LINE) +
+                                       CACHE_LINE - (char *)counters->address;
+    }
+}
+
+static void add_up_counters(const Launch *launch, const Worker *w) {
+    vec_each (counters, &launch->counters) {
+        void *total = (void *)counters->address;
+        const void *own = (char *)total + (w->args[counters->slot] - launch->args[counters->slot]);
+        for (size_t i = 0; i < counters->size >> cell_shift(counters->cell); i++) {
+            if (counters->cell == CELL_F64)
+                ((double *)total)[i] += ((const double *)own)[i];
+            else if (counters->cell == CELL_I64)
+                ((uint64_t *)total)[i] += ((const uint64_t *)own)[i];
+            else
+                ((uint32_t *)total)[i] += ((const uint32_t *)own)[i];
+        }
     }
 }
 
@@ -243,6 +262,8 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     }
     int64_t start = clock_ns();
     launch->heap->parallel(launch->heap, threads, work, &run);
+    for (uint32_t i = 0; i < threads; i++)
+        add_up_counters(launch, &run.workers[i]);
     launch->kernel_ns = clock_ns() - start;
     device_release(device, scratch);
     launch->unfinished = run.any_unfinished ? run.unfinished : NULL;

@@ -7,10 +7,12 @@
 #include "device/device.h"
 #include "target/llvm/compile.h"
 
-enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, FIXED_PARAMETERS = 6, MAX_PARAMETERS = 500 };
+enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, FIXED_PARAMETERS = 8, MAX_PARAMETERS = 500 };
 /* Room for the budget, and past it for the frames of the kernel and of the call that finds the budget spent. */
 enum { RECURSION_STACK = 3 * PTX_STACK_BUDGET, MAX_RECURSIVE_NODES = 8000 };
 
+/* In the operations of Ranges.work, for each multiprocessor: some tens of milliseconds. */
+static const double work_per_part = 8e9;
 static const size_t scratch_budget = (size_t)1 << 30;
 
 struct Code {
@@ -93,10 +95,11 @@ static void free_memory(Device *device, DeviceMemory memory) {
 }
 
 /* Runs `work` with the context and a channel, and waits for what it queued. */
-static bool with_channel(bool (*work)(Channel *channel, void *context, Status *status), void *context, Status *status) {
+static bool with_channel(bool (*work)(Channel *channel, void *context, Status *status), void *context,
+                         size_t buffer_size, Status *status) {
     if (!driver_enter(status))
         return false;
-    Channel *channel = channel_acquire(status);
+    Channel *channel = channel_acquire(buffer_size, status);
     bool done = channel && work(channel, context, status);
     if (channel && !done)
         driver.cuStreamSynchronize(channel->stream);
@@ -116,14 +119,10 @@ static uint8_t *marks_after(uint8_t *data, const Span *span) {
     return data + align_up(span_size(span), TRANSFER_ALIGNMENT);
 }
 
-static uint8_t *next_in_buffer(uint8_t *data, const Span *span) {
-    return span_is_zeroes(span) ? data : marks_after(data, span) + align_up(span_mark_count(span), TRANSFER_ALIGNMENT);
-}
-
 static bool upload_batch(Channel *channel, void *context, Status *status) {
     const Batch *batch = context;
     uint8_t *data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data = next_in_buffer(data, span++)) {
+    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
         CuPointer to = batch->base + (uint64_t)span->start;
         if (!span_is_zeroes(span))
             span_exchange(batch->heap, span, data, NULL, true);
@@ -137,7 +136,7 @@ static bool upload_batch(Channel *channel, void *context, Status *status) {
 static bool download_batch(Channel *channel, void *context, Status *status) {
     const Batch *batch = context;
     uint8_t *data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data = next_in_buffer(data, span++))
+    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++))
         if (!CU(status, cuMemcpyDtoHAsync, data, batch->base + (uint64_t)span->start, span_size(span),
                 channel->stream) ||
             (span->marks && !CU(status, cuMemcpyDtoHAsync, marks_after(data, span), batch->base + (uint64_t)span->marks,
@@ -146,7 +145,7 @@ static bool download_batch(Channel *channel, void *context, Status *status) {
     if (!CU(status, cuStreamSynchronize, channel->stream))
         return false;
     data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data = next_in_buffer(data, span++))
+    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++))
         span_exchange(batch->heap, span, data, marks_after(data, span), false);
     return true;
 }
@@ -154,18 +153,41 @@ static bool download_batch(Channel *channel, void *context, Status *status) {
 static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                  Status *status) {
     (void)device;
-    return with_channel(upload ? upload_batch : download_batch, &(Batch){heap, base, spans, spans + count}, status);
+    size_t size = 0;
+    for (uint32_t i = 0; i < count; i++)
+        size += span_staged_size(&spans[i]);
+    return with_channel(upload ? upload_batch : download_batch, &(Batch){heap, base, spans, spans + count},
+                        MAX(size, 1), status);
 }
 
 typedef struct {
     const Code *code;
     Launch *launch;
     uint32_t blocks, block_size;
+    uint32_t units, start, end; /* items or tiles: in all, and of the part that is being queued */
     size_t bitmap_bytes;
     CuPointer first_fault, faulted, todo;
     uint32_t *unfinished;
     void **parameters;
 } Run;
+
+/* A display that shares the GPU gets its turn between launches, so a long one goes in parts. */
+static bool queue_parts(Run *run, CuHandle stream, Status *status) {
+    const Launch *launch = run->launch;
+    double parts = launch->ranges->work * launch->count / (work_per_part * driver.multiprocessors);
+    double threads_per_unit =
+        launch->graph->spread || launch->graph->tiling.size ? run->block_size : run->code->threads_per_item;
+    double part = MAX(run->units / MAX(parts, 1), driver.resident_threads / threads_per_unit);
+    for (run->start = 0; run->start < run->units; run->start = run->end) {
+        run->end = (uint32_t)MIN(run->units, run->start + part + 1);
+        uint32_t blocks =
+            (uint32_t)MIN(run->blocks, ((run->end - run->start) * threads_per_unit - 1) / run->block_size + 1);
+        if (!CU(status, cuLaunchKernel, run->code->function, blocks, 1, 1, run->block_size, 1, 1, 0, stream,
+                run->parameters, NULL))
+            return false;
+    }
+    return true;
+}
 
 static bool run_kernel(Channel *channel, void *context, Status *status) {
     Run *run = context;
@@ -177,9 +199,7 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
     if ((run->todo && !CU(status, cuMemcpyHtoDAsync, run->todo, launch->todo, run->bitmap_bytes, stream)) ||
         (run->faulted && !(CU(status, cuMemsetD8Async, run->first_fault, 0xFF, sizeof *first_fault, stream) &&
                            CU(status, cuMemsetD8Async, run->faulted, 0, run->bitmap_bytes, stream))) ||
-        !CU(status, cuEventRecord, channel->started, stream) ||
-        !CU(status, cuLaunchKernel, run->code->function, run->blocks, 1, 1, run->block_size, 1, 1, 0, stream,
-            run->parameters, NULL) ||
+        !CU(status, cuEventRecord, channel->started, stream) || !queue_parts(run, stream, status) ||
         !CU(status, cuEventRecord, channel->finished, stream) ||
         (run->faulted && !CU(status, cuMemcpyDtoHAsync, first_fault, run->first_fault, sizeof *first_fault, stream)) ||
         !CU(status, cuStreamSynchronize, stream) ||
@@ -197,6 +217,7 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
 /* Small blocks let a small launch reach every multiprocessor. */
 static void plan_grid(Run *run, size_t scratch_per_thread) {
     const Launch *launch = run->launch;
+    run->units = launch->count;
     size_t threads = (size_t)launch->count * run->code->threads_per_item;
     if (uses_scratch(launch->graph))
         threads = MIN(MIN(threads, (size_t)driver.resident_threads),
@@ -208,13 +229,24 @@ static void plan_grid(Run *run, size_t scratch_per_thread) {
     run->blocks = (uint32_t)(launch->graph->spread ? threads : (threads + run->block_size - 1) / run->block_size);
 }
 
+static void plan_tiles(Run *run, const Tiling *tiling) {
+    const Launch *launch = run->launch;
+    uint32_t columns = (uint32_t)launch_value(tiling->width, launch->args),
+             rows = launch->count / (tiling->flat ? columns : 1);
+    run->block_size = tiling->threads;
+    run->units = run->blocks = ((rows - 1) / tiling->size + 1) * ((columns - 1) / tiling->size + 1);
+}
+
 static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     const Graph *graph = launch->graph;
     Run run = {.code = code, .launch = launch, .bitmap_bytes = bitmap_words(launch->count) * sizeof(uint32_t)};
     size_t scratch_per_thread = layout_scratch(launch, NULL, 0, 0);
-    plan_grid(&run, scratch_per_thread);
-    void *fixed[FIXED_PARAMETERS] = {&launch->first, &launch->count,   &run.todo,
-                                     &run.faulted,   &run.first_fault, &scratch_per_thread};
+    if (graph->tiling.size)
+        plan_tiles(&run, &graph->tiling);
+    else
+        plan_grid(&run, scratch_per_thread);
+    void *fixed[FIXED_PARAMETERS] = {&launch->first,   &launch->count,      &run.todo,  &run.faulted,
+                                     &run.first_fault, &scratch_per_thread, &run.start, &run.end};
     run.parameters = arena_array(launch->arena, void *, FIXED_PARAMETERS + graph->args.count);
     for (uint32_t i = 0; i < FIXED_PARAMETERS + graph->args.count; i++)
         run.parameters[i] = i < FIXED_PARAMETERS ? fixed[i] : &launch->args[i - FIXED_PARAMETERS];
@@ -230,7 +262,7 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     layout_scratch(launch, launch->args, memory.address + bookkeeping, PTX_WARP);
     launch->first_fault = NO_FAULT;
     Status status;
-    bool done = with_channel(run_kernel, &run, &status);
+    bool done = with_channel(run_kernel, &run, sizeof(int64_t), &status);
     device_release(device, memory);
     if (!done)
         bail_with(launch->arena, &status);

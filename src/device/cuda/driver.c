@@ -1,12 +1,12 @@
 #include "device/cuda/driver.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
-
-#include "device/device.h"
 
 /* Earlier GPUs run the threads of a warp in lockstep, where a barrier or a retry loop could hang. */
 enum { OLDEST_ARCHITECTURE = 70 };
+enum { BUFFER_STEP = 2 << 20 };
 
 Driver driver;
 static Status open_status;
@@ -72,7 +72,7 @@ void driver_leave(void) {
     driver.cuCtxPopCurrent(&ours);
 }
 
-Channel *channel_acquire(Status *status) {
+Channel *channel_acquire(size_t buffer_size, Status *status) {
     pthread_mutex_lock(&channel_lock);
     Channel *channel = idle_channels;
     idle_channels = channel ? channel->next : NULL;
@@ -82,11 +82,17 @@ Channel *channel_acquire(Status *status) {
         status_fail(status, STATUS_NO_MEMORY, "out of native memory");
         return NULL;
     }
+    if (channel->size < buffer_size) {
+        if (channel->buffer)
+            driver.cuMemFreeHost(channel->buffer);
+        channel->buffer = NULL;
+        channel->size = align_up(buffer_size, BUFFER_STEP);
+    }
     /* One that is left half made is finished by its next user. */
     if ((channel->stream || CU(status, cuStreamCreate, &channel->stream, CU_STREAM_NON_BLOCKING)) &&
         (channel->started || CU(status, cuEventCreate, &channel->started, 0)) &&
         (channel->finished || CU(status, cuEventCreate, &channel->finished, 0)) &&
-        (channel->buffer || CU(status, cuMemHostAlloc, &channel->buffer, TRANSFER_BATCH, 0)))
+        (channel->buffer || CU(status, cuMemHostAlloc, &channel->buffer, channel->size, 0)))
         return channel;
     channel_release(channel);
     return NULL;

@@ -38,6 +38,7 @@ enum {
     F(cuMemAlloc, "_v2", CuPointer *address, size_t size) \
     F(cuMemFree, "_v2", CuPointer address) \
     F(cuMemHostAlloc, "", void **address, size_t size, unsigned flags) \
+    F(cuMemFreeHost, "", void *address) \
     F(cuMemcpyHtoDAsync, "_v2", CuPointer to, const void *from, size_t size, CuHandle stream) \
     F(cuMemcpyDtoHAsync, "_v2", void *to, CuPointer from, size_t size, CuHandle stream) \
     F(cuMemsetD8Async, "", CuPointer to, unsigned char value, size_t size, CuHandle stream) \
@@ -68,12 +69,13 @@ bool driver_check(CuResult result, const char *call, Status *status);
 bool driver_enter(Status *status);
 void driver_leave(void);
 
-/* A stream with a pinned buffer of TRANSFER_BATCH bytes, for one thread at a time. Both calls need the context. */
+/* A stream with a pinned buffer, for one thread at a time. Both calls need the context. */
 typedef struct Channel {
     struct Channel *next;
     CuHandle stream, started, finished;
     void *buffer;
+    size_t size;
 } Channel;
 
-Channel *channel_acquire(Status *status);
+Channel *channel_acquire(size_t buffer_size, Status *status);
 void channel_release(Channel *channel);

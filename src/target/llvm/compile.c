@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "helper/protocol.h"
+#include "target/llvm/cache.h"
 
 enum { TIMEOUT_SECONDS = 60 };
 
@@ -112,8 +113,8 @@ static void keep_reply(void *context) {
 
 LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target,
                         int architecture) {
-    const char *parts[REQUEST_PARTS] = {"x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3",
-                                        "", vector_passes, module};
+    const char *parts[REQUEST_PARTS + 1] = {
+        "x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "", vector_passes, module};
     if (target == TARGET_PTX) {
         /* A driver compiles PTX for any later GPU. */
         parts[REQUEST_TRIPLE] = "nvptx64-nvidia-cuda";
@@ -123,9 +124,19 @@ LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *modul
     }
     Status status;
     uint64_t size;
-    pthread_mutex_lock(&helper.lock);
-    ReplyHeader *reply = exchange(helper_path, parts, &size, &status);
-    pthread_mutex_unlock(&helper.lock);
+    /* The helper's name tells its versions apart, and the cache lies beside it. */
+    const char *helper_name = strrchr(helper_path, '/') + 1;
+    const char *folder = arena_format(arena, "%.*skernels", (int)(helper_name - helper_path), helper_path);
+    parts[REQUEST_PARTS] = helper_name;
+    CacheKey key = cache_key(parts, COUNT_OF(parts));
+    ReplyHeader *reply = cache_read(folder, key, &size);
+    if (!reply) {
+        pthread_mutex_lock(&helper.lock);
+        reply = exchange(helper_path, parts, &size, &status);
+        pthread_mutex_unlock(&helper.lock);
+        if (reply)
+            cache_write(folder, key, reply, size);
+    }
     if (!reply)
         bail_with(arena, &status);
     Delivery delivery = {arena, reply, {.size = size - sizeof *reply, .entry = reply->entry}};

@@ -149,6 +149,8 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");
     Name thread = value(e, "add i32 %s, %s", value(e, "mul i32 %s, %s", block, lanes), lane);
     Name threads = value(e, "mul i32 %s, %s", blocks, lanes), progress = new_slot(e, "i32");
+    statement(e, "%%first_item = add i32 %%first, 0\n  %%last_item = add i32 %%first, %s",
+              value(e, "add i32 %%count, -1"));
     uint32_t team = MAX(e->graph->team_size, 1);
     statement(e, "%%lane = and i32 %s, %d\n  %%lane_count = add i32 %s, 0", lane, team > 1 ? (int)team - 1 : -1, lanes);
     statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - team)),
@@ -157,11 +159,11 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     statement(e, "%%warp_lane = urem i64 %s, %d", wide_thread, PTX_WARP);
     statement(e, "%%warp_scratch = mul i64 %s, %%scratch_bytes", value(e, "sub i64 %s, %%warp_lane", wide_thread));
     statement(e, "%%floor = sub i64 %s, %d", stack_position(e), PTX_STACK_BUDGET);
-    statement(e, "store i32 %s, ptr %s\n  br label %%group", spread ? block : value(e, "udiv i32 %s, %u", thread, team),
-              progress);
+    statement(e, "store i32 %s, ptr %s\n  br label %%group",
+              value(e, "add i32 %%start, %s", spread ? block : value(e, "udiv i32 %s, %u", thread, team)), progress);
     start_block(e, "%group");
     statement(e, "%%done = load i32, ptr %s", progress);
-    statement(e, "br i1 %s, label %%in_range, label %%finished", value(e, "icmp ult i32 %%done, %%count"));
+    statement(e, "br i1 %s, label %%in_range, label %%finished", value(e, "icmp ult i32 %%done, %%end"));
     start_block(e, "%in_range");
     statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0", value(e, "icmp ne i64 %%todo, 0"));
     start_block(e, "%filtered");
@@ -186,7 +188,7 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     end_function(e, module,
                  named(e,
                        "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, "
-                       "i64 %%first_fault, i64 %%scratch_bytes%s)",
+                       "i64 %%first_fault, i64 %%scratch_bytes, i32 %%start, i32 %%end%s)",
                        text_string(&parameters)));
 }
 
@@ -210,7 +212,16 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
                     : "\"no-jump-tables\"=\"true\" \"probe-stack\"=\"inline-asm\" \"prefer-vector-width\"=\"512\" "
                       "\"min-legal-vector-width\"=\"512\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
+    /* Two blocks on a multiprocessor hide each other's waits, so registers are rationed for that. */
+    if (graph->tiling.size)
+        text_printf(
+            &module, "!nvvm.annotations = !{!%u}\n!%u = !{ptr @run, !\"maxntidx\", i32 %u, !\"minctasm\", i32 2}\n",
+            FIRST_REGION_TAG + graph->regions.count, FIRST_REGION_TAG + graph->regions.count, graph->tiling.threads);
     for (uint32_t i = 0; i < graph->regions.count; i++) {
+        const Region *region = &graph->regions.items[i];
+        if (region->kind == REGION_SHARED)
+            text_printf(&module, "@shared%u = internal addrspace(3) global [%u x i8] undef, align 16\n", i,
+                        region->fixed << cell_shift(region->cell));
         Name type = named(&e, "!{!\"%u\", !1}", i);
         text_printf(&module, "!%u = !{%s, %s, i64 0}\n", FIRST_REGION_TAG + i, type, type);
     }

@@ -34,6 +34,9 @@ static Name pointer_to(const Access *a, Name address) {
 static Name scalar_address(const Access *a, Name index) {
     Emitter *e = a->e;
     index = value(e, "sext i32 %s to i64", index);
+    if (a->region->kind == REGION_SHARED)
+        return value(e, "getelementptr inbounds %s, %s @shared%" PRId64 ", i64 %s", a->cell, a->pointer, a->node->value,
+                     index);
     Name base = operand(e, a->base, false);
     if (a->region->kind == REGION_SCRATCH)
         index = value(e, "mul i64 %s, %u", index, e->target == TARGET_PTX ? PTX_WARP : e->width);
@@ -248,7 +251,9 @@ Name emit_access(Emitter *e, const Node *node) {
     a.cell = cell_types[a.region->cell];
     a.cells = vector_type(e, a.cell);
     a.size = 1U << cell_shift(a.region->cell);
-    a.pointer = e->target == TARGET_PTX ? "ptr addrspace(1)" : "ptr";
+    a.pointer = a.region->kind == REGION_SHARED ? "ptr addrspace(3)"
+                : e->target == TARGET_PTX       ? "ptr addrspace(1)"
+                                                : "ptr";
     a.tag = named(e, ", !tbaa !%" PRId64, FIRST_REGION_TAG + node->value);
     bool scalar = a.region->kind != REGION_SCRATCH && !node_has(node, ATOMIC);
     for (uint32_t i = 0; i < node->input_count; i++)

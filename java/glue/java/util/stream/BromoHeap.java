@@ -90,19 +90,35 @@ final class BromoHeap extends BromoTable {
         }
     }
 
-    void create(long made, long headers, int madeCount) throws InstantiationException {
-        for (int i = 0; i < madeCount; i++) {
-            Class<?> type = BromoClasses.classOf(intAt(headers, 2 * i));
-            int length = intAt(headers, 2 * i + 1);
-            makeRoom(intAt(made, i) + 1L);
-            objects[intAt(made, i)] =
-                    length < 0 ? UNSAFE.allocateInstance(type) : Array.newInstance(type.getComponentType(), length);
+    void create(long made, long headers, int count, int limit) {
+        makeRoom(limit);
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int i = from; i < end; i++) {
+                    Class<?> type = BromoClasses.classOf(intAt(headers, 2 * i));
+                    int length = intAt(headers, 2 * i + 1);
+                    objects[intAt(made, i)] = length < 0 ? allocate(type)
+                            : Array.newInstance(type.getComponentType(), length);
+                }
+            }
+        }.over(count);
+    }
+
+    private static Object allocate(Class<?> type) {
+        try {
+            return UNSAFE.allocateInstance(type);
+        } catch (InstantiationException e) {
+            throw new InternalError(e);
         }
     }
 
-    void internBoxes(long made, int madeCount) {
-        for (int i = 0; i < madeCount; i++) {
-            objects[intAt(made, i)] = interned(objects[intAt(made, i)]);
+    void internBoxes(long made, int count) {
+        for (int i = 0; i < count; i++) {
+            Object object = objects[intAt(made, i)];
+            if (object instanceof Number || object instanceof Character) {
+                objects[intAt(made, i)] = interned(object);
+            }
         }
     }
 
@@ -187,8 +203,8 @@ final class BromoHeap extends BromoTable {
         }
     }
 
-    boolean runItems(int first, int itemCount, long bitmap) {
-        return BromoPool.runItems(job, first, itemCount, bitmap);
+    int runItems(int first, int itemCount, long bitmap, long nanos) {
+        return BromoPool.runItems(job, first, itemCount, bitmap, nanos);
     }
 
     void abandon(String why) {

@@ -31,6 +31,7 @@ final class BromoLaunch {
     private int place;
     private int ranOn = BromoNative.JVM;
     private boolean started;
+    private boolean mixed;
     private long startTime;
     private long nanos = -1;
 
@@ -77,7 +78,7 @@ final class BromoLaunch {
         }
         // A device that turns out to need a kernel first is not chosen again.
         for (int tried = BromoNative.JVM; true; tried = place) {
-            place = BromoNative.choose(site.address(), size);
+            place = BromoNative.choose(site.address(), size, elements instanceof Spliterator.OfPrimitive);
             startTime = System.nanoTime();
             if (place == BromoNative.JVM || place == tried) {
                 return false;
@@ -94,7 +95,7 @@ final class BromoLaunch {
     }
 
     Object finish(Object value) {
-        nanos = size < 0 ? -1 : System.nanoTime() - startTime;
+        nanos = size < 0 || mixed ? -1 : System.nanoTime() - startTime;
         return value;
     }
 
@@ -182,10 +183,12 @@ final class BromoLaunch {
             return false;
         }
         if (where == BromoNative.NOT_STARTED) {
-            BromoPool.runItems(job, job.first, job.count, 0);
+            BromoPool.runItems(job, job.first, job.count, 0, 0);
+            where = BromoNative.JVM | BromoNative.MIXED;
         }
         started = true;
-        ranOn = Math.max(ranOn, where);
+        mixed |= (where & BromoNative.MIXED) != 0;
+        ranOn = Math.max(ranOn, where & ~BromoNative.MIXED);
         if (job.failure != null) {
             BromoClasses.UNSAFE.throwException(job.failure);
         }

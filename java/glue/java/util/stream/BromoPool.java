@@ -8,6 +8,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /** One thread's share of some work, on the pool that the stream itself would have used. */
 @SuppressWarnings("serial")
 final class BromoPool extends RecursiveAction {
+    private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
+
     private final Runnable work;
     private final BromoPool previous;
 
@@ -21,10 +23,14 @@ final class BromoPool extends RecursiveAction {
         work.run();
     }
 
-    static int threads() {
+    /** Java items may block, so they get all of these. */
+    private static int poolThreads() {
         ForkJoinPool pool = ForkJoinTask.getPool();
-        int available = pool != null ? pool.getParallelism() : ForkJoinPool.getCommonPoolParallelism() + 1;
-        return Math.min(available, Runtime.getRuntime().availableProcessors());
+        return pool != null ? pool.getParallelism() : ForkJoinPool.getCommonPoolParallelism() + 1;
+    }
+
+    static int threads() {
+        return Math.min(poolThreads(), PROCESSORS);
     }
 
     /** The work takes what is left to do until nothing is, so any number of threads can finish it. */
@@ -51,8 +57,11 @@ final class BromoPool extends RecursiveAction {
         share(threads, new NativeWork(task));
     }
 
-    /** Runs as Java the items whose bits are set in native memory at {@code bitmap}, or all if that is 0. */
-    static boolean runItems(BromoJob job, int first, int count, long bitmap) {
+    /**
+     * Runs as Java the items whose bits are set in native memory at {@code bitmap}, or all if that is 0.
+     * Stops after about {@code nanos}, unless that is 0. Gives how far it got, or -1 if the stream has failed.
+     */
+    static int runItems(BromoJob job, int first, int count, long bitmap, long nanos) {
         Bulk items = new Bulk() {
             @Override
             void range(int from, int end) {
@@ -63,8 +72,9 @@ final class BromoPool extends RecursiveAction {
                 }
             }
         };
-        items.over(count, Math.max(1, Math.min(Bulk.STEP, count / (64 * threads()))));
-        return job.failure == null;
+        int step = Math.max(1, Math.min(Bulk.STEP, count / (512 * threads())));
+        int done = items.over(count, step, poolThreads(), nanos);
+        return job.failure == null ? done : -1;
     }
 
     private static void runItem(BromoJob job, int index) {
@@ -95,31 +105,41 @@ final class BromoPool extends RecursiveAction {
 
         private int count;
         private int step;
+        private long timeLimit;
+        private long startTime;
         private volatile Throwable failure;
 
         abstract void range(int from, int end);
 
         final void over(int length) {
-            over(length, STEP);
+            over(length, STEP, threads(), 0);
         }
 
-        final void over(int length, int stepLength) {
+        /** Gives how far it got, which is {@code length} unless {@code nanos} is not 0 and has passed. */
+        final int over(int length, int stepLength, int threads, long nanos) {
             if (length <= stepLength) {
                 range(0, length);
-                return;
+                return length;
             }
             count = length;
             step = stepLength;
-            share(Math.min(threads(), (length - 1) / stepLength + 1), this);
+            timeLimit = nanos;
+            startTime = System.nanoTime();
+            share(Math.min(threads, (length - 1) / stepLength + 1), this);
             if (failure != null) {
                 BromoClasses.UNSAFE.throwException(failure);
             }
+            return (int) Math.min(length, get());
         }
 
         @Override
         public final void run() {
             try {
-                for (long start = getAndAdd(step); start < count; start = getAndAdd(step)) {
+                while (timeLimit == 0 || get() == 0 || System.nanoTime() - startTime < timeLimit) {
+                    long start = getAndAdd(step);
+                    if (start >= count) {
+                        return;
+                    }
                     range((int) start, (int) Math.min(count, start + step));
                 }
             } catch (Throwable thrown) {

@@ -1,0 +1,107 @@
+/* Takes a job through to its end, a range of items at a time. In `auto` a long job starts on the JVM, and moves to
+ * its kernel when that is ready. Data that is too large for a device goes through it in pieces. */
+#include "base/clock.h"
+#include "runtime/launch.h"
+
+enum { MOST_PIECES = 256 };
+
+static const int64_t slice_ns = 8 * MILLISECOND;
+/* A job with less than this to go would end before a compiler could help it. */
+static const double long_job_ns = 80.0 * MILLISECOND;
+
+typedef struct {
+    Site *site;
+    Placement place;
+    Job *job; /* its range shrinks to what is left */
+    double elements_per_item;
+    Totals totals;
+    uint32_t device_items;
+} Schedule;
+
+static void advance(Job *job, uint32_t count) {
+    job->first = (int32_t)((uint32_t)job->first + count);
+    job->count -= count;
+}
+
+static void run_slice(Schedule *s) {
+    int64_t start = clock_ns();
+    int64_t done = s->job->run_on_jvm(s->job, s->job->first, s->job->count, NULL, slice_ns);
+    s->totals.threw = done < 0;
+    if (done < 0)
+        return;
+    advance(s->job, (uint32_t)done);
+    site_note_time(s->site, PLACE_JVM, s->job->elements, (double)done * s->elements_per_item, clock_ns() - start);
+}
+
+static bool is_over(const Schedule *s) {
+    return s->totals.threw || !s->job->count;
+}
+
+static bool is_long(const Schedule *s) {
+    return site_jvm_ns_per_element(s->site, s->job->elements) * s->elements_per_item * s->job->count > long_job_ns;
+}
+
+static bool is_compiling(const Schedule *s) {
+    pthread_mutex_lock(&s->site->lock);
+    bool compiling = s->site->devices[s->place].compiling;
+    pthread_mutex_unlock(&s->site->lock);
+    return compiling;
+}
+
+static void run_on_device(Schedule *s) {
+    Job *job = s->job;
+    uint32_t piece = job->count, smallest = job->count / MOST_PIECES + 1;
+    for (bool waited = false; !is_over(s);) {
+        uint32_t left = job->count;
+        Status why;
+        job->count = piece = MIN(piece, left);
+        LaunchOutcome outcome = launch_items(s->site, s->place, job, &s->totals, &why);
+        job->count = left;
+        if (outcome == LAUNCH_FINISHED) {
+            s->device_items += piece;
+            advance(job, piece);
+        } else if (outcome == LAUNCH_TOO_LARGE && piece / 2 >= smallest) {
+            piece -= piece / 2;
+        } else if (outcome == LAUNCH_AWAITS_KERNEL && s->place == PLACE_CPU && !waited && is_long(s)) {
+            while (!is_over(s) && is_compiling(s))
+                run_slice(s);
+            waited = true;
+        } else {
+            if (outcome == LAUNCH_TOO_LARGE)
+                report_decline(s->site->record, why.message);
+            return;
+        }
+    }
+}
+
+static void account(const Schedule *s, int64_t ns) {
+    const Totals *t = &s->totals;
+    SiteRecord *record = s->site->record;
+    int64_t elements = (int64_t)(s->device_items * s->elements_per_item + 0.5);
+    record->items += elements;
+    record->handed_back += (int64_t)((double)t->handed_back * s->elements_per_item);
+    double ms = MILLISECOND;
+    log_line(
+        record->source,
+        "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
+        elements, place_name(s->place), (double)ns / ms, (double)t->marshal_ns / ms, (double)t->upload_ns / ms,
+        (double)t->kernel_ns / ms, (double)t->download_ns / ms, t->bytes_up, t->bytes_down);
+}
+
+JobOutcome site_run(Site *site, Placement place, Job *job) {
+    Schedule s = {site, place, job, (double)job->elements / job->count};
+    uint32_t count = job->count;
+    bool is_new = options_device() == PLACE_AUTO && site_jvm_ns_per_element(site, job->elements) == 0;
+    if (is_new)
+        run_slice(&s);
+    int64_t start = clock_ns();
+    if (!is_over(&s) && (!is_new || is_long(&s)))
+        run_on_device(&s);
+    if (s.totals.on_device)
+        account(&s, clock_ns() - start);
+    if (!s.totals.threw && job->count == count)
+        return (JobOutcome){PLACE_JVM, .started = false};
+    if (!is_over(&s))
+        job->run_on_jvm(job, job->first, job->count, NULL, 0);
+    return (JobOutcome){s.totals.on_device ? place : PLACE_JVM, .started = true, .mixed = s.device_items != count};
+}
