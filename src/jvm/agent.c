@@ -86,10 +86,13 @@ static void define_glue(Installation *it) {
     java.Pool = glue_class(it, "Pool");
     java.Classes = glue_class(it, "Classes");
     java.Hook = glue_class(it, "Hook");
+    java.DirectMemory = glue_class(it, "Direct$Memory");
 #define INSTANCE(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, false);
 #define STATIC(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, true);
     JAVA_METHODS(INSTANCE, STATIC)
     java.heap_objects = (*env)->GetFieldID(env, java.Heap, "objects", "[Ljava/lang/Object;");
+    java.heap_direct = (*env)->GetFieldID(env, java.Heap, "direct", "Ljava/util/stream/BromoDirect;");
+    java.direct_address = (*env)->GetFieldID(env, java.DirectMemory, "address", "J");
     if ((*env)->CallStaticBooleanMethod(env, java.Hook, find_method(it, java.Hook, "avoidsAvx512", "()Z", true)))
         cpu_avoid_avx512();
     caught(env);

@@ -141,7 +141,9 @@ static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **ad
     }
     JNIEnv *env = current_env();
     jobjectArray table = (*env)->GetObjectField(env, object_of(heap), java.heap_objects);
-    bool ran = pinning_run(env, table, arrays, count, addresses, work, context);
+    jobject direct = (*env)->GetObjectField(env, object_of(heap), java.heap_direct);
+    bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, work, context);
+    (*env)->DeleteLocalRef(env, direct);
     (*env)->DeleteLocalRef(env, table);
     return ran;
 }

@@ -39,8 +39,8 @@
 typedef struct {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    jclass Heap, Pool, Classes, Hook;
-    jfieldID heap_objects;
+    jclass Heap, Pool, Classes, Hook, DirectMemory;
+    jfieldID heap_objects, heap_direct, direct_address;
 #define METHOD(id, class, name, descriptor) jmethodID id;
     JAVA_METHODS(METHOD, METHOD)
 #undef METHOD
@@ -83,7 +83,8 @@ void jvm_job_close(JvmJob *job, JNIEnv *env);
 void pinning_set_up(JNIEnv *env, int64_t heap_size);
 void JNICALL pinning_note_collection(jvmtiEnv *jvmti);
 bool pinning_is_safe(void);
-bool pinning_run(JNIEnv *env, jobjectArray table, const Ref *arrays, uint32_t count, void **addresses,
+/* With `has_direct`, some of the arrays may be the memory of direct buffers. */
+bool pinning_run(JNIEnv *env, jobjectArray table, bool has_direct, const Ref *arrays, uint32_t count, void **addresses,
                  void (*work)(void *context), void *context);
 
 /* class_source.c */

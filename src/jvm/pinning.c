@@ -50,24 +50,31 @@ bool pinning_is_safe(void) {
     return possible && (!paused_until || clock_ns() > paused_until);
 }
 
-bool pinning_run(JNIEnv *env, jobjectArray table, const Ref *arrays, uint32_t count, void **addresses,
+bool pinning_run(JNIEnv *env, jobjectArray table, bool has_direct, const Ref *arrays, uint32_t count, void **addresses,
                  void (*work)(void *context), void *context) {
     jarray few[FEW_ARRAYS];
     jarray *handles = count <= FEW_ARRAYS ? few : (jarray *)malloc(count * sizeof(jarray));
     bool ran = false;
     if (handles && (*env)->PushLocalFrame(env, (jint)count) == 0) {
-        for (uint32_t i = 0; i < count; i++)
+        for (uint32_t i = 0; i < count; i++) {
             handles[i] = (*env)->GetObjectArrayElement(env, table, arrays[i]);
+            if (has_direct && (*env)->IsInstanceOf(env, handles[i], java.DirectMemory)) {
+                addresses[i] = (void *)(intptr_t)(*env)->GetLongField(env, handles[i], java.direct_address);
+                handles[i] = NULL; /* it never moves */
+            }
+        }
         unsigned before = collections;
         uint32_t pinned = 0;
         bool safe = pinning_is_safe();
-        while (safe && pinned < count &&
-               (addresses[pinned] = (*env)->GetPrimitiveArrayCritical(env, handles[pinned], NULL)))
+        while (
+            safe && pinned < count &&
+            (!handles[pinned] || (addresses[pinned] = (*env)->GetPrimitiveArrayCritical(env, handles[pinned], NULL))))
             safe = (pinned++, collections == before);
         if ((ran = safe && pinned == count))
             work(context);
         while (pinned-- > 0)
-            (*env)->ReleasePrimitiveArrayCritical(env, handles[pinned], addresses[pinned], 0);
+            if (handles[pinned])
+                (*env)->ReleasePrimitiveArrayCritical(env, handles[pinned], addresses[pinned], 0);
         if (collections != before)
             paused_until = clock_ns() + pause_ns;
         (*env)->PopLocalFrame(env, NULL);

@@ -166,7 +166,11 @@ final class BromoHeap extends BromoTable {
             if (bytes <= 0) {
                 continue;
             }
-            if (array.getClass() != type) {
+            if (array instanceof BromoDirect.Memory memory) {
+                array = null;
+                type = null;
+                base = memory.address;
+            } else if (array.getClass() != type) {
                 type = array.getClass();
                 base = BromoClasses.infoOf(type).base;
             }

@@ -1,6 +1,7 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
+import java.nio.Buffer;
 import java.util.Arrays;
 import jdk.internal.misc.Unsafe;
 
@@ -16,6 +17,8 @@ class BromoTable {
     private static final int LARGE_ARRAY = 64;
 
     Object[] objects;
+    /** Null until a direct buffer is met. */
+    BromoDirect direct;
     private int count;
     /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
     private long[] numbers;
@@ -31,6 +34,7 @@ class BromoTable {
         numbers = new long[64];
         count = 1;
         uniqueCount = 0;
+        direct = null;
     }
 
     static int intAt(long array, int index) {
@@ -41,6 +45,10 @@ class BromoTable {
         if (size > objects.length) {
             objects = Arrays.copyOf(objects, (int) Math.max(size, 2L * objects.length));
         }
+    }
+
+    private Object referenceAt(Object holder, long offset) {
+        return offset == BromoDirect.VIEW_FIELD ? direct.viewOf((Buffer) holder) : UNSAFE.getReference(holder, offset);
     }
 
     /** Numbers what each holder's field refers to; or, without holders, the elements of {@code array}. */
@@ -56,14 +64,16 @@ class BromoTable {
                 BromoClasses.Info info = null;
                 boolean anyUnique = false;
                 for (int i = from; i < end; i++) {
-                    Object object = array != null ? array[i] : UNSAFE.getReference(table[intAt(holders, i)], offset);
+                    Object object = array != null ? array[i] : referenceAt(table[intAt(holders, i)], offset);
                     int number = 0;
                     if (object != null) {
-                        if (object.getClass() != type) {
-                            type = object.getClass();
+                        BromoDirect.Memory memory = object instanceof BromoDirect.Memory found ? found : null;
+                        Class<?> shown = memory != null ? memory.arrayClass : object.getClass();
+                        if (shown != type) {
+                            type = shown;
                             info = BromoClasses.infoOf(type);
                         }
-                        int elements = info.base != 0 ? Array.getLength(object) : -1;
+                        int elements = memory != null ? memory.length : info.base != 0 ? Array.getLength(object) : -1;
                         table[first + i] = object;
                         UNSAFE.putLong(headers + (long) HEADER_BYTES * (first + i), (long) elements << 32 | info.id);
                         // A negative number is one to look up.
@@ -132,6 +142,9 @@ class BromoTable {
     }
 
     final int follow(long from, int fromCount, long offset, boolean unique, long to, long headers) {
+        if (offset == BromoDirect.VIEW_FIELD && direct == null) {
+            direct = new BromoDirect();
+        }
         add(null, from, offset, fromCount, unique, to, headers);
         return resolve(to, fromCount);
     }
