@@ -10,7 +10,7 @@ static uint32_t site_here(Compiler *c, const Class *class) {
     if (!index) {
         index = arena_copy(c->arena, &c->sites.count, sizeof *index);
         map_put(c->arena, &c->site_indices, c->frame->context, position, (void *)index);
-        vec_push(c->arena, &c->sites, (AllocationSite){.primitive_array = class_is_array(class) && !class->component});
+        vec_push(c->arena, &c->sites, (AllocationSite){.fits_scratch = class_is_array(class) && !class->component});
     }
     c->sites.items[*index].allocated_at = c->graph->node_count;
     return *index;
@@ -21,7 +21,7 @@ void escalate(Compiler *c, const Set *sites) {
     set_each (index, sites) {
         AllocationSite *site = &c->sites.items[*index];
         changed |= site->level != LEVEL_HEAP;
-        site->level = site->primitive_array && site->level == LEVEL_VIRTUAL ? LEVEL_SCRATCH : LEVEL_HEAP;
+        site->level = site->fits_scratch && site->level == LEVEL_VIRTUAL ? LEVEL_SCRATCH : LEVEL_HEAP;
     }
     if (!changed)
         bail(c->arena, STATUS_BUG, "an object on the heap was taken for a virtual one");
@@ -34,7 +34,7 @@ Object *object_copy(Compiler *c, const Object *object) {
 
 static Value new_virtual(Compiler *c, Class *class, uint32_t site, uint32_t count) {
     Object *object = arena_alloc(c->arena, sizeof *object + count * sizeof(Value));
-    *object = (Object){.class = class, .sites = set_of(c, 1, &site), .count = count};
+    *object = (Object){.class = class, .sites = set_of(c, 1, &site), .origin.kind = VALUE_NULL, .count = count};
     for (uint32_t i = 0; i < count; i++)
         object->fields[i] = zero_value(
             c, descriptor_cell(class_is_array(class) ? class->name + 1 : class->instance_fields.items[i]->descriptor));
@@ -111,28 +111,51 @@ uint32_t scratch_region(Compiler *c, Cell cell) {
     return c->scratch_regions[cell] - 1;
 }
 
-/* Each allocation that is parsed has room of its own. A merge sees to it that a loop does not need two at once. */
-static Value new_scratch(Compiler *c, Class *class, uint32_t site, Node *length) {
+/* Even empty rows differ in their offsets. */
+static Node *row_stride(Builder *b, Node *row_length) {
+    return build_with_const(b, OP_MAX, row_length, 1);
+}
+
+static Node *table_size(Builder *b, Node *rows, Node *row_length) {
+    Node *size = build_binary(b, OP_MUL, build_convert(b, TYPE_I64, rows),
+                              build_convert(b, TYPE_I64, row_stride(b, row_length)));
+    return build_convert(b, TYPE_I32, build_with_const(b, OP_MIN, size, INT32_MAX));
+}
+
+Value scratch_row(Compiler *c, Value table, Node *index) {
     Builder *b = &c->b;
-    Cell cell = descriptor_cell(class->name + 1);
+    Value row = table;
+    row.node = build_binary(b, OP_ADD, table.node, build_binary(b, OP_MUL, index, row_stride(b, table.row_length)));
+    row.length = table.row_length;
+    row.row_length = NULL;
+    row.class = table.class->component;
+    return row;
+}
+
+/* Each allocation that is parsed has room of its own. A merge sees to it that a loop does not need two at once. */
+static Value new_scratch(Compiler *c, Class *class, uint32_t site, Node *length, Node *row_length) {
+    Builder *b = &c->b;
+    Cell cell = descriptor_cell(class->name + (row_length ? 2 : 1));
+    Node *size = row_length ? table_size(b, length, row_length) : length;
     uint32_t index = scratch_region(c, cell);
     Region *region = &c->graph->regions.items[index];
     Node *limit = graph_arg(c->graph, TYPE_I32, ARG_SCRATCH_LIMIT, 0, 0);
     Node *offset = build_with_const(b, OP_ADD, build_with_const(b, OP_MUL, limit, region->scaled), region->fixed);
-    if (length->op == OP_CONST && length->value <= MAX_FIXED_SCRATCH) {
-        region->fixed += (uint32_t)length->value + 1; /* even empty arrays differ in their offsets */
+    if (size->op == OP_CONST && size->value <= MAX_FIXED_SCRATCH) {
+        region->fixed += (uint32_t)size->value + 1; /* even empty arrays differ in their offsets */
     } else {
         region->scaled++;
-        build_guard(b, build_binary(b, OP_LT, length, limit), reason_here(c, REASON_SCRATCH, "an array is too long"));
+        build_guard(b, build_binary(b, OP_LT, size, limit), reason_here(c, REASON_SCRATCH, "an array is too long"));
     }
     Node *element;
-    Builder each = build_repeat(b, length, &element);
+    Builder each = build_repeat(b, size, &element);
     build_store(&each, index, build_region_base(b, index), build_binary(&each, OP_ADD, offset, element),
                 zero_value(c, cell).node)
         ->flags |= NODE_FRESH;
     return (Value){.kind = VALUE_SCRATCH,
                    .node = offset,
                    .length = length,
+                   .row_length = row_length,
                    .present = build_bool(b, true),
                    .set = set_of(c, 1, &site),
                    .class = class};
@@ -159,7 +182,7 @@ bool new_array(Compiler *c, Class *class, Node *length, Value *result) {
     else if (site.level == LEVEL_VIRTUAL)
         escalate(c, set_of(c, 1, &index));
     else if (site.level == LEVEL_SCRATCH && !in_function(c))
-        *result = new_scratch(c, class, index, length);
+        *result = new_scratch(c, class, index, length, NULL);
     else
         *result = new_in_heap(c, class, length);
     return true;
@@ -179,26 +202,41 @@ static Value nested_in_heap(Compiler *c, Class *class, const Value *lengths, uin
     return array;
 }
 
-bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result) {
-    for (uint32_t i = 0; i < dimensions; i++)
-        if (!require_length(c, lengths[i].node))
-            return false;
-    if (dimensions == 1)
-        return new_array(c, class, lengths->node, result);
-    int64_t rows = lengths->node->op == OP_CONST ? lengths->node->value : INT32_MAX;
-    uint32_t site = site_here(c, class);
-    if (dimensions > 2 || rows > MAX_VIRTUAL_ROWS || c->sites.items[site].level == LEVEL_HEAP) {
-        *result = nested_in_heap(c, class, lengths, dimensions);
-        return true;
-    }
-    *result = new_virtual(c, class, site, (uint32_t)rows);
-    for (uint32_t i = 0; i < rows; i++) {
+static bool new_virtual_table(Compiler *c, Class *class, uint32_t site, const Value *lengths, Value *result) {
+    *result = new_virtual(c, class, site, (uint32_t)lengths->node->value);
+    for (uint32_t i = 0; i < lengths->node->value; i++) {
         Value row;
         if (!new_array(c, class->component, lengths[1].node, &row))
             return false;
         set_virtual(c, *result, i, row);
     }
     return true;
+}
+
+bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result) {
+    for (uint32_t i = 0; i < dimensions; i++)
+        if (!require_length(c, lengths[i].node))
+            return false;
+    uint32_t index = site_here(c, class);
+    AllocationSite *site = &c->sites.items[index];
+    site->fits_scratch = dimensions == 2 && !class->component->component;
+    if (site->fits_scratch && site->level == LEVEL_VIRTUAL && lengths->node->op == OP_CONST &&
+        lengths->node->value <= MAX_VIRTUAL_ROWS)
+        return new_virtual_table(c, class, index, lengths, result);
+    if (site->fits_scratch && site->level == LEVEL_VIRTUAL)
+        escalate(c, set_of(c, 1, &index));
+    *result = site->level == LEVEL_SCRATCH && !in_function(c)
+                  ? new_scratch(c, class, index, lengths[0].node, lengths[1].node)
+                  : nested_in_heap(c, class, lengths, dimensions);
+    return true;
+}
+
+/* Where it is a copy, the original is used instead, and the new object is garbage. */
+static Value origin_or(Compiler *c, Value origin, Value made) {
+    if (origin.kind != VALUE_REFERENCE)
+        return made;
+    return reference(c, build_select(&c->b, value_is_null(c, origin), made.node, origin.node),
+                     set_union(c, origin.set, made.set), false);
 }
 
 Value materialize(Compiler *c, Value value) {
@@ -211,19 +249,20 @@ Value materialize(Compiler *c, Value value) {
     if (object->frozen && !class_is_box(object->class))
         escalate(c, object->sites);
     bool is_array = class_is_array(object->class);
-    object->real = new_in_heap(c, object->class, is_array ? build_int(&c->b, (int32_t)object->count) : NULL);
+    Value made = new_in_heap(c, object->class, is_array ? build_int(&c->b, (int32_t)object->count) : NULL);
+    object->real = origin_or(c, object->origin, made);
     c->heap.items[value.object] = object;
-    Node *data = is_array ? load_header(c, &c->shape->data_region, CELL_I64, object->real.node) : NULL;
+    Node *data = is_array ? load_header(c, &c->shape->data_region, CELL_I64, made.node) : NULL;
     for (uint32_t i = 0; i < object->count; i++) {
         Value part = materialize(c, object->fields[i]);
         if (part.kind <= VALUE_NONE || part.kind == VALUE_NULL || node_is_const(part.node, 0))
             continue;
-        const Set *holder = object->real.set;
+        const Set *holder = made.set;
         Field *field = is_array ? NULL : object->class->instance_fields.items[i];
         note_store(c, holder, field, part);
         uint32_t region = field ? column_region(c, holder, field_facts(c, field)->index) : array_region(c, holder);
         build_store(&c->b, region, field ? build_region_base(&c->b, region) : data,
-                    field ? object->real.node : build_int(&c->b, (int32_t)i), part.node)
+                    field ? made.node : build_int(&c->b, (int32_t)i), part.node)
             ->flags |= NODE_FRESH;
     }
     return value_resolve(c, &c->heap, value, &c->b);

@@ -69,6 +69,10 @@ bool array_load(Compiler *c, Value array, Node *index, Value *result) {
         *result = object_of(c, array)->fields[index->value];
         return true;
     }
+    if (array.row_length) {
+        *result = scratch_row(c, array, index);
+        return true;
+    }
     Address address = address_of(c, array, index);
     Node *load = build_load(&c->b, address.region, address.base, address.index);
     *result =
@@ -87,6 +91,8 @@ static bool check_element_type(Compiler *c, Value array, Value *element) {
 }
 
 bool array_store(Compiler *c, Value array, Node *index, Value value) {
+    if (array.row_length)
+        escalate(c, array.set);
     if (!check_index(c, &array, index) || (value.kind != VALUE_PRIMITIVE && !check_element_type(c, array, &value)))
         return false;
     if (array.kind == VALUE_VIRTUAL) {

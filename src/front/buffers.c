@@ -1,5 +1,8 @@
 /* The producer for the raw memory accesses under java.nio's buffers, which become accesses to arrays. The classes
- * above them compile from their own bytecode. Memory is little-endian. */
+ * above them compile from their own bytecode. Memory is little-endian.
+ *
+ * The host presents a direct buffer as a view of an array (see BromoDirect). Such a buffer gets every address from its
+ * method ix(), which here gives an index into that array instead. */
 #include "front/compiler.h"
 
 typedef struct {
@@ -32,7 +35,56 @@ static const AccessType *access_type(const Method *method) {
     return NULL;
 }
 
-static bool find_elements(Compiler *c, Value base, Node *offset, Cell cell, Elements *found) {
+static bool is_direct_buffer(const Class *class) {
+    return class->loader == 0 && starts_with(class->name, "java/nio/Direct") && strstr(class->name, "Buffer");
+}
+
+/* The field that no buffer really has; BromoDirect.VIEW_FIELD is its offset. */
+static Field *view_field(Compiler *c) {
+    Class *buffer = c->classes->find(c->classes, NULL, "java/nio/Buffer");
+    Field *field = map_get(&c->synthetic_members, (uintptr_t)buffer, 0);
+    if (!field) {
+        field = arena_copy(c->arena, &(Field){buffer, "view", "Ljava/lang/Object;"}, sizeof *field);
+        describe_field(c, field, -1);
+        map_put(c->arena, &c->synthetic_members, (uintptr_t)buffer, 0, field);
+    }
+    return field;
+}
+
+static bool get_from_view(Compiler *c, Value buffer, const char *name, Value *result) {
+    bool made_here = buffer.kind != VALUE_REFERENCE;
+    for (uint32_t i = 0; !made_here && i < buffer.set->count; i++)
+        made_here = group_at(c, buffer.set->items[i])->place == NO_INDEX;
+    if (made_here)
+        return unsupported(c, "it makes a view of a direct buffer");
+    Value view;
+    if (!get_field(c, buffer, view_field(c), &view))
+        return false;
+    if (view.kind == VALUE_NULL || view.nullable)
+        return unsupported(c,
+                           "a direct buffer is a mapped file, foreign memory, or a misaligned view, or its memory is "
+                           "used with two sizes of element");
+    return get_field(c, view, class_resolve_field(exact_class(c, view), name, NULL), result);
+}
+
+static bool direct_index(Compiler *c, Call *call) {
+    Value first = {0};
+    if (!get_from_view(c, call->arguments[0], "first", &first))
+        return false;
+    Node *index = build_binary(&c->b, OP_ADD, first.node, call->arguments[1].node);
+    call->result = primitive(build_convert(&c->b, TYPE_I64, index));
+    return true;
+}
+
+static bool find_direct_elements(Compiler *c, Value buffer, Node *index, Cell cell, Elements *found) {
+    if (!get_from_view(c, buffer, "memory", &found->array))
+        return false;
+    found->index = build_convert(&c->b, TYPE_I32, index);
+    found->count = 1U << cell_shift(cell) >> cell_shift(descriptor_cell(exact_class(c, found->array)->name + 1));
+    return true;
+}
+
+static bool find_heap_elements(Compiler *c, Value base, Node *offset, Cell cell, Elements *found) {
     Builder *b = &c->b;
     const Class *class = exact_class(c, base);
     if (!class || !same_text(class->name, "[B"))
@@ -80,13 +132,18 @@ static const Frame *calling_buffer(const Compiler *c) {
 }
 
 Produced produce_buffer_access(Compiler *c, Call *call) {
+    if (is_direct_buffer(call->method->owner) && same_text(call->method->name, "ix"))
+        return produced(direct_index(c, call));
     const AccessType *type = access_type(call->method);
-    if (!type || !calling_buffer(c))
+    const Frame *caller = type ? calling_buffer(c) : NULL;
+    if (!caller)
         return PRODUCER_PASSED;
     /* The slots are the Unsafe, the object, the offset's two, and then any value. */
     const Value *slots = call->arguments;
     Elements elements = {0};
-    return produced(find_elements(c, slots[1], slots[2].node, type->cell, &elements) &&
-                    (*call->method->name == 'g' ? read_elements(c, elements, type->cell, &call->result)
-                                                : write_elements(c, elements, slots[4].node)));
+    bool found = is_direct_buffer(caller->method->owner) && slots[1].kind == VALUE_NULL
+                     ? find_direct_elements(c, caller->arguments[0], slots[2].node, type->cell, &elements)
+                     : find_heap_elements(c, slots[1], slots[2].node, type->cell, &elements);
+    return produced(found && (*call->method->name == 'g' ? read_elements(c, elements, type->cell, &call->result)
+                                                         : write_elements(c, elements, slots[4].node)));
 }

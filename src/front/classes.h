@@ -16,6 +16,7 @@ enum {
     ACC_NATIVE = 0x100,
     ACC_INTERFACE = 0x200,
     ACC_ABSTRACT = 0x400,
+    ACC_ENUM = 0x4000,
 };
 
 typedef struct Class Class;

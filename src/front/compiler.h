@@ -24,26 +24,28 @@ typedef enum {
     VALUE_NULL,
     VALUE_REFERENCE, /* an object in memory: the host's, or one that the kernel allocated */
     VALUE_VIRTUAL,
-    VALUE_SCRATCH, /* a primitive array in the lane's scratch memory */
+    VALUE_SCRATCH, /* a primitive array in the lane's scratch memory, or a table of such rows */
 } ValueKind;
 
 typedef struct {
     ValueKind kind;
-    bool nullable;   /* reference */
-    uint32_t object; /* virtual: its place in the heap */
-    Node *node;      /* primitive; reference; scratch: its offset */
-    Node *present;   /* virtual, scratch: false when the value is null */
-    Node *length;    /* scratch */
-    const Set *set;  /* reference: its possible groups; scratch: its possible allocation sites */
-    Class *class;    /* scratch */
+    bool nullable;    /* reference */
+    uint32_t object;  /* virtual: its place in the heap */
+    Node *node;       /* primitive; reference; scratch: its offset */
+    Node *present;    /* virtual, scratch: false when the value is null */
+    Node *length;     /* scratch */
+    Node *row_length; /* scratch, if it is a table */
+    const Set *set;   /* reference: its possible groups; scratch: its possible allocation sites */
+    Class *class;     /* scratch */
 } Value;
 
 /* Never changed once it is in a heap, so that states can share it. */
 typedef struct {
     Class *class;
     const Set *sites;
-    bool frozen; /* it was merged by value: changing or comparing it would show that it is a copy */
-    Value real;  /* once it has been put in memory */
+    bool frozen;  /* it was merged by value: changing or comparing it would show that it is a copy */
+    Value origin; /* the host's object that a merge copied it from; null where the item made it */
+    Value real;   /* once it has been put in memory */
     uint32_t count;
     Value fields[]; /* or elements */
 } Object;
@@ -94,7 +96,7 @@ typedef enum { LEVEL_VIRTUAL, LEVEL_SCRATCH, LEVEL_HEAP } Level;
 /* A bytecode that allocates, in one chain of calls. */
 typedef struct {
     Level level;
-    bool primitive_array;
+    bool fits_scratch;
     uint32_t allocated_at; /* the node count when it was last parsed */
 } AllocationSite;
 
@@ -201,6 +203,8 @@ void roll_back(Compiler *c, Checkpoint to);
 Value job_object(Compiler *c);
 Value mirror_of(Compiler *c, Class *class);
 Value string_constant(Compiler *c, const char *text);
+/* Adds a field to the shape. field_facts() does so for the fields that classes declare. */
+void describe_field(Compiler *c, Field *field, int64_t offset);
 FieldFacts *field_facts(Compiler *c, Field *field);
 /* The reference in a field of one object, which the kernel never writes. VALUE_NONE if the chain is too long. */
 Value single_reference(Compiler *c, uint32_t group, Field *field, bool constant);
@@ -227,6 +231,7 @@ Value materialize(Compiler *c, Value value);
 /* Makes these sites allocate in a more general way, and restarts. */
 noreturn void escalate(Compiler *c, const Set *sites);
 uint32_t scratch_region(Compiler *c, Cell cell);
+Value scratch_row(Compiler *c, Value table, Node *index);
 
 /* objects.c */
 bool get_field(Compiler *c, Value holder, Field *field, Value *result);
@@ -313,6 +318,10 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
 bool invoke_lambda(Compiler *c, Class *class, Call *call);
 bool class_is_box(const Class *class);
 
+/* switches.c */
+bool switch_on_patterns(Compiler *c, MemberReference site, const ClassFile *file, const Value *arguments,
+                        Value *result);
+
 /* records.c */
 bool invoke_record_method(Compiler *c, const char *name, const ConstantPool *pool, const Bootstrap *bootstrap,
                           Value *arguments, Value *result);
@@ -337,8 +346,17 @@ static inline Produced produced(bool returned) {
     return returned ? PRODUCER_RETURNED : PRODUCER_FAULTED;
 }
 
+static inline uint32_t bootstrap_argument(const Bootstrap *bootstrap, size_t position) {
+    return u2_at(bootstrap->arguments + 2 * position);
+}
+
 static inline Object *object_of(const Compiler *c, Value value) {
     return c->heap.items[value.object];
+}
+
+/* Whether changing, locking or comparing it would go wrong. */
+static inline bool may_be_copy(const Object *object) {
+    return object->frozen || object->origin.kind == VALUE_REFERENCE;
 }
 
 static inline Group *group_at(const Compiler *c, uint32_t index) {

@@ -125,7 +125,7 @@ static MemberReference handle_member(const ConstantPool *pool, uint32_t handle) 
 }
 
 static uint32_t integer_argument(const ConstantPool *pool, const Bootstrap *bootstrap, uint32_t index) {
-    return u4_at(pool_entry(pool, u2_at(bootstrap->arguments + (size_t)2 * index), CONSTANT_INTEGER));
+    return u4_at(pool_entry(pool, bootstrap_argument(bootstrap, index), CONSTANT_INTEGER));
 }
 
 /* altMetafactory's further arguments are its flags, and then counted lists of marker interfaces and of bridges. */
@@ -138,10 +138,10 @@ static bool adds_members(const ConstantPool *pool, const Bootstrap *bootstrap) {
 
 static Class *define_lambda(Compiler *c, Class *context, MemberReference site, const ConstantPool *pool,
                             const Bootstrap *bootstrap) {
-    uint32_t handle = u2_at(bootstrap->arguments + 2);
+    uint32_t handle = bootstrap_argument(bootstrap, 1);
     MemberReference target = handle_member(pool, handle);
     Lambda *lambda = arena_new(c->arena, Lambda);
-    lambda->descriptor = pool_text(pool, u2_at(bootstrap->arguments + 4), CONSTANT_METHOD_TYPE);
+    lambda->descriptor = pool_text(pool, bootstrap_argument(bootstrap, 2), CONSTANT_METHOD_TYPE);
     lambda->kind = *pool_entry(pool, handle, CONSTANT_METHOD_HANDLE);
     lambda->target_class = c->classes->find(c->classes, context, pool_text(pool, target.owner, CONSTANT_CLASS));
     if (lambda->target_class)
@@ -173,27 +173,6 @@ static bool make_lambda(Compiler *c, Class *class, const Value *captures, Value 
     return true;
 }
 
-/* A switch on types: the first label from `start` on that the value is an instance of; -1 for null. */
-static bool switch_on_type(Compiler *c, const ConstantPool *pool, const Bootstrap *bootstrap, const Value *arguments,
-                           Value *result) {
-    Builder *b = &c->b;
-    Node *chosen = build_int(b, (int32_t)bootstrap->argument_count);
-    for (uint32_t i = bootstrap->argument_count; i-- > 0;) {
-        uint32_t label = u2_at(bootstrap->arguments + (size_t)2 * i);
-        Class *class =
-            pool_tag(pool, label) == CONSTANT_CLASS && arguments[0].kind != VALUE_PRIMITIVE
-                ? c->classes->find(c->classes, c->frame->method->owner, pool_text(pool, label, CONSTANT_CLASS))
-                : NULL;
-        if (!class)
-            return unsupported(c, "a pattern switch has constant labels");
-        Node *reached = build_with_const(b, OP_LT, arguments[1].node, i + 1);
-        chosen = build_select(b, build_binary(b, OP_AND, reached, is_instance(c, arguments[0], class)),
-                              build_int(b, (int32_t)i), chosen);
-    }
-    *result = primitive(build_select(b, value_is_null(c, arguments[0]), build_int(b, -1), chosen));
-    return true;
-}
-
 bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *result) {
     Class *context = c->frame->method->owner;
     MemberReference site = pool_member(&context->pool, constant);
@@ -205,8 +184,8 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
     const Bootstrap *bootstrap = &file->bootstraps.items[site.owner];
     MemberReference linker = handle_member(&file->pool, bootstrap->handle);
     const char *linker_class = pool_text(&file->pool, linker.owner, CONSTANT_CLASS);
-    if (same_text(linker_class, "java/lang/runtime/SwitchBootstraps") && same_text(linker.name, "typeSwitch"))
-        return switch_on_type(c, &file->pool, bootstrap, arguments, result);
+    if (same_text(linker_class, "java/lang/runtime/SwitchBootstraps") && same_text(linker.name, site.name))
+        return switch_on_patterns(c, site, file, arguments, result);
     if (same_text(linker_class, "java/lang/runtime/ObjectMethods"))
         return invoke_record_method(c, site.name, &file->pool, bootstrap, arguments, result);
     if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || adds_members(&file->pool, bootstrap))

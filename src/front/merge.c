@@ -68,7 +68,7 @@ static Node *merge_member(Merger *m, const Value *values, size_t member, Node *i
         if (values[i].kind == VALUE_NULL)
             nodes[i] = if_null;
         else if (values[i].kind != VALUE_NONE)
-            nodes[i] = *(Node *const *)(const void *)((const char *)&values[i] + member);
+            memcpy((void *)&nodes[i], (const char *)&values[i] + member, sizeof(Node *));
     }
     return merge_nodes(m, nodes);
 }
@@ -96,11 +96,12 @@ static Value merge_references(Merger *m, const Value *values) {
 
 static Value merge_scratch(Merger *m, const Value *values) {
     Value merged = {.kind = VALUE_SCRATCH, .set = union_of_sets(m, values)};
-    bool fits = m->merge->kind != MERGE_BY_VALUE;
+    bool fits = m->merge->kind != MERGE_BY_VALUE, is_table = false;
     for (uint32_t i = 0; i < m->count; i++) {
         fits &=
             values[i].kind != VALUE_REFERENCE && (!values[i].class || !merged.class || values[i].class == merged.class);
         merged.class = values[i].class ? values[i].class : merged.class;
+        is_table |= values[i].row_length != NULL;
     }
     /* The next iteration would allocate over it. */
     if (fits && m->merge->kind == MERGE_LOOP)
@@ -114,11 +115,13 @@ static Value merge_scratch(Merger *m, const Value *values) {
     }
     merged.node = merge_member(m, values, offsetof(Value, node), NULL);
     merged.length = merge_member(m, values, offsetof(Value, length), NULL);
+    if (is_table)
+        merged.row_length = merge_member(m, values, offsetof(Value, row_length), NULL);
     merged.present = merge_presence(m, values);
     return merged;
 }
 
-/* A host object whose fields the kernel never writes can stand beside virtual ones as a frozen copy. */
+/* A host object whose fields the kernel never writes can stand beside virtual ones as a copy that knows its origin. */
 static bool can_copy(Compiler *c, Value value, Class *class) {
     if (value.kind != VALUE_REFERENCE || value.nullable || class_is_array(class) || exact_class(c, value) != class)
         return false;
@@ -151,6 +154,11 @@ static void merge_fields(Merger *m, const Value *sources, Object *merged, const 
             fields[i] = source_field(m, i, sources[i], merged, position);
         merged->fields[position] = merge_values(m, fields, path);
     }
+    for (uint32_t i = 0; i < m->count; i++)
+        fields[i] = sources[i].kind == VALUE_VIRTUAL     ? source_object(m, i, sources[i])->origin
+                    : sources[i].kind == VALUE_REFERENCE ? sources[i]
+                                                         : (Value){.kind = VALUE_NONE};
+    merged->origin = merge_values(m, fields, path);
 }
 
 static bool covers(const Merger *m, const Pairing *pairing, const Value *values) {
@@ -166,7 +174,6 @@ static bool covers(const Merger *m, const Pairing *pairing, const Value *values)
 static void claim_sources(Merger *m, const Value *values, uint32_t result) {
     Object **results = m->merge->state.heap.items;
     for (uint32_t i = 0; i < m->count; i++) {
-        results[result]->frozen |= values[i].kind == VALUE_REFERENCE;
         if (values[i].kind != VALUE_VIRTUAL)
             continue;
         uint32_t *claim = &m->claims[i][values[i].object];
@@ -204,6 +211,8 @@ static uint32_t merge_objects(Merger *m, const Value *values, const Path *outer)
         path.sites = set_union(m->c, path.sites, object->sites);
         model = object;
     }
+    if (!model)
+        bail(m->c->arena, STATUS_BUG, "objects are merged, but none is virtual");
     for (uint32_t i = 0; i < m->count; i++)
         fits = fits && (values[i].kind <= VALUE_NULL || values[i].kind == VALUE_VIRTUAL ||
                         can_copy(m->c, values[i], model->class));

@@ -28,17 +28,29 @@ static bool check_not_volatile(Compiler *c, const Field *field) {
     return unsupported(c, "it uses the volatile field %s.%s", class_display_name(c->arena, field->owner), field->name);
 }
 
+/* These fields describe a pixel format. Without their values, each pixel would need the code for all formats. */
+static bool selects_code(const Field *field) {
+    const Class *owner = field->owner;
+    return owner->loader == 0 && starts_with(owner->name, "java/awt/image/") && strchr("IZ", *field->descriptor) &&
+           (strstr(owner->name, "ColorModel") || same_text(field->name, "numDataElements"));
+}
+
 static Value read_unwritten_single(Compiler *c, uint32_t group, Field *field) {
     bool constant = group_at(c, group)->constant && never_changes(field);
     ShapeField where = c->shape->fields.items[field->facts->index];
     if (where.cell == CELL_REF)
         return single_reference(c, group, field, constant);
-    if (!constant)
-        return primitive(graph_arg(c->graph, cell_type(where.cell), ARG_FIELD, group, field->facts->index));
+    Node *arg = constant ? NULL : graph_arg(c->graph, cell_type(where.cell), ARG_FIELD, group, field->facts->index);
+    if (arg && !selects_code(field))
+        return primitive(arg);
     Heap *heap = c->binding.heap;
     int64_t bits =
         heap->read(heap, c->binding.groups.items[group].members.items[0], where.offset, cell_shift(where.cell));
-    return primitive(build_narrow(&c->b, where.cell, graph_const(c->graph, cell_type(where.cell), bits)));
+    Node *value = build_narrow(&c->b, where.cell, graph_const(c->graph, cell_type(where.cell), bits));
+    /* The guard is proven for each launch, so another value gets another kernel. */
+    if (arg)
+        require(c, build_binary(&c->b, OP_EQ, arg, value), "a pixel format changes");
+    return primitive(value);
 }
 
 static bool has_host_group(Compiler *c, const Set *groups) {
@@ -79,7 +91,7 @@ bool get_static(Compiler *c, Field *field, Value *result) {
 }
 
 void set_virtual(Compiler *c, Value holder, uint32_t position, Value value) {
-    if (object_of(c, holder)->frozen)
+    if (may_be_copy(object_of(c, holder)))
         escalate(c, object_of(c, holder)->sites);
     Object *changed = object_copy(c, object_of(c, holder));
     changed->fields[position] = value;
@@ -205,7 +217,7 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
         return unsupported(c, "it compares the identity of a box or lambda that it made");
     for (int side = 0; side < 2 && !same_virtual; side++) {
         Value value = side ? y : x;
-        if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen && !class_is_box(exact_class(c, value)))
+        if (value.kind == VALUE_VIRTUAL && may_be_copy(object_of(c, value)) && !class_is_box(exact_class(c, value)))
             escalate(c, object_of(c, value)->sites);
     }
     if (x.kind == VALUE_REFERENCE && y.kind == VALUE_REFERENCE) {
@@ -224,8 +236,8 @@ bool is_private(Compiler *c, Value value) {
         return false;
     if (value.kind == VALUE_REFERENCE)
         return !c->publishes && !has_host_group(c, value.set);
-    /* A frozen copy may stand for one of the host's objects. In memory, it shows which. */
-    if (value.kind == VALUE_VIRTUAL && object_of(c, value)->frozen)
+    /* A copy may stand for one of the host's objects. In memory, it shows which. */
+    if (value.kind == VALUE_VIRTUAL && may_be_copy(object_of(c, value)))
         escalate(c, object_of(c, value)->sites);
     return true;
 }

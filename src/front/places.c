@@ -85,13 +85,15 @@ Value string_constant(Compiler *c, const char *text) {
     return single(c, (Edge){.kind = EDGE_STRING, .string = text}, hash, true);
 }
 
+void describe_field(Compiler *c, Field *field, int64_t offset) {
+    field->facts = arena_new(c->arena, FieldFacts);
+    field->facts->index = c->shape->fields.count;
+    vec_push(c->arena, &c->shape->fields, (ShapeField){offset, descriptor_cell(field->descriptor), NO_INDEX});
+}
+
 FieldFacts *field_facts(Compiler *c, Field *field) {
-    if (!field->facts) {
-        field->facts = arena_new(c->arena, FieldFacts);
-        field->facts->index = c->shape->fields.count;
-        int64_t offset = field->owner->lambda ? 0 : c->classes->field_offset(c->classes, field);
-        vec_push(c->arena, &c->shape->fields, (ShapeField){offset, descriptor_cell(field->descriptor), NO_INDEX});
-    }
+    if (!field->facts)
+        describe_field(c, field, field->owner->lambda ? 0 : c->classes->field_offset(c->classes, field));
     return field->facts;
 }
 

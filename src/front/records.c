@@ -5,8 +5,7 @@
 enum { FIRST_GETTER = 2, REF_GET_FIELD = 1 };
 
 static Field *component_field(Compiler *c, const ConstantPool *pool, const Bootstrap *bootstrap, uint32_t argument) {
-    const uint8_t *handle =
-        pool_entry(pool, u2_at(bootstrap->arguments + (size_t)2 * argument), CONSTANT_METHOD_HANDLE);
+    const uint8_t *handle = pool_entry(pool, bootstrap_argument(bootstrap, argument), CONSTANT_METHOD_HANDLE);
     MemberReference member = pool_member(pool, u2_at(handle + 1));
     Field *field =
         *handle == REF_GET_FIELD ? class_resolve_field(c->frame->method->owner, member.name, member.descriptor) : NULL;

@@ -9,6 +9,7 @@ typedef struct {
  * needs that. A class's entry also covers the methods that it inherits. */
 static const Substitution substitutions[] = {
     {"java/awt/image/ColorModel", "dev/bromo/subst/ImageSubstitutions"},
+    {"java/awt/image/ComponentColorModel", "dev/bromo/subst/ImageSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/MathSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},

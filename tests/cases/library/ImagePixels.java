@@ -33,6 +33,9 @@ public class ImagePixels {
         filter(BufferedImage.TYPE_3BYTE_BGR);
         filter(BufferedImage.TYPE_4BYTE_ABGR);
         filter(BufferedImage.TYPE_BYTE_GRAY);
+        filter(BufferedImage.TYPE_USHORT_GRAY);
+        filter(BufferedImage.TYPE_INT_ARGB_PRE);
+        filter(BufferedImage.TYPE_4BYTE_ABGR_PRE);
         Check.exact("colors", IntStream.range(0, 1003).parallel().map(i -> {
             Color color = i % 9 == 0 ? Color.ORANGE : Color.getHSBColor(i / 1003f, 0.8f, 0.9f);
             return color.darker().getRGB() + new Color(i / 1003f, 0.5f, 1f).getRGB();

@@ -134,6 +134,30 @@ public class ListsAndArrays {
             }
             return paths[paths.length - 1][paths[0].length - 1];
         });
+        each("chosenTable", i -> {
+            byte[][] narrow = new byte[9 + i % 3][i % 4];
+            byte[][] table = i % 4 > 0 ? narrow : new byte[12][5];
+            Arrays.fill(table[i % 9], (byte) i);
+            return Arrays.hashCode(table[4]) + narrow[8].length + (narrow[i % 3] == narrow[1] ? 1000 : 0);
+        });
+        each("swappedRows", i -> {
+            int[][] table = new int[2 + i % 4][3];
+            table[0][1] = i;
+            int[] first = table[0];
+            table[0] = table[i % 2];
+            table[1] = first;
+            return table[0][1] * 2L + table[1][1];
+        });
+        each("keptRow", i -> {
+            int[] last = {i, 1};
+            for (int k = 0; k < i % 4; k++) {
+                int[][] table = new int[10][2];
+                table[k][0] = last[0] + last[1];
+                table[k][1] = last[0];
+                last = table[k];
+            }
+            return last[0] * 3L + last[1];
+        });
         each("matrix", i -> {
             int[][] matrix = new int[3][3];
             for (int k = 0; k < 9; k++) {

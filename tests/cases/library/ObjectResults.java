@@ -80,6 +80,12 @@ public class ObjectResults {
     static void reduced() {
         List<Point> points = IntStream.range(0, 1003).mapToObj(ObjectResults::point).toList();
         Check.exact("identity", points.parallelStream().reduce(new Point(0, 0), Point::plus));
+        Point none = new Point(0, 0);
+        Check.exact("sameIdentity", none == points.parallelStream().filter(p -> p.id() < 0).reduce(none, Point::plus));
+        List<Point> mixed = items().mapToObj(i -> i % 3 == 0 ? points.get(i) : i % 3 == 1 ? point(i) : none).toList();
+        Check.exact("keptIdentity", IntStream.range(0, 1003)
+                .map(i -> mixed.get(i) == points.get(i) ? 1 : mixed.get(i) == none ? 2 : 3).toArray());
+        Check.exact("mixed", mixed.toArray());
         Check.exact("optional", items().mapToObj(ObjectResults::point).reduce(Point::plus));
         Check.exact("combiner", points.parallelStream().reduce(0L, (sum, p) -> sum + p.id(), Long::sum));
         Point heaviest = points.parallelStream().max(Comparator.comparingDouble(Point::weight)).orElseThrow();

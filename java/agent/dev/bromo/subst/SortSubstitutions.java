@@ -2,37 +2,54 @@ package dev.bromo.subst;
 
 /**
  * Replaces the sorts under {@code Arrays.sort} of primitives, whose callers have checked the range. The JDK's take
- * seconds to compile, recurse and allocate; a heap sort does none of that. The tests of the array's type fold away.
+ * seconds to compile, recurse and allocate; these do none of that. The tests of the array's type fold away.
  */
 public final class SortSubstitutions {
+    private static final int LONGEST_NETWORK = 32;
+
     private SortSubstitutions() {}
 
     public static void sort(byte[] array, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(char[] array, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(short[] array, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(int[] array, int parallelism, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(long[] array, int parallelism, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(float[] array, int parallelism, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
     }
 
     public static void sort(double[] array, int parallelism, int from, int to) {
-        heapSort(array, from, to - from);
+        sortRange(array, from, to - from);
+    }
+
+    private static void sortRange(Object array, int from, int length) {
+        if (length > LONGEST_NETWORK) {
+            heapSort(array, from, length);
+            return;
+        }
+        // An insertion sort that never stops early, so that all lanes are at the same elements.
+        for (int end = 1; end < length; end++) {
+            for (int i = from + end; i > from; i--) {
+                if (precedes(array, i, i - 1)) {
+                    swap(array, i, i - 1);
+                }
+            }
+        }
     }
 
     private static void heapSort(Object array, int from, int length) {
