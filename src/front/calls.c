@@ -2,6 +2,8 @@
 #include "front/compiler.h"
 
 enum { MAX_NODES = 150000, MAX_INLINE_DEPTH = 200, MAX_DISPATCH_TARGETS = 32 };
+/* Code that is taken back, and whole attempts, keep their memory, so this bounds the time that parsing takes too. */
+enum { MAX_PARSER_BYTES = 512 << 20 };
 
 uint32_t argument_slots(const char *descriptor) {
     uint32_t slots = 0;
@@ -54,7 +56,8 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
     if (method->recursive)
         return produced(call_function(c, call));
     limit_inlined_recursion(c, call);
-    if (c->graph->node_count > MAX_NODES || (c->frame && c->frame->depth > MAX_INLINE_DEPTH))
+    if (c->graph->node_count > MAX_NODES || c->arena->size > MAX_PARSER_BYTES ||
+        (c->frame && c->frame->depth > MAX_INLINE_DEPTH))
         decline(c, "it is too large to compile");
     return produced(inline_bytecode(c, call));
 }

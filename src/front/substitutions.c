@@ -3,6 +3,7 @@
 
 typedef struct {
     const char *class, *replacements;
+    bool only_native;
 } Substitution;
 
 /* A replacement is a public static method with the original's name and parameters, and the receiver before them if it
@@ -13,6 +14,7 @@ static const Substitution substitutions[] = {
     {"java/lang/Math", "dev/bromo/subst/MathSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},
+    {"java/lang/StrictMath", "dev/bromo/subst/StrictSubstitutions", .only_native = true},
     {"java/lang/String", "dev/bromo/subst/StringSubstitutions"},
     {"java/lang/System", "dev/bromo/subst/ArraySubstitutions"},
     {"java/util/Arrays", "dev/bromo/subst/ArraySubstitutions"},
@@ -28,6 +30,7 @@ static const Substitution substitutions[] = {
  * prefix of `class.method`. */
 static const char *const hopeless[] = {
     "java/io/",
+    "java/math/",
     "java/net/",
     "java/text/",
     "java/time/",
@@ -47,6 +50,7 @@ static const char *const hopeless[] = {
     "java/util/concurrent/Concurrent",
     "java/util/concurrent/ForkJoin",
     "java/util/concurrent/CountedCompleter",
+    "jdk/internal/misc/ScopedMemoryAccess.copy",
 };
 
 static bool is_hopeless(Compiler *c, const Method *method) {
@@ -75,6 +79,7 @@ static Method *find_replacement(Compiler *c, const Call *call) {
     const Class *receiver = method->modifiers & ACC_STATIC ? NULL : exact_class(c, call->arguments[0]);
     for (const Substitution *it = substitutions; it < substitutions + COUNT_OF(substitutions); it++) {
         bool applies = class_is(method->owner, it->class) || (receiver && class_is(receiver, it->class));
+        applies &= !it->only_native || (method->modifiers & ACC_NATIVE);
         Method *replacement = applies ? replacement_in(c, it, method) : NULL;
         if (replacement)
             return replacement;

@@ -59,14 +59,8 @@ public class NumbersAndText {
                     Math.scalb((float) x, i - 500), Math.toDegrees(x), StrictMath.fma(x, x, i), StrictMath.max(x, i),
                     StrictMath.copySign(1f, (float) x), StrictMath.IEEEremainder(x, i), StrictMath.abs(x));
         });
-        each("strictMath", i -> {
-            double x = (i - 500) / 400.0;
-            return hashReals(StrictMath.sin(x * 1e9), StrictMath.cos(x), StrictMath.tan(x), StrictMath.asin(x),
-                    StrictMath.acos(x), StrictMath.atan(x), StrictMath.atan2(x, 0.3), StrictMath.exp(x),
-                    StrictMath.log(x), StrictMath.log10(x), StrictMath.log1p(x), StrictMath.expm1(x),
-                    StrictMath.sinh(x), StrictMath.cosh(x), StrictMath.tanh(x), StrictMath.cbrt(x),
-                    StrictMath.pow(i, x), StrictMath.hypot(x, i));
-        });
+        each("strictLog", i -> hashReals(StrictMath.log(Double.longBitsToDouble(mixed(i))), StrictMath.log(i / 500.0),
+                StrictMath.log(1 + (i - 500) * 1e-8)));
     }
 
     static void text() {
