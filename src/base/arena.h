@@ -38,8 +38,9 @@ char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(
 #define arena_array(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (size_t)(count)))
 #define arena_new(arena, T) arena_array(arena, T, 1)
 
+/* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
-    return (value + alignment - 1) / alignment * alignment;
+    return (value + alignment - 1) & ~(alignment - 1);
 }
 
 /* A growable array in an arena. All zeroes is an empty one; growth moves the items. */

@@ -163,6 +163,15 @@ static bool has_column(const Group *group, uint32_t field) {
     return false;
 }
 
+static Range range_of_members(const RefVec *members) {
+    Ref lowest = INT32_MAX, highest = 0;
+    for (uint32_t i = 0; i < members->count; i++) {
+        lowest = MIN(lowest, members->items[i]);
+        highest = MAX(highest, members->items[i]);
+    }
+    return members->count ? (Range){lowest, highest} : EMPTY_RANGE;
+}
+
 static void lay_out_field(const Layout *l, uint32_t index) {
     const Image *image = l->image;
     const ShapeField *field = &image->shape->fields.items[index];
@@ -172,8 +181,7 @@ static void lay_out_field(const Layout *l, uint32_t index) {
     for (uint32_t group = 0; group < image->shape->groups.count; group++) {
         if (has_column(&image->shape->groups.items[group], index)) {
             has_fresh |= image->shape->groups.items[group].place == NO_INDEX;
-            vec_each (member, &image->binding->groups.items[group].members)
-                objects = range_union(objects, (Range){*member, *member});
+            objects = range_union(objects, range_of_members(&image->binding->groups.items[group].members));
         }
     }
     void *column = lay_out_column(l, field->region, objects, has_fresh);

@@ -80,6 +80,7 @@ static void bind(void *context) {
     Job *job = r->run->job;
     const Graph *graph = r->kernel->graph;
     job->reset(job);
+    job->heap->expected_count = r->kernel->last_object_count;
     r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
     const Kernel *kernel = r->kernel;
     r->misfit = job->redefinitions(job, kernel->code_classes.items, kernel->code_classes.count) != kernel->redefinitions
@@ -90,6 +91,7 @@ static void bind(void *context) {
                                                           : NULL;
     if (r->misfit)
         return;
+    r->kernel->last_object_count = job->heap->count + 1;
     int64_t *args = arena_array(&r->arena, int64_t, graph->args.count);
     vec_each (arg, &graph->args)
         args[arg->node->value] =

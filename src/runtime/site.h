@@ -19,6 +19,7 @@ typedef struct {
     Vec(int32_t) awaited_classes;
     Vec(int32_t) code_classes; /* with `redefinitions`, as in ClassSource */
     int64_t redefinitions;
+    atomic_uint last_object_count;
     _Atomic(const char *) declined;
 } Kernel;
 

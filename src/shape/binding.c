@@ -2,6 +2,7 @@
 
 /* Past these, marshalling could not pay, and types are too mixed to dispatch on. */
 enum { MAX_OBJECTS = 1 << 28, MAX_CLASSES_IN_PLACE = 256 };
+enum { FEW_OBJECTS = 4096 };
 
 void binding_check_heap(const Binding *binding) {
     if (binding->heap->failed)
@@ -12,6 +13,8 @@ static ObjectHeader *room_for(Binding *b, size_t more) {
     size_t total = b->heap->count + more + 1;
     if (total > MAX_OBJECTS)
         bail(b->arena, STATUS_UNSUPPORTED, "it reaches more than %d objects", MAX_OBJECTS);
+    /* The first large batch is a sign that the launch is like the last one. */
+    total = total > FEW_OBJECTS ? MAX(total, b->heap->expected_count) : total;
     vec_reserve(b->arena, &b->first_group, total);
     return vec_reserve(b->arena, &b->headers, total);
 }
@@ -83,33 +86,61 @@ static bool enrol(Binding *b, uint32_t index, Ref object) {
     return true;
 }
 
-static void admit(Binding *b, uint32_t place_index, Ref object, uint32_t expected) {
+/* Gives the object's group; NO_INDEX if it has none. */
+static uint32_t admit(Binding *b, uint32_t place_index, Ref object) {
     Place *place = &b->shape->places.items[place_index];
     if (object == NULL_REF) {
         observe(b, place, &place->nullable, true, "a reference is null");
-        return;
+        return NO_INDEX;
     }
     uint32_t index = find_group(b, place_index, object);
     if (index == NO_INDEX) {
         b->mismatch = "an object has another class";
-        return;
+        return NO_INDEX;
     }
     Group *group = &b->shape->groups.items[index];
     BoundGroup *bound = &b->groups.items[index];
     if (group->single && bound->members.count && bound->members.items[0] != object)
         b->mismatch = "two references are no longer the same";
     if (b->mismatch || !enrol(b, index, object))
-        return;
+        return NO_INDEX;
     int32_t length = b->headers.items[object].length;
     if (!bound->members.count) {
         bound->min_length = bound->max_length = length;
-        vec_reserve(b->arena, &bound->members, place->groups.count == 1 ? expected : 1);
     } else if (length < bound->min_length || length > bound->max_length) {
         bound->min_length = MIN(bound->min_length, length);
         bound->max_length = MAX(bound->max_length, length);
         observe(b, place, &group->ragged, group->even_lengths, "arrays differ in length");
     }
     vec_push(b->arena, &bound->members, object);
+    return index;
+}
+
+/* Most objects are new, and just like the one before; this takes those until it meets another. */
+static uint32_t admit_alike(Binding *b, uint32_t group, const Ref *objects, uint32_t count) {
+    BoundGroup *bound = &b->groups.items[group];
+    vec_reserve(b->arena, &bound->members, (size_t)bound->members.count + count);
+    const ObjectHeader *headers = b->headers.items;
+    uint32_t *first_group = b->first_group.items, taken = 0;
+    Ref *members = bound->members.items + bound->members.count;
+    int32_t class_id = b->shape->groups.items[group].class_id, shortest = bound->min_length, longest = bound->max_length;
+    for (; taken < count; taken++) {
+        Ref object = objects[taken];
+        if (headers[object].class_id != class_id || headers[object].length < shortest || headers[object].length > longest || first_group[object])
+            break;
+        first_group[object] = group + 1;
+        members[taken] = object;
+    }
+    bound->members.count += taken;
+    return taken;
+}
+
+static void admit_all(Binding *b, uint32_t place, const Ref *objects, uint32_t count) {
+    for (uint32_t i = 0; i < count && !b->mismatch;) {
+        uint32_t group = admit(b, place, objects[i++]);
+        if (group != NO_INDEX && i < count && b->shape->places.items[place].groups.count == 1)
+            i += admit_alike(b, group, objects + i, count - i);
+    }
 }
 
 static bool wants_unique(const Binding *b, const Edge *edge) {
@@ -119,21 +150,27 @@ static bool wants_unique(const Binding *b, const Edge *edge) {
 /* A field is read once, so that every group that holds the object sees the same target. */
 static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
     RefVec *targets = &b->targets.items[edge->field];
-    Ref *unread = arena_array(b->arena, Ref, 2 * (size_t)count), *found = unread + count;
-    uint32_t unread_count = 0;
+    const Ref *unread = from;
+    Ref *found = arena_array(b->arena, Ref, count);
+    uint32_t unread_count = count, known = targets->count, end = known;
     for (uint32_t i = 0; i < count; i++)
-        targets->count = MAX(targets->count, (uint32_t)from[i] + 1);
-    vec_reserve(b->arena, targets, targets->count);
-    for (uint32_t i = 0; i < count; i++)
-        if (!targets->items[from[i]])
-            unread[unread_count++] = from[i];
-    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge),
-                    found, room_for(b, unread_count));
+        end = MAX(end, (uint32_t)from[i] + 1);
+    vec_reserve(b->arena, targets, targets->count = end);
+    if (known) {
+        Ref *some = arena_array(b->arena, Ref, count);
+        for (uint32_t i = unread_count = 0; i < count; i++)
+            if (!targets->items[from[i]])
+                some[unread_count++] = from[i];
+        unread = some;
+    }
+    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge), found,
+                    room_for(b, unread_count));
     binding_check_heap(b);
     for (uint32_t i = 0; i < unread_count; i++)
         targets->items[unread[i]] = found[i] + 1;
-    for (uint32_t i = 0; i < count && !b->mismatch; i++)
-        admit(b, edge->place, targets->items[from[i]] - 1, count);
+    for (uint32_t i = 0; i < count && unread_count < count; i++)
+        found[i] = targets->items[from[i]] - 1;
+    admit_all(b, edge->place, found, count);
 }
 
 static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
@@ -152,11 +189,8 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
     binding_check_heap(b);
     for (uint32_t i = 0; i < unread_count; found += headers[unread[i++]].length)
         map_put(b->arena, &b->elements, (uint64_t)unread[i], 0, found);
-    for (uint32_t i = 0; i < count; i++) {
-        const Ref *elements = binding_elements(b, from[i]);
-        for (int32_t k = 0; k < headers[from[i]].length && !b->mismatch; k++)
-            admit(b, edge->place, elements[k], (uint32_t)total);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        admit_all(b, edge->place, binding_elements(b, from[i]), (uint32_t)headers[from[i]].length);
 }
 
 static void follow_root(Binding *b, const Edge *edge) {
@@ -169,7 +203,7 @@ static void follow_root(Binding *b, const Edge *edge) {
     else
         b->heap->string(b->heap, edge->string, &root, headers);
     binding_check_heap(b);
-    admit(b, edge->place, root, 1);
+    admit(b, edge->place, root);
 }
 
 /* Returns whether there was anything new to follow it from. */

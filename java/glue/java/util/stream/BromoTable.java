@@ -43,7 +43,7 @@ class BromoTable {
 
     final void makeRoom(long size) {
         if (size > objects.length) {
-            objects = Arrays.copyOf(objects, (int) Math.max(size, 2L * objects.length));
+            objects = Arrays.copyOf(objects, (int) Math.min(2 * size + 64, Integer.MAX_VALUE - 8));
         }
     }
 
