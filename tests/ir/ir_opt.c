@@ -65,8 +65,8 @@ static LlvmTarget target_named(Arena *arena, const char *name) {
 static void run_passes(Arena *arena, Optimizer *optimizer, const char *list) {
     while (*list) {
         const char *name = take_item(arena, &list);
-        if (same_text(name, "teams") && !optimizer->checked)
-            bail(arena, STATUS_UNSUPPORTED, "the teams pass needs the fork pass");
+        if ((same_text(name, "teams") || same_text(name, "tiles")) && !optimizer->checked)
+            bail(arena, STATUS_UNSUPPORTED, "%s needs the fork pass", name);
         if (same_text(name, "all"))
             optimize(optimizer);
         else if (pass_named(name))

@@ -38,14 +38,13 @@ static void parallel(Heap *heap, uint32_t threads, void (*work)(void *context), 
         work(context);
 }
 
-/* The cpu device's move(), held to the size of a GPU's staging buffer. */
+/* The cpu device's move(), which must get these tests' spans in smaller batches. */
 static bool checked_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                          Status *status) {
     size_t size = 0;
     for (const Span *span = spans; span < spans + count; span++)
-        if (!span_is_zeroes(span))
-            size += align_up(span_size(span), TRANSFER_ALIGNMENT) + align_up(span_mark_count(span), TRANSFER_ALIGNMENT);
-    assert_true(size <= TRANSFER_BATCH);
+        size += span_staged_size(span);
+    assert_true(size <= 4 << 20);
     return cpu_device()->move(device, heap, base, spans, count, upload, status);
 }
 
