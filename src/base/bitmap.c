@@ -14,7 +14,8 @@ uint32_t bitmap_find(const uint32_t *bitmap, uint32_t from, uint32_t end, bool v
 void bitmap_set(uint32_t *bitmap, uint32_t from, uint32_t end) {
     for (; from < end; from = (from | 31) + 1) {
         uint32_t bits = end - from < 32 ? (1U << (end - from)) - 1 : UINT32_MAX;
-        __atomic_fetch_or(&bitmap[from / 32], bits << from % 32, __ATOMIC_RELAXED);
+        uint32_t *word = &bitmap[from / 32];
+        __atomic_fetch_or(word, bits << from % 32, __ATOMIC_RELAXED);
     }
 }
 

@@ -246,7 +246,7 @@ Value materialize(Compiler *c, Value value) {
     if (value.kind != VALUE_VIRTUAL)
         return value;
     Object *object = object_copy(c, object_of(c, value));
-    if (object->frozen && !class_is_box(object->class))
+    if (object->frozen && !lacks_identity(c, object->class))
         escalate(c, object->sites);
     bool is_array = class_is_array(object->class);
     Value made = new_in_heap(c, object->class, is_array ? build_int(&c->b, (int32_t)object->count) : NULL);

@@ -137,6 +137,7 @@ struct Compiler {
     Arena *arena;
     ClassSource *classes;
     GraphProducer device_producer;
+    bool relaxed;
     /* Facts, which outlast an attempt. */
     Shape *shape;
     Binding binding;
@@ -145,7 +146,7 @@ struct Compiler {
     Vec(Class *) lambda_classes;
     Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
     Map synthetic_members; /* classes for lambdas, and retyped fields */
-    bool uses_random, publishes;
+    bool boxes_have_identity, uses_random, publishes;
     /* One attempt. */
     Graph *graph;
     Builder b;
@@ -165,6 +166,8 @@ struct Compiler {
 const Set *set_of(Compiler *c, uint32_t count, const uint32_t *sorted_items);
 const Set *set_union(Compiler *c, const Set *x, const Set *y);
 Value primitive(Node *node);
+/* Marks a floating operation that was just built for the user's code, if bromo.relaxed is on. */
+Node *allow_relaxing(Compiler *c, Node *node);
 /* A condition as Java's 1 or 0. */
 Value truth_value(Compiler *c, Node *condition);
 Value reference(Compiler *c, Node *node, const Set *groups, bool nullable);
@@ -187,6 +190,8 @@ noreturn void decline(Compiler *c, const char *what);
 bool require(Compiler *c, Node *condition, const char *what);
 bool require_non_null(Compiler *c, Value *value);
 bool require_initialized(Compiler *c, Class *class);
+/* Neither the JDK's nor Bromo's. */
+bool is_users(const Frame *frame);
 const char *method_display_name(Compiler *c, const Method *method);
 noreturn void restart(Compiler *c);
 
@@ -244,6 +249,8 @@ Class *exact_class(Compiler *c, Value value);
 Node *is_in_groups(Compiler *c, Value value, const Set *groups);
 Node *is_instance(Compiler *c, Value value, Class *class);
 bool check_cast(Compiler *c, Value *value, Class *class);
+/* Until the kernel compares one, a box is only its value, and does not come from the JDK's caches. */
+bool lacks_identity(const Compiler *c, const Class *class);
 bool same_object(Compiler *c, Value x, Value y, Node **result);
 /* Whether no other thread can reach the object, so that locking it does nothing. */
 bool is_private(Compiler *c, Value value);

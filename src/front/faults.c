@@ -5,7 +5,7 @@ const char *method_display_name(Compiler *c, const Method *method) {
     return arena_format(c->arena, "%s.%s", class_display_name(c->arena, method->owner), method->name);
 }
 
-static bool is_users(const Frame *frame) {
+bool is_users(const Frame *frame) {
     const Class *class = frame->method->owner;
     return class->loader != 0 && !class->hidden && !starts_with(class->name, "dev/bromo/");
 }

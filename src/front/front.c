@@ -33,10 +33,11 @@ static void attempt(void *context) {
         build_jump(&c->b, c->b.parent, 0, NULL);
 }
 
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer) {
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed) {
     Compiler *c = arena_new(arena, Compiler);
     c->arena = arena;
     c->classes = classes;
+    c->relaxed = relaxed;
     c->device_producer = device_producer;
     c->shape = arena_new(arena, Shape);
     c->binding = (Binding){.arena = arena, .heap = heap, .shape = c->shape, .grows = true};
@@ -49,7 +50,6 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         finish_shape(c);
         c->program.graph = c->graph;
         c->program.shape = c->shape;
-        c->program.binding = &c->binding;
         return c->program;
     }
     bail(arena, STATUS_UNSUPPORTED, "it makes too many kinds of object that outlive their method");

@@ -20,9 +20,8 @@ typedef Produced (*GraphProducer)(Compiler *c, Call *call);
 typedef struct {
     Graph *graph;
     Shape *shape;
-    Binding *binding;             /* the job's objects, as the compiler found them */
     Vec(int32_t) awaited_classes; /* items that reach these fault, because they are not initialised yet */
 } Program;
 
 /* `device_producer` may be null. Bails out if the job is beyond the compiler's limits. */
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer);
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed);

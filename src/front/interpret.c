@@ -92,7 +92,7 @@ static bool arithmetic(Compiler *c, Op op) {
     if ((op == OP_DIV || op == OP_REM) && type_is_integer(x->type) &&
         !require(c, build_not(&c->b, build_with_const(&c->b, OP_EQ, y, 0)), "it divides by zero"))
         return false;
-    return push_node(c, build_binary(&c->b, op, x, build_convert(&c->b, x->type, y)));
+    return push_node(c, allow_relaxing(c, build_binary(&c->b, op, x, build_convert(&c->b, x->type, y))));
 }
 
 static bool negate(Compiler *c) {

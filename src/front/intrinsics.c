@@ -44,7 +44,7 @@ static Node *build_operation(Compiler *c, Op op, const Call *call) {
             inputs[count++] = call->arguments[slot].node;
     if (op == OP_BITCAST)
         return build_bitcast(&c->b, inputs[0]);
-    Node *result = build_pure(&c->b, op, call->arguments->node->type, count, inputs);
+    Node *result = allow_relaxing(c, build_pure(&c->b, op, call->arguments->node->type, count, inputs));
     return build_convert(&c->b, cell_type(descriptor_cell(descriptor_result(call->method->descriptor))), result);
 }
 
@@ -188,7 +188,7 @@ Produced produce_intrinsic(Compiler *c, Call *call) {
             (!it->parameters || starts_with(method->descriptor, it->parameters)))
             return produced(it->build(c, call));
     /* Boolean's two instances are constants, which its own code finds. */
-    if (class_is_box(class) && same_text(method->name, "valueOf") && !strchr("LZ", method->descriptor[1]))
+    if (lacks_identity(c, class) && same_text(method->name, "valueOf") && !strchr("LZ", method->descriptor[1]))
         return produced(box(c, call));
     return PRODUCER_PASSED;
 }

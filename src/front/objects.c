@@ -172,16 +172,23 @@ bool check_cast(Compiler *c, Value *value, Class *class) {
     return true;
 }
 
-/* Whether two boxes of one value are the same object is up to the JDK's caches, and likewise for lambdas. */
-static bool has_unknown_identity(Compiler *c, Value value) {
+/* Whether it may be an object that the kernel made, of such a class. */
+static bool may_be(Compiler *c, Value value, bool (*test)(const Class *class)) {
     if (value.kind == VALUE_VIRTUAL)
-        return class_is_box(exact_class(c, value)) || exact_class(c, value)->lambda;
+        return test(exact_class(c, value));
     if (value.kind == VALUE_REFERENCE)
         set_each (group, value.set)
-            if (group_at(c, *group)->place == NO_INDEX &&
-                (class_is_box(group_class(c, *group)) || group_class(c, *group)->lambda))
+            if (group_at(c, *group)->place == NO_INDEX && test(group_class(c, *group)))
                 return true;
     return false;
+}
+
+static bool is_lambda(const Class *class) {
+    return class->lambda != NULL;
+}
+
+bool lacks_identity(const Compiler *c, const Class *class) {
+    return class_is_box(class) && !c->boxes_have_identity;
 }
 
 /* These compare identity only to save a call of equals(), so "different" is always a safe answer for a box. */
@@ -212,12 +219,18 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
     if (x.kind == VALUE_NULL || y.kind == VALUE_NULL || !may_share_class(c, x, y))
         return true;
     bool same_virtual = x.kind == VALUE_VIRTUAL && y.kind == VALUE_VIRTUAL && x.object == y.object;
-    bool unknown = !same_virtual && (has_unknown_identity(c, x) || has_unknown_identity(c, y));
-    if (unknown && !falls_back_on_equals(c->frame->method))
-        return unsupported(c, "it compares the identity of a box or lambda that it made");
+    if (!same_virtual && !falls_back_on_equals(c->frame->method)) {
+        if (may_be(c, x, is_lambda) || may_be(c, y, is_lambda))
+            return unsupported(c, "it compares the identity of a lambda that it made");
+        if (!c->boxes_have_identity && (may_be(c, x, class_is_box) || may_be(c, y, class_is_box))) {
+            c->boxes_have_identity = true;
+            restart(c);
+        }
+    }
     for (int side = 0; side < 2 && !same_virtual; side++) {
         Value value = side ? y : x;
-        if (value.kind == VALUE_VIRTUAL && may_be_copy(object_of(c, value)) && !class_is_box(exact_class(c, value)))
+        if (value.kind == VALUE_VIRTUAL && may_be_copy(object_of(c, value)) &&
+            !lacks_identity(c, exact_class(c, value)))
             escalate(c, object_of(c, value)->sites);
     }
     if (x.kind == VALUE_REFERENCE && y.kind == VALUE_REFERENCE) {
@@ -232,7 +245,7 @@ bool same_object(Compiler *c, Value x, Value y, Node **result) {
 
 bool is_private(Compiler *c, Value value) {
     value = value_resolve(c, &c->heap, value, &c->b);
-    if (has_unknown_identity(c, value))
+    if (may_be(c, value, is_lambda) || may_be(c, value, class_is_box))
         return false;
     if (value.kind == VALUE_REFERENCE)
         return !c->publishes && !has_host_group(c, value.set);

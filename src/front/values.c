@@ -39,6 +39,14 @@ Value truth_value(Compiler *c, Node *condition) {
     return primitive(build_select(&c->b, condition, build_int(&c->b, 1), build_int(&c->b, 0)));
 }
 
+Node *allow_relaxing(Compiler *c, Node *node) {
+    bool can_relax =
+        node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL || node->op == OP_DIV || node->op == OP_SQRT;
+    if (c->relaxed && can_relax && type_is_real(node->type) && node == c->b.parent->last && is_users(c->frame))
+        node->flags |= NODE_RELAXED;
+    return node;
+}
+
 Value reference(Compiler *c, Node *node, const Set *groups, bool nullable) {
     if (!groups || !groups->count)
         return (Value){.kind = VALUE_NULL};

@@ -104,7 +104,7 @@ int main(void) {
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
     for (uint64_t size; fread(&size, sizeof size, 1, stdin) == 1;) {
-        char *request = calloc(size + REQUEST_PARTS, 1);
+        char *request = size < memory_limit ? calloc(size + REQUEST_PARTS, 1) : NULL;
         if (!request || fread(request, 1, size, stdin) != size)
             fail("the request is incomplete");
         const char *parts[REQUEST_PARTS] = {request};

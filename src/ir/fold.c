@@ -83,6 +83,12 @@ static bool is_conversion_from(const Node *node, Type type) {
     return node->op == OP_CONVERT && node->inputs[0]->type == type;
 }
 
+static Node *narrow_root(Builder *b, const Node *root) {
+    Node *narrow = build_unary(b, OP_SQRT, root->inputs[0]->inputs[0]);
+    narrow->flags = root->flags;
+    return narrow;
+}
+
 static Node *fold_convert(Builder *b, Type type, Node *x) {
     if (x->type == type)
         return x;
@@ -92,7 +98,7 @@ static Node *fold_convert(Builder *b, Type type, Node *x) {
     if (widened_int || (is_conversion_from(x, TYPE_F32) && x->type == TYPE_F64))
         return build_convert(b, type, x->inputs[0]);
     if (type == TYPE_F32 && x->op == OP_SQRT && is_conversion_from(x->inputs[0], TYPE_F32))
-        return build_unary(b, OP_SQRT, x->inputs[0]->inputs[0]);
+        return narrow_root(b, x);
     /* Narrowing a sum of a widened int exposes that int's stride across lanes. */
     if (type == TYPE_I32 && x->type == TYPE_I64 && (x->op == OP_ADD || x->op == OP_SUB) &&
         (is_conversion_from(x->inputs[0], TYPE_I32) || is_conversion_from(x->inputs[1], TYPE_I32)))

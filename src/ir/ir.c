@@ -8,12 +8,13 @@ const OpInfo op_info[OP_COUNT] = {
 
 const char *const type_names[TYPE_COUNT] = {"void", "bool", "i32", "i64", "f32", "f64"};
 const char *const cell_names[CELL_COUNT] = {"i8", "i16", "u16", "i32", "i64", "f32", "f64", "ref"};
-const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven", "fresh", "metered", "spread", "unique", "tentative"};
+const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven", "fresh",     "metered", "spread",
+                                                      "unique", "tentative", "relaxed"};
 const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column", "header", "scratch", "shared", "runtime"};
 const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "heap", "fuel", "race"};
 const char *const arg_kind_names[ARG_KIND_COUNT] = {
-    "reference",     "field",        "data", "min_length", "max_length", "base", "dirty_bias",
-    "scratch_limit", "object_limit", "pool", "pool_size",  "fuel",       "seed"};
+    "reference",    "field", "data",      "min_length", "max_length", "base",       "dirty_bias", "scratch_limit",
+    "object_limit", "pool",  "pool_size", "fuel",       "seed",       "multiplier", "shift",      "extra_rows"};
 
 Graph *graph_new(Arena *arena) {
     Graph *graph = arena_new(arena, Graph);
@@ -124,11 +125,11 @@ void node_remove(Node *node) {
     *(node->next ? &node->next->previous : &node->parent->last) = node->previous;
 }
 
-void node_unwrap(Node *node) {
-    body_each (inner, node)
-        node_insert(node->parent, node, inner);
-    node->first = node->last = NULL;
-    node_remove(node);
+void node_unwrap(Node *construct) {
+    body_each (node, construct)
+        node_insert(construct->parent, construct, node);
+    construct->first = construct->last = NULL;
+    node_remove(construct);
 }
 
 void node_replace(Node *node, Node *replacement) {

@@ -49,7 +49,8 @@ enum {
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
     NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value */
     NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
-    NODE_FLAG_COUNT = 6,
+    NODE_RELAXED = 64,   /* floating operation: it need not round as Java says */
+    NODE_FLAG_COUNT = 7,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 
@@ -93,6 +94,7 @@ typedef struct {
     /* A scratch region has `fixed + scaled * ARG_SCRATCH_LIMIT` elements in each lane. */
     uint32_t fixed, scaled;
     bool persistent; /* scratch that starts zeroed and outlives the item */
+    bool is_panel;   /* scratch that only caches other memory, so filling it again changes nothing */
     /* Set by analyze_accesses(). */
     bool read, written, written_shared;
     bool only_added_to; /* by atomic additions whose results are unused */
@@ -112,8 +114,11 @@ typedef enum {
     ARG_OBJECT_LIMIT,  /* the first reference that cannot be allocated */
     ARG_POOL,          /* the address of the memory for new arrays, which lies above all copied arrays */
     ARG_POOL_SIZE,
-    ARG_FUEL, /* iterations of metered loops that one item may run */
-    ARG_SEED, /* random, and new for each launch */
+    ARG_FUEL,       /* iterations of metered loops that one item may run */
+    ARG_SEED,       /* random, and new for each launch */
+    ARG_MULTIPLIER, /* these two divide by the argument in slot `subject` */
+    ARG_SHIFT,
+    ARG_EXTRA_ROWS, /* set by the device for each call: how many rows after the first run in step with it */
     ARG_KIND_COUNT
 } ArgKind;
 extern const char *const arg_kind_names[ARG_KIND_COUNT];
@@ -159,6 +164,7 @@ typedef struct {
     Node *row_length; /* a const or arg, if the item is split into row and column */
     bool spread;      /* all lanes share one item */
     Tiling tiling;
+    uint32_t copies;    /* unless 0, the rows or iterations that run in step */
     uint32_t team_size; /* unless 0, the threads that share each item */
     bool scalar;        /* vectors would not pay, so items run one at a time */
     bool by_columns;    /* rows reuse what earlier rows packed for the same columns */
@@ -189,8 +195,8 @@ void node_add_input(Graph *graph, Node *node, Node *input);
 /* Inserts into the body of `parent`; at its end if `before` is null. */
 void node_insert(Node *parent, Node *before, Node *node);
 void node_remove(Node *node);
-/* Moves the body of `node` to where the node is, and removes the node. */
-void node_unwrap(Node *node);
+/* Moves the body of a construct to where that is, and removes the construct. */
+void node_unwrap(Node *construct);
 /* Removes `node`. Its uses change when node_resolve_inputs() reaches them. */
 void node_replace(Node *node, Node *replacement);
 void node_resolve_inputs(Node *node);

@@ -134,7 +134,7 @@ JNIEXPORT void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject ag
 jboolean JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values) {
     (void)self;
     Properties properties = {property(env, values, 0), property(env, values, 1), property(env, values, 2),
-                             property(env, values, 3), property(env, values, 4)};
+                             property(env, values, 3), property(env, values, 4), property(env, values, 5)};
     Status status;
     bool valid = options_set(&properties, &status);
     if (!valid)

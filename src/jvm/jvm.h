@@ -76,7 +76,7 @@ typedef struct {
 extern const Heap jvm_heap_functions;
 void run_parallel_task(void *task);
 /* Its heap has failed if there is no memory. */
-void jvm_job_open(JvmJob *job, JNIEnv *env, jobject heap, jint first, jint count);
+void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count);
 void jvm_job_close(JvmJob *job, JNIEnv *env);
 
 /* pinning.c */

@@ -94,3 +94,20 @@ bool guards_several_facts(const Node *node) {
     const Node *condition = node->inputs[0];
     return condition->op == OP_AND || (condition->op == OP_NOT && condition->inputs[0]->op == OP_OR);
 }
+
+bool has_independent_iterations(const Graph *graph, const CountedLoop *counted) {
+    const Node **indices = arena_array(graph->arena, const Node *, graph->regions.count);
+    bool stores = false;
+    tree_each (node, counted->loop) {
+        if (node->op != OP_STORE || node_region(graph, node)->is_panel)
+            continue;
+        if (!follows_counter(graph, node->inputs[1], counted->counter, counted->loop))
+            return false;
+        indices[node->value] = node->inputs[1];
+        stores = true;
+    }
+    tree_each (node, counted->loop)
+        if (node_has(node, READS | WRITES) && indices[node->value] && indices[node->value] != node->inputs[1])
+            return false;
+    return stores;
+}

@@ -25,6 +25,8 @@ Node *enclosing_loop(const Node *node);
 bool varies_in(const Graph *graph, const Node *value, const Node *loop);
 /* Whether `value` is `counter` plus terms that `loop` does not change. */
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
+/* Whether it stores, and in each region that it writes, every access has one index that moves with the counter. */
+bool has_independent_iterations(const Graph *graph, const CountedLoop *counted);
 /* By node id. */
 uint32_t *count_uses(const Graph *graph);
 

@@ -100,7 +100,7 @@ bool *find_packable(const Graph *graph, const Lanes *lanes) {
 static uint32_t new_scratch(Graph *graph, Type type, uint32_t length) {
     uint32_t index = graph_region(graph, REGION_SCRATCH, type_cell(type));
     graph->regions.items[index].fixed = length;
-    graph->regions.items[index].written = true;
+    graph->regions.items[index].written = graph->regions.items[index].is_panel = true;
     return index;
 }
 

@@ -39,6 +39,7 @@ bool analyze_accesses(Optimizer *o);
 bool simplify(Optimizer *o);
 bool flatten_branches(Optimizer *o);
 bool hoist_invariants(Optimizer *o);
+bool relax_arithmetic(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
 bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
@@ -54,6 +55,11 @@ bool compact_tables(Optimizer *o);
 bool interchange_loops(Optimizer *o);
 bool tile_grid(Optimizer *o);
 bool form_teams(Optimizer *o);
+bool jam_copies(Optimizer *o);
+bool multiply_to_divide(Optimizer *o);
+
+/* The value of an ARG_MULTIPLIER or an ARG_SHIFT. */
+int64_t division_constant(ArgKind kind, int64_t divisor);
 
 /* Ranges for the launch that the kernel is compiled for. */
 Ranges *current_ranges(const Optimizer *o);

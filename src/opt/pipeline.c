@@ -8,7 +8,8 @@ static bool fork_graph(Optimizer *o);
 
 static const Pass cleanups[] = {
     {"dce", remove_dead_code}, /* first, since it drops the functions of abandoned parses */
-    {"accesses", analyze_accesses}, {"simplify", simplify}, {"flatten", flatten_branches}, {"hoist", hoist_invariants},
+    {"accesses", analyze_accesses}, {"simplify", simplify},      {"relax", relax_arithmetic},
+    {"flatten", flatten_branches},  {"hoist", hoist_invariants},
 };
 
 static const Pass pipeline[] = {
@@ -31,6 +32,8 @@ static const Pass pipeline[] = {
     {"fork", fork_graph},
     {"tiles", tile_grid},
     {"teams", form_teams},
+    {"jam", jam_copies},
+    {"divide", multiply_to_divide},
 };
 
 static bool interchange_and_tidy(Optimizer *o) {

@@ -46,7 +46,8 @@ static Key key_of(const Node *node) {
         ids[i] = node->inputs[i]->id;
     bool swap = node_has(node, COMMUTES) && ids[0] > ids[1];
     uint64_t detail = node->op == OP_LOAD ? (uint64_t)node->value : ids[2];
-    return (Key){detail << 16 | (uint64_t)node->type << 8 | node->op, ids[swap] << 32 | ids[!swap]};
+    return (Key){detail << 16 | (uint64_t)(node->type | (node->flags & NODE_RELAXED)) << 8 | node->op,
+                 ids[swap] << 32 | ids[!swap]};
 }
 
 static void simplify_value(Simplifier *s, Node *node) {

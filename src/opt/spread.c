@@ -8,24 +8,6 @@ enum { MIN_TRIPS = 16 };
 
 typedef Vec(CountedLoop) CountedLoopVec;
 
-/* Within a region that the loop writes, every access has the same index, and it moves with the counter. */
-static bool has_independent_iterations(const Graph *graph, const CountedLoop *counted) {
-    const Node **indices = arena_array(graph->arena, const Node *, graph->regions.count);
-    bool stores = false;
-    tree_each (node, counted->loop) {
-        if (node->op != OP_STORE)
-            continue;
-        if (!follows_counter(graph, node->inputs[1], counted->counter, counted->loop))
-            return false;
-        indices[node->value] = node->inputs[1];
-        stores = true;
-    }
-    tree_each (node, counted->loop)
-        if (node_has(node, READS | WRITES) && indices[node->value] && indices[node->value] != node->inputs[1])
-            return false;
-    return stores;
-}
-
 static void find_candidates(const Graph *graph, Node *owner, CountedLoopVec *found) {
     body_each (node, owner) {
         CountedLoop counted;
@@ -74,8 +56,8 @@ static void toggle_lanes(Graph *graph, const CountedLoopVec *loops) {
 
 /* Keeps the loops that are long enough, and whose counters cannot wrap when they take larger steps. */
 static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
-    Node **guards = arena_array(o->graph->arena, Node *, 2 * loops->count);
-    for (uint32_t i = 0; i < loops->count; i++) {
+    Node **guards = arena_array(o->graph->arena, Node *, (size_t)2 * loops->count);
+    for (size_t i = 0; i < loops->count; i++) {
         const CountedLoop *counted = &loops->items[i];
         Builder b = builder_before(o->graph, counted->loop);
         guards[2 * i] = build_assumption(&b, build_with_const(&b, OP_LT, build_trip_count(&b, counted), MIN_TRIPS));
@@ -84,7 +66,7 @@ static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
     }
     const Ranges *ranges = current_ranges(o);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < loops->count; i++) {
+    for (size_t i = 0; i < loops->count; i++) {
         bool is_short = confirm_assumption(ranges, guards[2 * i]);
         if (confirm_assumption(ranges, guards[2 * i + 1]) && !is_short) {
             loops->items[i].loop->flags |= NODE_SPREAD;

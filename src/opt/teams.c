@@ -4,7 +4,9 @@
 #include "opt/loops.h"
 #include "opt/passes.h"
 
-enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, MIN_TRIPS = 256, DIVISION_COST = 30 };
+enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, DIVISION_COST = 30 };
+
+static const double fewest_trips = 256;
 
 typedef struct {
     Graph *graph;
@@ -164,7 +166,7 @@ static Node *find_loop(Node *root, const Ranges *ranges, Node **holder) {
             if (node_has(node, WRITES | ATOMIC) || node->op == OP_CALL)
                 return longest;
             if (node->op == OP_LOOP && !enclosing_loop(node) &&
-                ranges->trips[node->id] >= (candidate ? ranges->trips[candidate->id] : (int)MIN_TRIPS))
+                ranges->trips[node->id] >= (candidate ? ranges->trips[candidate->id] : fewest_trips))
                 candidate = node;
         }
         *holder = candidate != longest ? top : *holder;

@@ -337,7 +337,7 @@ bool tile_grid(Optimizer *o) {
     build_assumption(&start, columns < MIN_EXTENT ? is_narrow : build_not(&start, is_narrow))->flags = NODE_PROVEN;
     /* A flat grid must be whole rows, or a cell might compute for an item that the launch does not have. */
     int64_t rows = is_flat(&t) ? items / MAX(columns, 1) : items;
-    if (columns < MIN_EXTENT || rows < MIN_EXTENT || ranges->trips[t.steps.loop->id] < (int)STEPS ||
+    if (columns < MIN_EXTENT || rows < MIN_EXTENT || (int64_t)ranges->trips[t.steps.loop->id] < STEPS ||
         (is_flat(&t) && (o->items.low % columns || items % columns)))
         return false;
     choose_square(&t, (double)rows, (double)columns);

@@ -100,7 +100,7 @@ static void compile(void *context) {
     *c->kernel = (Kernel){.references = 1, .device = device};
     c->name = dump_name(c);
     c->classes = c->job->classes(c->job, &c->arena);
-    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer);
+    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed());
     optimize_for_job(c);
     if (!obstacle_in(c->program.graph))
         c->kernel->code = device->load(device, &c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena),

@@ -10,7 +10,8 @@
 #include "runtime/image.h"
 #include "runtime/launch.h"
 
-enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096, GROWTH = 8 };
+enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
+static const double growth = 8;
 
 /* Iterations of metered loops: a few milliseconds on pinned arrays, and what a contended retry loop may need. */
 enum { PINNED_FUEL = 1 << 18, VECTOR_POLLING_FUEL = 1 << 22, THREAD_POLLING_FUEL = 1 << 14 };
@@ -165,6 +166,8 @@ static void set_launch_arguments(Round *r) {
         int64_t *value = &r->launch.args[arg->node->value];
         if (arg->kind == ARG_FUEL)
             *value = r->launch.pins.count ? PINNED_FUEL : graph->polls ? polling_fuel : INT64_MAX;
+        if (arg->kind == ARG_MULTIPLIER || arg->kind == ARG_SHIFT)
+            *value = division_constant(arg->kind, r->launch.args[arg->subject]);
         if (arg->kind == ARG_SEED && getrandom(value, sizeof *value, 0) != sizeof *value)
             bail(&r->arena, STATUS_TRANSIENT, "the system gives no random seed");
     }
@@ -206,10 +209,10 @@ static bool provide_more(const Round *r, ReasonKind lacking) {
     double items = r->launch.count;
     bool possible = false;
     if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
-        more.scratch_limit *= GROWTH;
+        more.scratch_limit *= (uint32_t)growth;
     if (lacking == REASON_HEAP && (possible = items * more.objects_per_item < MAX_FRESH_OBJECTS)) {
-        more.objects_per_item *= (int)GROWTH / 2.0;
-        more.bytes_per_item *= (int)GROWTH;
+        more.objects_per_item *= growth / 2;
+        more.bytes_per_item *= growth;
     }
     bool runs_long = lacking == REASON_FUEL && r->launch.pins.count;
     pthread_mutex_lock(&site->lock);
@@ -286,7 +289,7 @@ static bool recover(Round *r) {
     size_t words = bitmap_words(launch->count);
     const Reason *reason =
         launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
-    bool retry = launch->interrupted || provide_more(r, reason->kind);
+    bool retry = !reason || launch->interrupted || provide_more(r, reason->kind);
     run->must_copy |= launch->interrupted;
     if (!retry && reason->kind > REASON_OBSTACLE && !r->committed) {
         decline(r, reason->text);

@@ -11,7 +11,7 @@ static struct {
     Placement device;
     const char *report, *exclude;
     FILE *log;
-    bool dumps;
+    bool dumps, relaxed;
     const char *dump_folder;
 } options = {.device = PLACE_AUTO};
 
@@ -61,6 +61,10 @@ static bool cannot_write(const char *property, const char *path, Status *status)
 
 bool options_set(const Properties *properties, Status *status) {
     options.exclude = properties->exclude ? properties->exclude : "";
+    options.relaxed = !is_off(properties->relaxed);
+    if (options.relaxed && !is_on(properties->relaxed))
+        return status_fail(status, STATUS_UNSUPPORTED, "bromo.relaxed is '%s', but must be true or false",
+                           properties->relaxed);
     /* Better to hear of a bad path now than after a long run. An old report stays until there is a new one. */
     options.report = properties->report;
     FILE *report = options.report ? fopen(options.report, "ae") : NULL;
@@ -78,6 +82,10 @@ bool options_set(const Properties *properties, Status *status) {
 
 Placement options_device(void) {
     return options.device;
+}
+
+bool options_relaxed(void) {
+    return options.relaxed;
 }
 
 const char *options_report(void) {

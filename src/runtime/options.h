@@ -8,12 +8,13 @@ typedef enum { PLACE_JVM, PLACE_CPU, PLACE_CUDA, PLACE_COUNT, PLACE_AUTO = PLACE
 
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
-    const char *device, *report, *log, *dump, *exclude;
+    const char *device, *report, *log, *dump, *exclude, *relaxed;
 } Properties;
 
 bool options_set(const Properties *properties, Status *status);
 Placement options_device(void);
 const char *options_report(void);
+bool options_relaxed(void);
 /* Whether bromo.exclude names this class or method. */
 bool options_exclude(const char *class, const char *method);
 

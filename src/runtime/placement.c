@@ -1,5 +1,7 @@
 /* `auto`: a site starts on the JVM, earns each device by the time that it takes, tries it, and then goes where
  * launches of that size have been fastest. */
+#include <float.h>
+
 #include "base/clock.h"
 #include "runtime/site.h"
 
@@ -91,4 +93,12 @@ void site_note_time(Site *site, Placement place, int64_t elements, double timed,
 /* Enough to keep every lane busy; each one is an object for the host to combine. */
 uint32_t place_fold_items(Placement place, uint32_t threads) {
     return place == PLACE_CPU ? 512 * threads : 1 << 15;
+}
+
+void site_note_refusal(Site *site, Placement place, int64_t elements) {
+    pthread_mutex_lock(&site->lock);
+    Timing *timing = &site->sizes[size_class(elements)].places[place];
+    /* One refusal among good runs only makes the place look slower. */
+    timing->ns_per_element = timing->samples++ ? 2 * timing->ns_per_element : DBL_MAX;
+    pthread_mutex_unlock(&site->lock);
 }

@@ -69,6 +69,8 @@ static void run_on_device(Schedule *s) {
         } else {
             if (outcome == LAUNCH_TOO_LARGE)
                 report_decline(s->site->record, why.message);
+            if (outcome != LAUNCH_AWAITS_KERNEL)
+                site_note_refusal(s->site, s->place, job->elements);
             return;
         }
     }

@@ -98,6 +98,8 @@ Placement site_choose(Site *site, int64_t elements, bool cheap_to_start);
 uint32_t place_fold_items(Placement place, uint32_t threads);
 /* Notes that `timed` of a stream's `elements` took `ns`. */
 void site_note_time(Site *site, Placement place, int64_t elements, double timed, int64_t ns);
+/* Notes that a device did not take a stream, so that `auto` stops offering it ones of that size. */
+void site_note_refusal(Site *site, Placement place, int64_t elements);
 /* For streams of about this size; 0 if the site has never been timed on the JVM. */
 double site_jvm_ns_per_element(Site *site, int64_t elements);
 

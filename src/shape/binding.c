@@ -123,10 +123,12 @@ static uint32_t admit_alike(Binding *b, uint32_t group, const Ref *objects, uint
     const ObjectHeader *headers = b->headers.items;
     uint32_t *first_group = b->first_group.items, taken = 0;
     Ref *members = bound->members.items + bound->members.count;
-    int32_t class_id = b->shape->groups.items[group].class_id, shortest = bound->min_length, longest = bound->max_length;
+    int32_t class_id = b->shape->groups.items[group].class_id, shortest = bound->min_length,
+            longest = bound->max_length;
     for (; taken < count; taken++) {
         Ref object = objects[taken];
-        if (headers[object].class_id != class_id || headers[object].length < shortest || headers[object].length > longest || first_group[object])
+        if (headers[object].class_id != class_id || headers[object].length < shortest ||
+            headers[object].length > longest || first_group[object])
             break;
         first_group[object] = group + 1;
         members[taken] = object;
@@ -163,8 +165,8 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
                 some[unread_count++] = from[i];
         unread = some;
     }
-    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge), found,
-                    room_for(b, unread_count));
+    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge),
+                    found, room_for(b, unread_count));
     binding_check_heap(b);
     for (uint32_t i = 0; i < unread_count; i++)
         targets->items[unread[i]] = found[i] + 1;

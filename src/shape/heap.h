@@ -34,7 +34,7 @@ typedef enum { COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
 typedef struct Heap Heap;
 struct Heap {
     bool failed;
-    uint32_t count; /* one more than the highest number; some below it are unused */
+    uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */
     /* Calls that meet objects describe the new ones in headers[count...]; the caller provides the room. With
      * `unique`, an object that such a call has met before keeps its number. So do large and reference arrays. */

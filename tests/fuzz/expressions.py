@@ -150,8 +150,8 @@ def _leaf(c: Context, scope: Scope, type_: str, depth: int) -> Node:
     if choice == "scratch":
         return node(type_, "$", scratch_element(c, scope, c.pick(arrays), inner))
     if choice == "input field":
-        box = memory.element(c, scope, "Box", "boxes", inner) if c.chance(.75) else memory.shared(
-            c, scope, "Box", "t.boxes(1)[0]")
+        box: Node | str = (memory.element(c, scope, "Box", "boxes", inner) if c.chance(.75)
+                           else memory.shared(c, scope, "Box", "t.boxes(1)[0]"))
         return node(type_, f"$.{BOX_FIELDS[type_]}", box)
     return memory.beside_output(c, scope, type_) if choice == "beside" else constant(c, type_)
 
@@ -195,7 +195,8 @@ def _operator(c: Context, scope: Scope) -> Node:
 def _inner_stream(c: Context, scope: Scope) -> Node:
     k, x = Variable(c.name("k"), "int", capturable=True, bound="8"), Variable(c.name("v"), "int", capturable=True)
     inside = replace(scope, repeats=scope.repeats * 8)
-    kept = node(FIXED, f".filter(@{x.name} -> $)", condition(c, inside.in_lambda(x), 1)) if c.chance(.3) else ""
+    kept: Node | str = (node(FIXED, f".filter(@{x.name} -> $)", condition(c, inside.in_lambda(x), 1))
+                        if c.chance(.3) else "")
     end = c.one_of("sum()", "sum()", "count()", "max().orElse(3)", "reduce(0, Integer::sum)")
     return node(FIXED, f"IntStream.range(0, $).map(@{k.name} -> $)$.{end}",
                 fill(c, scope, FIXED, c.one_of("8", "3", "<int> & 7"), 0),

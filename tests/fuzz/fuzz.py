@@ -123,7 +123,7 @@ class Campaign:
                 edits = Shrinker(program, self.reference, self.device, self.options.shrink_time).shrink()
             path = FINDINGS / f"{class_name(seed)}.java"
             path.write_text(program.stand_alone(edits))
-            before, after = (len(program.source("P", version).splitlines()) for version in ({}, edits))
+            before, after = len(program.source("P", {}).splitlines()), len(program.source("P", edits).splitlines())
             print(f"{path} ({f'shrunk from {before} to {after} lines' if edits else 'not shrunk'})", flush=True)
 
 

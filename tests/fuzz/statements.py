@@ -40,7 +40,8 @@ def row_kernel(c: Context, scope: Scope) -> Node:
     for _ in range(c.between(0, 2)):
         declaration, scope = _declare(c, scope)
         before.append(declaration)
-    return node(FIXED, "int h = i;\n$", block(before + [c.one_of(_row_loop, _row_loop, _dot_product)(c, scope)]))
+    loops: list[Callable[[Context, Scope], Node]] = [_row_loop, _row_loop, _dot_product]
+    return node(FIXED, "int h = i;\n$", block(before + [c.one_of(*loops)(c, scope)]))
 
 
 def _block(c: Context, scope: Scope, size: int) -> Node:

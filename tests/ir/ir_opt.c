@@ -65,8 +65,6 @@ static LlvmTarget target_named(Arena *arena, const char *name) {
 static void run_passes(Arena *arena, Optimizer *optimizer, const char *list) {
     while (*list) {
         const char *name = take_item(arena, &list);
-        if ((same_text(name, "teams") || same_text(name, "tiles")) && !optimizer->checked)
-            bail(arena, STATUS_UNSUPPORTED, "%s needs the fork pass", name);
         if (same_text(name, "all"))
             optimize(optimizer);
         else if (pass_named(name))
@@ -105,9 +103,10 @@ static void serve(void *context) {
                            .skips_items = r->skips_items};
     /* In the pipeline, every pass finds this done. */
     analyze_accesses(&optimizer);
+    optimizer.checked = graph_copy(arena, graph);
     run_passes(arena, &optimizer, r->passes);
-    if (r->checked && !(graph = optimizer.checked))
-        bail(arena, STATUS_UNSUPPORTED, "--checked needs the fork pass");
+    if (r->checked)
+        graph = optimizer.checked;
     const char *text = print(graph);
     if (!same_text(text, print(graph_parse(arena, text))))
         bail(arena, STATUS_BUG, "the text form does not read back the same");

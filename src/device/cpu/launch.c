@@ -22,6 +22,7 @@ typedef struct {
     int64_t tile_count;
     size_t persistent_bytes;
     bool is_metered;
+    uint32_t extra_rows_slot; /* or NO_INDEX */
     struct Worker *workers;
     uint32_t *unfinished;
     atomic_uint next_worker;
@@ -81,9 +82,16 @@ static void run_stretch(Worker *w, int32_t count) {
     Run *run = w->run;
     int64_t length = run->row_length ? run->row_length : INT64_MAX;
     VectorFault fault;
+    /* A tile that is one group wide has the same stretch in its next rows, unless it begins or ends part-way. */
+    int64_t extra_rows = 0;
+    if (run->extra_rows_slot != NO_INDEX) {
+        if (!run->launch->todo && count == w->right - w->left)
+            extra_rows = MIN((w->reach - w->at - count) / length, (int64_t)run->launch->graph->copies - 1);
+        w->args[run->extra_rows_slot] = extra_rows;
+    }
     int32_t done =
         run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
-    w->at += MIN(done, count);
+    w->at += MIN(done, count) + extra_rows * run->row_length;
     if (done < count) {
         note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
         skip(w, MIN(count - done, (int32_t)run->group));
@@ -190,7 +198,7 @@ static void plan_tiles(Run *run, uint32_t threads) {
     if (launch->graph->by_columns && run->row_length) {
         /* A tile is one group wide, and tall enough to pay for packing its columns. */
         run->origin -= launch->first % run->row_length;
-        run->tile_size = MAX(groups * 4, 16) * run->row_length;
+        run->tile_size = MAX(groups * 8, 64) * run->row_length;
         run->tile_width = run->group;
         run->columns = (run->row_length + run->group - 1) / run->group;
     }
@@ -241,8 +249,11 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     const Graph *graph = launch->graph;
     Run run = {.code = code, .launch = launch, .group = graph->spread ? 1 : code->lanes, .first_fault = NO_FAULT};
     uint32_t threads = (uint32_t)MIN(launch->threads, 1 + launch->ranges->work * launch->count / work_for_a_thread);
-    vec_each (arg, &graph->args)
+    run.extra_rows_slot = NO_INDEX;
+    vec_each (arg, &graph->args) {
         run.is_metered |= arg->kind == ARG_FUEL;
+        run.extra_rows_slot = arg->kind == ARG_EXTRA_ROWS ? (uint32_t)arg->node->value : run.extra_rows_slot;
+    }
     if (run.is_metered || launch->ranges->unbounded)
         threads = launch->threads;
     vec_each (region, &graph->regions)

@@ -146,6 +146,11 @@ Name emit_arithmetic(Emitter *e, const Node *node) {
         o.inputs[i] = operand(e, node->inputs[i], o.vector);
     Name x = o.inputs[0], y = o.inputs[1];
     Name instruction = type_is_real(o.input) ? simple[node->op].real : simple[node->op].integer;
+    if ((node->flags & NODE_RELAXED) && e->target == TARGET_PTX && node->type == TYPE_F32 &&
+        (node->op == OP_DIV || node->op == OP_SQRT))
+        return intrinsic(&o, node->op == OP_DIV ? "nvvm.div.approx.f" : "nvvm.sqrt.approx.f", node->input_count, NULL);
+    if ((node->flags & NODE_RELAXED) && instruction)
+        instruction = named(e, "%s reassoc nsz", instruction);
     /* A proof covers active lanes only. */
     if ((node->flags & NODE_PROVEN) && is_uniform(e, node))
         instruction = node->op == OP_DIV ? "udiv" : node->op == OP_REM ? "urem" : named(e, "%s nsw", instruction);

@@ -7,16 +7,20 @@ uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
     if (target == TARGET_PTX || graph->scalar)
         return 1;
     const Lanes *lanes = analyze_uniformity(graph);
-    uint32_t size = 0, wide = 0, scattered = 0;
+    uint32_t size = 0, scattered = 0;
+    int32_t wide = 0;
     graph_each (node, graph) {
-        uint32_t weight = enclosing_loop(node) ? 4 : 1;
+        int32_t weight = enclosing_loop(node) ? 4 : 1;
         size += lanes[node->id].kind == LANES_VARYING;
         if (lanes[node->id].kind == LANES_VARYING && node->type != TYPE_BOOL)
-            wide += type_bits(node->type) == 64 ? 4 * weight : (uint32_t)-weight;
+            wide += type_bits(node->type) == 64 ? 4 * weight : -weight;
         scattered += node_has(node, ATOMIC) || node->op == OP_CALL;
     }
-    uint32_t per_vector = (target == TARGET_AVX512 ? 512U : 256U) / ((int32_t)wide > 0 ? 64 : 32);
+    uint32_t per_vector = (target == TARGET_AVX512 ? 512U : 256U) / (wide > 0 ? 64 : 32);
     uint32_t vectors = size > 1500 || scattered > 4 ? 1 : size > 300 ? 2 : 4;
+    /* Copies in step are vectors in flight too. AVX2 has half the registers. */
+    if (graph->copies)
+        vectors = target == TARGET_AVX512 ? 4 : 2;
     return MAX(8, per_vector * vectors);
 }
 

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 
 /** The entry point of {@code -javaagent:bromo.jar}: loads the native library, which does the rest. */
 public final class Agent implements Consumer<Object>, Supplier<byte[]> {
-    private static final String[] PROPERTIES = {"device", "report", "log", "dump", "exclude"};
+    private static final String[] PROPERTIES = {"device", "report", "log", "dump", "exclude", "relaxed"};
     private static boolean installed;
 
     private final NativeFiles files;

@@ -74,7 +74,8 @@ final class BromoHeap extends BromoTable {
                     if (UNSAFE.getByte(marks + i) != 0 && shift < 0) {
                         UNSAFE.putReference(objects[first + i], offset, objects[intAt(column, i)]);
                     } else if (UNSAFE.getByte(marks + i) != 0) {
-                        storeBits(objects[first + i], offset, shift, loadBits(null, column + ((long) i << shift), shift));
+                        long bits = loadBits(null, column + ((long) i << shift), shift);
+                        storeBits(objects[first + i], offset, shift, bits);
                     }
                 }
             }
