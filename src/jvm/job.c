@@ -86,5 +86,6 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
 }
 
 void jvm_job_close(JvmJob *job, JNIEnv *env) {
+    reset(&job->job); /* which leaves its tables for the next launch */
     (*env)->DeleteGlobalRef(env, job->object);
 }

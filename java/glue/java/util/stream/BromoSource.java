@@ -3,9 +3,7 @@ package java.util.stream;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
@@ -87,7 +85,7 @@ abstract class BromoSource {
                     UNSAFE.getInt(elements, UNSAFE.objectFieldOffset(type, "index")));
         }
         Object listed = list(duplicate(elements));
-        return Array.getLength(listed) == elements.estimateSize() ? new Elements(listed, 0) : null;
+        return listed != null && Array.getLength(listed) == elements.estimateSize() ? new Elements(listed, 0) : null;
     }
 
     private static Object list(Spliterator<?> elements) {
@@ -100,7 +98,7 @@ abstract class BromoSource {
         }
         Drain drain = new Drain((int) elements.estimateSize());
         elements.forEachRemaining(drain);
-        return drain.found.toArray();
+        return drain.count == drain.found.length ? drain.found : null;
     }
 
     /** Throws as the collection's own traversal would, if the stream has changed the collection. */
@@ -143,15 +141,18 @@ abstract class BromoSource {
 
     /** Lists what a spliterator gives. */
     private static final class Drain implements Consumer<Object> {
-        final List<Object> found;
+        final Object[] found;
+        int count;
 
         Drain(int size) {
-            found = new ArrayList<>(size);
+            found = new Object[size];
         }
 
         @Override
         public void accept(Object element) {
-            found.add(element);
+            if (count++ < found.length) {
+                found[count - 1] = element;
+            }
         }
     }
 

@@ -1,8 +1,10 @@
 package java.util.stream;
 
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReference;
 import jdk.internal.misc.Unsafe;
 
 /**
@@ -15,11 +17,17 @@ class BromoTable {
     private static final int HEADER_BYTES = 8;
     /** Longer arrays are never copied twice. */
     private static final int LARGE_ARRAY = 64;
+    private static final int SMALLEST_SPARE = 1 << 14;
+    /** Emptied tables of an earlier launch. Faulting in new ones would cost more than filling them. */
+    private static final AtomicReference<WeakReference<Object[]>> SPARE_OBJECTS = new AtomicReference<>();
+    private static final AtomicReference<WeakReference<long[]>> SPARE_NUMBERS = new AtomicReference<>();
 
     Object[] objects;
     /** Null until a direct buffer is met. */
     BromoDirect direct;
     private int count;
+    /** No object has this number or a higher one. */
+    private int limit;
     /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
     private long[] numbers;
     private long uniqueCount;
@@ -29,12 +37,34 @@ class BromoTable {
         reset();
     }
 
+    /** Forgets every object. */
     final void reset() {
+        Object[] oldObjects = objects;
+        long[] oldNumbers = numbers;
+        int used = limit;
         objects = new Object[32];
         numbers = new long[64];
         count = 1;
+        limit = 1;
         uniqueCount = 0;
         direct = null;
+        if (used >= SMALLEST_SPARE) {
+            new BromoPool.Bulk() {
+                @Override
+                void range(int from, int end) {
+                    Arrays.fill(oldObjects, from, end, null);
+                    long length = oldNumbers.length;
+                    Arrays.fill(oldNumbers, (int) (length * from / used), (int) (length * end / used), 0);
+                }
+            }.over(used);
+            SPARE_OBJECTS.set(new WeakReference<>(oldObjects));
+            SPARE_NUMBERS.set(new WeakReference<>(oldNumbers));
+        }
+    }
+
+    private static <T> T take(AtomicReference<WeakReference<T>> spare, long size) {
+        WeakReference<T> kept = size < SMALLEST_SPARE ? null : spare.getAndSet(null);
+        return kept == null ? null : kept.get();
     }
 
     static int intAt(long array, int index) {
@@ -43,8 +73,14 @@ class BromoTable {
 
     final void makeRoom(long size) {
         if (size > objects.length) {
-            objects = Arrays.copyOf(objects, (int) Math.min(2 * size + 64, Integer.MAX_VALUE - 8));
+            Object[] larger = take(SPARE_OBJECTS, size);
+            if (larger == null || larger.length < size) {
+                larger = new Object[(int) Math.min(2 * size + 64, Integer.MAX_VALUE - 8)];
+            }
+            System.arraycopy(objects, 0, larger, 0, limit);
+            objects = larger;
         }
+        limit = Math.max(limit, (int) size);
     }
 
     private Object referenceAt(Object holder, long offset) {
@@ -95,7 +131,9 @@ class BromoTable {
             return;
         }
         long[] old = numbers;
-        numbers = new long[(int) Long.highestOneBit(3 * uniqueCount)];
+        int length = (int) Long.highestOneBit(3 * uniqueCount);
+        long[] spare = take(SPARE_NUMBERS, length);
+        numbers = spare != null && spare.length >= length && spare.length <= 4L * length ? spare : new long[length];
         for (long entry : old) {
             int slot = (int) (entry >>> 32);
             while (entry != 0 && numbers[slot & numbers.length - 1] != 0) {
