@@ -63,20 +63,17 @@ void device_release(Device *device, DeviceMemory memory) {
 size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes) {
     const Graph *graph = launch->graph;
     size_t size = 0;
-    /* Persistent regions come first, so that they can be cleared together. */
-    for (int persistent = 1; persistent >= 0; persistent--) {
-        vec_each (arg, &graph->args) {
-            const Region *region = arg->kind == ARG_BASE ? &graph->regions.items[arg->subject] : NULL;
-            if (!region || region->kind != REGION_SCRATCH || region->persistent != persistent)
-                continue;
-            size_t elements = region->fixed + (size_t)region->scaled * launch->scratch_limit;
-            if (elements > max_scratch_elements)
-                bail(launch->arena, STATUS_UNSUPPORTED, "an item makes arrays of more than %zu elements",
-                     max_scratch_elements);
-            if (base)
-                args[arg->node->value] = (int64_t)(base + size * lanes);
-            size += align_up(elements << cell_shift(region->cell), 8);
-        }
+    vec_each (arg, &graph->args) {
+        const Region *region = arg->kind == ARG_BASE ? &graph->regions.items[arg->subject] : NULL;
+        if (!region || region->kind != REGION_SCRATCH)
+            continue;
+        size_t elements = region->fixed + (size_t)region->scaled * launch->scratch_limit;
+        if (elements > max_scratch_elements)
+            bail(launch->arena, STATUS_UNSUPPORTED, "an item makes arrays of more than %zu elements",
+                 max_scratch_elements);
+        if (base)
+            args[arg->node->value] = (int64_t)(base + size * lanes);
+        size += align_up(elements << cell_shift(region->cell), 8);
     }
     return size;
 }

@@ -20,7 +20,6 @@ typedef struct {
     int64_t origin, tile_size;   /* tiles are spans of items from `origin` on, */
     int64_t tile_width, columns; /* each cut into this many bands of columns */
     int64_t tile_count;
-    size_t persistent_bytes;
     bool is_metered;
     uint32_t extra_rows_slot; /* or NO_INDEX */
     struct Worker *workers;
@@ -33,7 +32,6 @@ typedef struct {
 typedef struct Worker {
     Run *run;
     int64_t *args;
-    void *scratch;
     Ranges *ranges;
     Ref *arrays;
     void **addresses;
@@ -98,6 +96,17 @@ static void run_stretch(Worker *w, int32_t count) {
     }
 }
 
+/* It may describe an earlier launch, or addresses that have since moved. */
+static void clear_persistent_scratch(const Worker *w) {
+    const Graph *graph = w->run->launch->graph;
+    vec_each (arg, &graph->args) {
+        const Region *region = arg->kind == ARG_BASE ? &graph->regions.items[arg->subject] : NULL;
+        if (region && region->persistent)
+            memset((void *)w->args[arg->node->value], 0,
+                   (size_t)region->fixed * w->run->code->lanes << cell_shift(region->cell));
+    }
+}
+
 static void run_while_pinned(void *context) {
     Worker *w = context;
     const Run *run = w->run;
@@ -108,8 +117,7 @@ static void run_while_pinned(void *context) {
         if (run->launch->addresses)
             __atomic_store_n(&run->launch->addresses[w->arrays[i]], (intptr_t)w->addresses[i], __ATOMIC_RELAXED);
     }
-    if (run->persistent_bytes)
-        memset(w->scratch, 0, run->persistent_bytes); /* it may describe addresses that have since moved */
+    clear_persistent_scratch(w);
     bool watches_clock = run->is_metered && w->pin_count;
     int64_t deadline = watches_clock ? clock_ns() + longest_pin_ns : 0;
     for (int64_t count; (count = next_stretch(w, w->reach)) && (!watches_clock || clock_ns() < deadline);)
@@ -256,9 +264,6 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     }
     if (run.is_metered || launch->ranges->unbounded)
         threads = launch->threads;
-    vec_each (region, &graph->regions)
-        run.persistent_bytes +=
-            region->persistent && region->read ? (size_t)region->fixed * code->lanes << cell_shift(region->cell) : 0;
     plan_tiles(&run, threads);
     threads = (uint32_t)MIN(threads, run.tile_count);
     prepare_workers(&run, threads);
@@ -267,10 +272,8 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     size_t scratch_size = layout_scratch(launch, NULL, 0, 0) * code->lanes;
     DeviceMemory scratch =
         scratch_size ? device_acquire(device, launch->arena, scratch_size * threads) : (DeviceMemory){0};
-    for (uint32_t i = 0; i < threads && scratch_size; i++) {
-        run.workers[i].scratch = (char *)scratch.address + i * scratch_size;
-        layout_scratch(launch, run.workers[i].args, (uintptr_t)run.workers[i].scratch, code->lanes);
-    }
+    for (uint32_t i = 0; i < threads && scratch_size; i++)
+        layout_scratch(launch, run.workers[i].args, scratch.address + i * scratch_size, code->lanes);
     int64_t start = clock_ns();
     launch->heap->parallel(launch->heap, threads, work, &run);
     for (uint32_t i = 0; i < threads; i++)

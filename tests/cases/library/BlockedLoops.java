@@ -33,6 +33,18 @@ public class BlockedLoops {
         return c;
     }
 
+    /** Each loop keeps what it has packed for a column, which the next launch must not find. */
+    static float[] twoProducts(float[] a, float[] b, float[] c, int n) {
+        float[] out = new float[n * n];
+        IntStream.range(0, n * n).parallel().forEach(i -> {
+            float first = 0, second = 0;
+            for (int k = 0; k < n; k++) first += a[i / n * n + k] * b[i % n * n + k];
+            for (int k = 0; k < n; k++) second += a[i / n * n + k] * c[i % n * n + k];
+            out[i] = first - second;
+        });
+        return out;
+    }
+
     static int[] divide(int[] dividends, int divisor) {
         return IntStream.of(dividends).parallel().map(x -> x / divisor * 31 + x % divisor).toArray();
     }
@@ -43,6 +55,9 @@ public class BlockedLoops {
             String name = shape[0] + "x" + shape[1] + "x" + shape[2];
             Check.exact("flat" + name, flatProduct(shape[0], shape[1], shape[2]));
             Check.exact("rows" + name, accumulateRows(shape[0], shape[1], shape[2]));
+        }
+        for (int round = 0; round < 3; round++) {
+            Check.exact("two" + round, twoProducts(floats(1024), floats(1025 + round), floats(1030 + round), 32));
         }
         int[] dividends = new Random(1).ints(4000).toArray();
         for (int i = 0; i < 200; i++) {
