@@ -126,7 +126,7 @@ static bool can_override(const Method *method, const Method *inherited) {
     return false;
 }
 
-Method *class_select_method(Arena *arena, Class *receiver, Method *resolved) {
+__attribute__((nonnull)) Method *class_select_method(Arena *arena, Class *receiver, Method *resolved) {
     if (resolved->modifiers & ACC_PRIVATE)
         return resolved;
     for (Class *owner = receiver; owner; owner = owner->super) {

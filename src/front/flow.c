@@ -33,7 +33,7 @@ static BlockVec targets_of(Analysis *a, const Instruction *instruction) {
 
 static void split_blocks(Analysis *a) {
     Vec(Instruction) code = {0};
-    block_at(a, 0);
+    Block *current = block_at(a, 0);
     for (uint32_t pc = 0; pc < a->method->code_length; pc = code.items[code.count - 1].next) {
         Instruction instruction = bytecode_decode(a->arena, a->method->code, a->method->code_length, pc);
         vec_push(a->arena, &code, instruction);
@@ -45,8 +45,8 @@ static void split_blocks(Analysis *a) {
     }
     vec_each (instruction, &code) {
         if (a->flow->at[instruction->pc])
-            vec_push(a->arena, &a->all, a->flow->at[instruction->pc]);
-        vec_push(a->arena, &a->all.items[a->all.count - 1]->code, *instruction);
+            vec_push(a->arena, &a->all, current = a->flow->at[instruction->pc]);
+        vec_push(a->arena, &current->code, *instruction);
     }
     vec_each (block, &a->all)
         (*block)->successors = targets_of(a, last_of(*block));
@@ -99,7 +99,7 @@ static void order_blocks(Analysis *a) {
 
 static Block *common_dominator(Block *x, Block *y) {
     while (x != y) {
-        if (x->order > y->order)
+        if (x->order > y->order) /* NOLINT(clang-analyzer-core.NullDereference): the entry dominates both */
             x = x->dominator;
         else
             y = y->dominator;

@@ -51,6 +51,8 @@ static Node *merge_nodes(Merger *m, Node *const *nodes) {
         same &= !nodes[i] || !common || nodes[i] == common;
         common = nodes[i] ? nodes[i] : common;
     }
+    if (!common)
+        bail(m->c->arena, STATUS_BUG, "no arrival gives a value to merge");
     if (same && (node_has(common, FLOATS) || common->id < m->merge->watermark)) {
         sign(m, (uint64_t)common->id << 1);
         return common;

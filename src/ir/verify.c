@@ -65,7 +65,7 @@ static void check_transfer(const Verifier *v, const Node *node) {
     if (node->op == OP_CALL) {
         require(v, target && target->op == OP_FUNCTION && target != v->graph->functions.items[0], node,
                 "calls no function");
-        const Node *exit = v->returns[target->id];
+        const Node *exit = v->returns[target->id]; /* NOLINT(clang-analyzer-core.NullDereference): as required */
         if (exit)
             check_list(v, node, node->outs.items, node->outs.count, exit->inputs, exit->input_count);
     }

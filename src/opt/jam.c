@@ -67,7 +67,7 @@ static void jam_node(Jammer *j, Builder *b, const Node *node) {
     const Node *label = node->op == OP_JUMP ? node->target : node;
     copy->flags = node->flags;
     copy->value = node->value;
-    copy->target = node->target ? clone_of(j->copies, node->target) : NULL;
+    copy->target = node->op == OP_JUMP ? clone_of(j->copies, node->target) : NULL;
     record(j, node, 0, copy);
     for (uint32_t k = 0; k < node->input_count; k++)
         for (uint32_t i = 0; i < (node->op == OP_WHEN ? 1 : copies_of(j, label->outs.items[k])); i++)

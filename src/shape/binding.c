@@ -80,8 +80,8 @@ static bool enrol(Binding *b, uint32_t index, Ref object) {
     if (*first == index + 1 || map_get(&b->later_groups, (uint64_t)object, index))
         return false;
     map_put(b->arena, &b->later_groups, (uint64_t)object, index, b);
-    const GroupPair *last = b->sharing.count ? &b->sharing.items[b->sharing.count - 1] : NULL;
-    if (b->headers.items[object].length >= 0 && !(last && last->first == *first - 1 && last->second == index))
+    GroupPair last = b->sharing.count ? b->sharing.items[b->sharing.count - 1] : (GroupPair){NO_INDEX, NO_INDEX};
+    if (b->headers.items[object].length >= 0 && (last.first != *first - 1 || last.second != index))
         vec_push(b->arena, &b->sharing, (GroupPair){*first - 1, index});
     return true;
 }
