@@ -1,7 +1,7 @@
 package dev.bromo.subst;
 
 /**
- * {@code StrictMath.log} for JDKs where it is native, because {@code Random.nextGaussian} needs it on every device.
+ * Parts of {@code StrictMath} for JDKs where it is native; {@code Random.nextGaussian} needs {@code log} everywhere.
  * Java specifies the results of fdlibm 5.3, so the constants and the order of operations are that library's.
  */
 public final class StrictSubstitutions {
@@ -15,6 +15,11 @@ public final class StrictSubstitutions {
     private static final int FAR_TO = 0x6B851;
 
     private StrictSubstitutions() {}
+
+    /** It is exact, so there is only one right result. */
+    public static double IEEEremainder(double x, double y) {
+        return MathSubstitutions.IEEEremainder(x, y);
+    }
 
     /** With x = 2^k (1 + f), it is k ln 2 + f less a small correction. */
     public static double log(double x) {
