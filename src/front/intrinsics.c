@@ -1,7 +1,8 @@
 /* The producer for methods that are one operation, or that Java cannot express. */
 #include "front/compiler.h"
 
-#define OWN_INTRINSICS "dev/bromo/subst/Intrinsics"
+#define OWN_PACKAGE "dev/bromo/subst/"
+#define OWN_INTRINSICS OWN_PACKAGE "Intrinsics"
 
 typedef struct {
     const char *class, *name;
@@ -33,6 +34,7 @@ static const Operation operations[] = {
     {"java/lang/Long", "bitCount", "J", OP_BIT_COUNT},
     {"java/lang/Long", "numberOfLeadingZeros", "J", OP_LEADING_ZEROS},
     {"java/lang/Long", "numberOfTrailingZeros", "J", OP_TRAILING_ZEROS},
+    {OWN_PACKAGE "math/Bits", "rare", "D", OP_RARE},
     {"java/util/stream/BromoJob", "distinct", "I", OP_DISTINCT},
 };
 
@@ -174,7 +176,7 @@ static const Special specials[] = {
 Produced produce_intrinsic(Compiler *c, Call *call) {
     const Method *method = call->method;
     const Class *class = method->owner;
-    if (class->loader != 0 && !same_text(class->name, OWN_INTRINSICS))
+    if (class->loader != 0 && !starts_with(class->name, OWN_PACKAGE))
         return PRODUCER_PASSED;
     for (const Operation *it = operations; it < operations + COUNT_OF(operations); it++) {
         if (same_text(it->name, method->name) && same_text(it->class, class->name) &&

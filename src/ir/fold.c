@@ -217,6 +217,7 @@ Node *fold(Builder *b, Op op, Type type, Node *const *inputs) {
             return graph_real(b->graph, type, fma(node_real(x), node_real(inputs[1]), node_real(inputs[2])));
         return NULL;
     case OP_BOUNDED:
+    case OP_RARE:
     case OP_DISTINCT:
     case OP_NATIVE: return NULL;
     default: break;

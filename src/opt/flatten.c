@@ -18,6 +18,7 @@ static unsigned cost_of(const Node *node, const Node *scope) {
     case OP_REM:
     case OP_SQRT:
     case OP_MUL_HIGH: return DIVISION_COST;
+    case OP_RARE:
     case OP_NATIVE: return TOO_COSTLY;
     case OP_NOT:
     case OP_BITCAST:

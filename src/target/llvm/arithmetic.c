@@ -175,6 +175,6 @@ Name emit_arithmetic(Emitter *e, const Node *node) {
     case OP_CONVERT: return convert(&o, node->type);
     case OP_BITCAST: return value(e, "bitcast %s %s to %s", o.type, x, form_type(e, node->type, o.vector));
     case OP_NATIVE: return call_native(&o, node);
-    default: return x; /* OP_BOUNDED and OP_DISTINCT only inform the analyses */
+    default: return x; /* OP_BOUNDED, OP_DISTINCT and OP_RARE only inform the analyses */
     }
 }

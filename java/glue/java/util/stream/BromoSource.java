@@ -21,7 +21,10 @@ abstract class BromoSource {
     /** The JDK's spliterators that keep all their progress in their own fields. */
     private static final String[] COLLECTIONS = {
         "java.util.ArrayList$", "java.util.AbstractList$RandomAccess", "java.util.ArrayDeque$", "java.util.Vector$",
-        "java.util.HashMap$KeySpliterator", "java.util.HashMap$ValueSpliterator",
+        "java.util.HashMap$KeySpliterator", "java.util.HashMap$ValueSpliterator", "java.util.HashMap$EntrySpliterator",
+        "java.util.TreeMap$KeySpliterator", "java.util.TreeMap$ValueSpliterator", "java.util.TreeMap$EntrySpliterator",
+        "java.util.LinkedList$LLSpliterator",
+        "java.lang.StringLatin1$CharsSpliterator", "java.lang.StringUTF16$CharsSpliterator",
         "java.util.stream.Streams$StreamBuilderImpl", "java.util.stream.Streams$IntStreamBuilderImpl",
         "java.util.stream.Streams$LongStreamBuilderImpl", "java.util.stream.Streams$DoubleStreamBuilderImpl",
         "java.util.Spliterators$EmptySpliterator",

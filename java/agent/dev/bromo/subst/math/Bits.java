@@ -12,6 +12,11 @@ final class Bits {
 
     private Bits() {}
 
+    /** Tells the compiler that this path is too rare to be computed in advance. */
+    static double rare(double x) {
+        return x;
+    }
+
     static long of(double x) {
         return Double.doubleToRawLongBits(x);
     }

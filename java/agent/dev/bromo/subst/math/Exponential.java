@@ -73,7 +73,7 @@ public final class Exponential {
         double result = Bits.scale(mantissa, k);
         if (!(Math.abs(x) < NORMAL_LIMIT)) {
             double toward = x > 0 ? 0x1p100 : 0x1p-100;
-            double scaled = Bits.scale(mantissa, x > 0 ? k - 100 : k + 100) * toward;
+            double scaled = Bits.scale(Bits.rare(mantissa), x > 0 ? k - 100 : k + 100) * toward;
             double limit = x < 0 ? 0 : x + Double.POSITIVE_INFINITY;
             result = Math.abs(x) < 750 ? scaled : limit;
         }
