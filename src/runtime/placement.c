@@ -5,13 +5,15 @@
 #include "base/clock.h"
 #include "runtime/site.h"
 
-enum { TRIALS = 3, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
+enum { TRIALS = 4, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
 /* By place: the time that a site must have taken in all, and the least that one launch must take where it is now. */
 static const double earned_ns[PLACE_COUNT] = {0, 20.0 * MILLISECOND, 400.0 * MILLISECOND};
 static const double worthwhile_ns[PLACE_COUNT] = {0, 0.02 * MILLISECOND, 0.3 * MILLISECOND};
 /* A place that is this much slower than the best gets no more tries. */
 static const double hopeless_ratio = 4;
+/* But the JVM's first times are those of cold code, so it gets more once they cost at most this share of the whole. */
+static const double second_chance_share = 1.0 / 16;
 
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
@@ -30,6 +32,23 @@ static bool is_available(const Site *site, Placement place) {
     return !site->devices[place].refused && !site->devices[place].compiling;
 }
 
+/* Times change as the JVM warms up, so every place is tried again, ever more rarely. Tries come in pairs, since a site
+ * may alternate between light and heavy work. */
+static bool is_retrial(uint32_t launch, Placement place) {
+    uint32_t turn = launch / 2 - place;
+    return launch >= FIRST_RETRIAL && !(turn & (turn - 1));
+}
+
+static bool deserves_try(const Site *site, const SizeClass *size, Placement place, double least, double elements) {
+    const Timing *timing = &size->places[place];
+    bool is_close = timing->samples && timing->ns_per_element < hopeless_ratio * least;
+    if (place != PLACE_JVM)
+        return timing->samples < 2 || (is_close && (timing->samples < TRIALS || is_retrial(size->launches, place)));
+    return (is_close && is_retrial(size->launches, place)) ||
+           (timing->samples && timing->whole_runs < TRIALS &&
+            timing->ns_per_element * elements * (timing->whole_runs + 1) < second_chance_share * site->total_ns);
+}
+
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     SizeClass *size = &site->sizes[size_class(elements)];
     Placement best = PLACE_JVM;
@@ -45,19 +64,12 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
         }
     }
     double expected_ns = least * (double)elements;
-    /* Times change as the JVM warms up, so the others are tried again, ever more rarely. */
-    uint32_t launch = ++size->launches;
-    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++) {
-        const Timing *timing = &size->places[place];
-        uint32_t turn = launch - place;
-        bool due = (place != PLACE_JVM && timing->samples < TRIALS) || (turn >= FIRST_RETRIAL && !(turn & (turn - 1)));
-        bool promising = timing->samples < (place == PLACE_JVM ? 1 : 2)
-                             ? place != PLACE_JVM
-                             : timing->ns_per_element < hopeless_ratio * least;
-        if (place != best && due && promising && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
-            site->total_ns + expected_ns >= earned_ns[place])
+    size->launches++;
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
+        if (place != best && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
+            site->total_ns + expected_ns >= earned_ns[place] &&
+            deserves_try(site, size, place, least, (double)elements))
             return place;
-    }
     return best;
 }
 
@@ -82,8 +94,13 @@ void site_note_time(Site *site, Placement place, int64_t elements, double timed,
     double sample = (double)MAX(ns, 1) / MAX(timed, 1);
     pthread_mutex_lock(&site->lock);
     Timing *timing = &site->sizes[size_class(elements)].places[place];
+    double previous = timing->last_sample;
+    timing->last_sample = sample;
+    timing->whole_runs += timed >= (double)elements;
+    /* The first sample is of cold code, and the second may be the lighter of a pair. */
+    sample = timing->samples >= 2 ? (sample + previous) / 2 : sample;
     /* Noise only ever adds time. */
-    bool believed = !timing->samples++ || sample < timing->ns_per_element;
+    bool believed = timing->samples++ <= 2 || sample < timing->ns_per_element;
     timing->ns_per_element =
         believed ? sample : (7 * timing->ns_per_element + MIN(sample, 3 * timing->ns_per_element)) / 8;
     site->total_ns += (double)ns;

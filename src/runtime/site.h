@@ -37,8 +37,8 @@ typedef struct {
 } SiteDevice;
 
 typedef struct {
-    double ns_per_element;
-    uint32_t samples;
+    double ns_per_element, last_sample;
+    uint32_t samples, whole_runs;
 } Timing;
 
 typedef struct {
