@@ -1,7 +1,10 @@
 /* Loads, stores and atomics. Inactive lanes never touch memory. Each region has its own alias tag. */
 #include <inttypes.h>
 
+#include "opt/loops.h"
 #include "target/llvm/emitter.h"
+
+enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 2048 };
 
 typedef struct {
     Emitter *e;
@@ -231,6 +234,29 @@ static Name add_together(const Access *a) {
     return value(e, "add %s %s, %s", a->cells, splat(e, a->cell, old), steps);
 }
 
+/* Whether the next vector carries on where this one ends. */
+static bool is_streaming(const Access *a) {
+    const Node *loop = enclosing_loop(a->node);
+    if (a->region->kind == REGION_SCRATCH || a->e->graph->by_columns)
+        return false;
+    for (uint32_t i = 0; loop && i < loop->outs.count; i++) {
+        Lanes counter = a->e->lanes[loop->outs.items[i]->id];
+        if (counter.kind == LANES_LINEAR && counter.stride == 1)
+            return true;
+    }
+    return !loop || (loop->flags & NODE_SPREAD);
+}
+
+/* AMD's prefetchers do not follow masked accesses, which then run at half the memory's speed. */
+static Name access_in_stream(const Access *a, Name address) {
+    Emitter *e = a->e;
+    for (unsigned offset = 0; offset < e->width * a->size; offset += CACHE_LINE)
+        call_intrinsic(e, "void", "prefetch", "ptr, i32, i32, i32",
+                       named(e, "ptr %s, i32 0, i32 3, i32 1)",
+                             value(e, "getelementptr i8, ptr %s, i64 %u", address, PREFETCH_DISTANCE + offset)));
+    return access_adjacent(a, address);
+}
+
 static Name access_vector(const Access *a) {
     Emitter *e = a->e;
     Lanes index = e->lanes[a->index->id];
@@ -240,7 +266,8 @@ static Name access_vector(const Access *a) {
     if (node_has(a->node, ATOMIC) || !is_uniform(e, a->base))
         return access_scattered(a);
     if (index.kind == LANES_LINEAR && index.stride == (a->region->kind == REGION_SCRATCH ? 0 : 1))
-        return access_adjacent(a, scalar_address(a, operand(e, a->index, false)));
+        return (is_streaming(a) ? access_in_stream : access_adjacent)(a,
+                                                                      scalar_address(a, operand(e, a->index, false)));
     return index.often_adjacent && a->region->kind != REGION_SCRATCH ? access_often_adjacent(a) : access_scattered(a);
 }
 
