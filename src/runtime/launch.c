@@ -38,7 +38,7 @@ typedef struct {
     Binding binding;
     Launch launch;
     Image image;
-    bool fits, committed;
+    bool fits, cuts_rows, committed;
     const char *misfit, *obstacle;
 } Round;
 
@@ -100,7 +100,8 @@ static void bind(void *context) {
     binding_check_heap(&r->binding);
     Ranges *ranges = ranges_new(&r->arena, graph);
     ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
-    r->fits = ranges->proofs_hold && has_whole_rows(job, &graph->tiling, args);
+    r->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
+    r->fits = ranges->proofs_hold && !r->cuts_rows;
     r->misfit = "lengths or values are outside what was proven";
     r->launch = (Launch){.arena = &r->arena,
                          .heap = job->heap,
@@ -132,6 +133,7 @@ static bool begin_round(Run *run, Round *r) {
         int64_t clock = clock_ns();
         Kernel *kernel;
         const char *misfit = NULL;
+        bool skips_items = run->todo != NULL;
         for (uint32_t i = 0; (kernel = site_kernel(site, run->place, i)); i++) {
             *r = (Round){.run = run, .kernel = kernel, .image.needs = needs};
             bool bound = arena_try(&r->arena, bind, r);
@@ -143,6 +145,7 @@ static bool begin_round(Run *run, Round *r) {
             if (!bound)
                 report_decline(site->record, r->arena.status.message);
             misfit = misfit ? misfit : r->misfit;
+            skips_items |= r->cuts_rows; /* the compiler sees the whole job, and not this piece of it */
             end_round(r);
             if (!bound)
                 return false;
@@ -150,7 +153,7 @@ static bool begin_round(Run *run, Round *r) {
         if (misfit)
             log_line(site->record->source, "needs another kernel: %s", misfit);
         CompileOutcome outcome =
-            site_compile(site, run->place, run->job, compilations, run->todo != NULL, options_device() != PLACE_AUTO);
+            site_compile(site, run->place, run->job, compilations, skips_items, options_device() != PLACE_AUTO);
         run->refusal = outcome == COMPILE_PENDING ? LAUNCH_AWAITS_KERNEL : LAUNCH_DECLINED;
         if (outcome != COMPILE_DONE)
             return false;

@@ -5,15 +5,15 @@
 #include "base/clock.h"
 #include "runtime/site.h"
 
-enum { TRIALS = 4, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
+enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
 /* By place: the time that a site must have taken in all, and the least that one launch must take where it is now. */
 static const double earned_ns[PLACE_COUNT] = {0, 20.0 * MILLISECOND, 400.0 * MILLISECOND};
 static const double worthwhile_ns[PLACE_COUNT] = {0, 0.02 * MILLISECOND, 0.3 * MILLISECOND};
 /* A place that is this much slower than the best gets no more tries. */
 static const double hopeless_ratio = 4;
-/* But the JVM's first times are those of cold code, so it gets more once they cost at most this share of the whole. */
-static const double second_chance_share = 1.0 / 16;
+/* Probes may take this share of the time that a size has spent on devices. */
+static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECOND;
 
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
@@ -39,14 +39,14 @@ static bool is_retrial(uint32_t launch, Placement place) {
     return launch >= FIRST_RETRIAL && !(turn & (turn - 1));
 }
 
-static bool deserves_try(const Site *site, const SizeClass *size, Placement place, double least, double elements) {
+static bool is_close(const Timing *timing, double least) {
+    return timing->whole_runs && timing->ns_per_element < hopeless_ratio * least;
+}
+
+static bool deserves_try(const SizeClass *size, Placement place, double least) {
     const Timing *timing = &size->places[place];
-    bool is_close = timing->samples && timing->ns_per_element < hopeless_ratio * least;
-    if (place != PLACE_JVM)
-        return timing->samples < 2 || (is_close && (timing->samples < TRIALS || is_retrial(size->launches, place)));
-    return (is_close && is_retrial(size->launches, place)) ||
-           (timing->samples && timing->whole_runs < TRIALS &&
-            timing->ns_per_element * elements * (timing->whole_runs + 1) < second_chance_share * site->total_ns);
+    return (place != PLACE_JVM && timing->samples < 2) ||
+           (is_close(timing, least) && (timing->whole_runs < TRIALS || is_retrial(size->launches, place)));
 }
 
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
@@ -67,8 +67,7 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     size->launches++;
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (place != best && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
-            site->total_ns + expected_ns >= earned_ns[place] &&
-            deserves_try(site, size, place, least, (double)elements))
+            site->total_ns + expected_ns >= earned_ns[place] && deserves_try(size, place, least))
             return place;
     return best;
 }
@@ -78,6 +77,18 @@ double site_jvm_ns_per_element(Site *site, int64_t elements) {
     double ns = jvm_ns_per_element(site, size_class(elements));
     pthread_mutex_unlock(&site->lock);
     return ns;
+}
+
+int64_t site_take_probe(Site *site, Placement place, int64_t elements) {
+    pthread_mutex_lock(&site->lock);
+    SizeClass *size = &site->sizes[size_class(elements)];
+    double rival = size->places[place].ns_per_element;
+    double ns = MAX(hopeless_ratio * rival * (double)elements, shortest_probe_ns);
+    bool takes = !is_close(&size->places[PLACE_JVM], rival) && size->probes < PROBES &&
+                 ns * (size->probes + 1) < probe_share * size->device_ns;
+    size->probes += takes;
+    pthread_mutex_unlock(&site->lock);
+    return takes ? (int64_t)ns : 0;
 }
 
 Placement site_choose(Site *site, int64_t elements, bool cheap_to_start) {
@@ -94,16 +105,19 @@ void site_note_time(Site *site, Placement place, int64_t elements, double timed,
     double sample = (double)MAX(ns, 1) / MAX(timed, 1);
     pthread_mutex_lock(&site->lock);
     Timing *timing = &site->sizes[size_class(elements)].places[place];
+    bool is_whole = timed >= (double)elements;
     double previous = timing->last_sample;
     timing->last_sample = sample;
-    timing->whole_runs += timed >= (double)elements;
-    /* The first sample is of cold code, and the second may be the lighter of a pair. */
-    sample = timing->samples >= 2 ? (sample + previous) / 2 : sample;
+    /* The first run is of cold code, and the second may be the lighter of a pair. */
+    sample = timing->whole_runs >= 2 ? (sample + previous) / 2 : sample;
     /* Noise only ever adds time. */
-    bool believed = timing->samples++ <= 2 || sample < timing->ns_per_element;
+    bool believed = (is_whole && timing->whole_runs <= 2) || !timing->samples || sample < timing->ns_per_element;
+    timing->samples++;
+    timing->whole_runs += is_whole;
     timing->ns_per_element =
         believed ? sample : (7 * timing->ns_per_element + MIN(sample, 3 * timing->ns_per_element)) / 8;
     site->total_ns += (double)ns;
+    site->sizes[size_class(elements)].device_ns += place == PLACE_JVM ? 0 : (double)ns;
     pthread_mutex_unlock(&site->lock);
 }
 

@@ -1,5 +1,7 @@
 /* Takes a job through to its end, a range of items at a time. In `auto` a long job starts on the JVM, and moves to
  * its kernel when that is ready. Data that is too large for a device goes through it in pieces. */
+#include <math.h>
+
 #include "base/clock.h"
 #include "runtime/launch.h"
 
@@ -23,14 +25,17 @@ static void advance(Job *job, uint32_t count) {
     job->count -= count;
 }
 
-static void run_slice(Schedule *s) {
+/* Part of a job may not be typical of it, so its time counts only where nothing better is to be had. */
+static void run_slice(Schedule *s, int64_t ns, bool counts_in_part) {
     int64_t start = clock_ns();
-    int64_t done = s->job->run_on_jvm(s->job, s->job->first, s->job->count, NULL, slice_ns);
+    int64_t done = s->job->run_on_jvm(s->job, s->job->first, s->job->count, NULL, ns);
     s->totals.threw = done < 0;
     if (done < 0)
         return;
     advance(s->job, (uint32_t)done);
-    site_note_time(s->site, PLACE_JVM, s->job->elements, (double)done * s->elements_per_item, clock_ns() - start);
+    double timed = (double)done * s->elements_per_item;
+    if (counts_in_part || !s->job->count)
+        site_note_time(s->site, PLACE_JVM, s->job->elements, round(timed), clock_ns() - start);
 }
 
 static bool is_over(const Schedule *s) {
@@ -64,7 +69,7 @@ static void run_on_device(Schedule *s) {
             piece -= piece / 2;
         } else if (outcome == LAUNCH_AWAITS_KERNEL && s->place == PLACE_CPU && !waited && is_long(s)) {
             while (!is_over(s) && is_compiling(s))
-                run_slice(s);
+                run_slice(s, slice_ns, true);
             waited = true;
         } else {
             if (outcome == LAUNCH_TOO_LARGE)
@@ -94,8 +99,10 @@ JobOutcome site_run(Site *site, Placement place, Job *job) {
     Schedule s = {site, place, job, (double)job->elements / job->count};
     uint32_t count = job->count;
     bool is_new = options_device() == PLACE_AUTO && site_jvm_ns_per_element(site, job->elements) == 0;
-    if (is_new)
-        run_slice(&s);
+    int64_t probe_ns =
+        options_device() == PLACE_AUTO && place == PLACE_CPU ? site_take_probe(site, place, job->elements) : 0;
+    if (is_new || probe_ns)
+        run_slice(&s, is_new ? slice_ns : probe_ns, is_new);
     int64_t start = clock_ns();
     if (!is_over(&s) && (!is_new || is_long(&s)))
         run_on_device(&s);

@@ -43,7 +43,8 @@ typedef struct {
 
 typedef struct {
     Timing places[PLACE_COUNT];
-    uint32_t launches;
+    uint32_t launches, probes;
+    double device_ns;
 } SizeClass;
 
 /* What the report says of a site. It outlives the site. */
@@ -102,6 +103,9 @@ void site_note_time(Site *site, Placement place, int64_t elements, double timed,
 void site_note_refusal(Site *site, Placement place, int64_t elements);
 /* For streams of about this size; 0 if the site has never been timed on the JVM. */
 double site_jvm_ns_per_element(Site *site, int64_t elements);
+/* How long a launch should first run on the JVM, if at all. The JVM's early times are those of cold code, and may be a
+ * hundred times too high; a probe warms it, and finishes only if it is a close rival. */
+int64_t site_take_probe(Site *site, Placement place, int64_t elements);
 
 /* report.c */
 SiteRecord *report_add(const char *source);

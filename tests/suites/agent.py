@@ -158,12 +158,12 @@ def _survive_pressure(jvm: Jvm, flags: Sequence[str], ballast_percent: int) -> N
 
 def helper_killed_in_mid_compile_costs_one_compilation(jvm: Jvm) -> None:
     log = jvm.folder / "log.txt"
-    _require_runs(jvm.sites("KilledHelper", "busy", log=log), {"cpu": 1}, {"jvm": 1, "cpu": 1})
+    _require_runs(jvm.sites("KilledHelper", "busy", log=log, cache=jvm.folder), {"cpu": 1}, {"jvm": 1, "cpu": 1})
     require_match("not compiled for cpu: the LLVM helper ended", log.read_text(), "the log")
 
 
 def helper_killed_while_idle_costs_nothing(jvm: Jvm) -> None:
-    _require_runs(jvm.sites("KilledHelper", "idle"), {"cpu": 1}, {"cpu": 2})
+    _require_runs(jvm.sites("KilledHelper", "idle", cache=jvm.folder), {"cpu": 1}, {"cpu": 2})
 
 
 def redefined_class_takes_effect(jvm: Jvm) -> None:
