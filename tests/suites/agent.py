@@ -135,6 +135,11 @@ def excludes_what_it_is_told_to(jvm: Jvm) -> None:
     _require_runs(jvm.sites("Squares", exclude="Square,Squares::main"), {"cpu": 3})
 
 
+def fuses_only_when_relaxed(jvm: Jvm) -> None:
+    _require_runs(jvm.sites("Products", "rounded"), {"cpu": 1})
+    _require_runs(jvm.sites("Products", "fused", relaxed="true"), {"cpu": 1})
+
+
 def auto_moves_only_a_hot_site(jvm: Jvm) -> None:
     log = jvm.folder / "log.txt"
     tiny, hot = jvm.sites("HotAndTiny", "60", log, device="auto", log=log)
@@ -203,6 +208,7 @@ CHECKS: list[Callable[[Jvm], None]] = [
     auto_moves_only_a_hot_site, helper_killed_in_mid_compile_costs_one_compilation,
     helper_killed_while_idle_costs_nothing, redefined_class_takes_effect, racy_counts_lose_no_more_than_on_the_jvm,
     spinning_on_another_thread_ends, long_item_does_not_hold_up_collections, discarded_classes_are_unloaded,
+    fuses_only_when_relaxed,
 ]
 
 
