@@ -206,11 +206,9 @@ Node *node_following(const Node *root, const Node *node);
 bool node_within(const Node *node, const Node *construct);
 double node_real(const Node *constant);
 
-/* The bodies may remove or move the current node. */
+/* The body may remove or move the current node. */
 #define body_each(node, owner) \
     for (Node *node = (owner)->first, *node##_next; node && (node##_next = node->next, true); node = node##_next)
-#define body_each_reversed(node, owner) \
-    for (Node *node = (owner)->last, *node##_next; node && (node##_next = node->previous, true); node = node##_next)
 /* Every node under `root`, in the order of the text. The body must leave the current node in place. */
 #define tree_each(node, root) for (Node *node = (root)->first; node; node = node_following(root, node))
 

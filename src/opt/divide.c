@@ -15,10 +15,7 @@ static Node *lower(Optimizer *o, Node *division) {
     Node *quotient = build_convert(&b, TYPE_I32, build_binary(&b, OP_SHR, product, derived_arg(o, ARG_SHIFT, divisor)));
     if (!(division->flags & NODE_PROVEN))
         quotient = build_binary(&b, OP_ADD, quotient, build_with_const(&b, OP_USHR, x, 31));
-    Builder start = builder_before(o->checked, o->checked->functions.items[0]->first);
-    build_assumption(&start,
-                     build_binary(&start, OP_LT, build_int(&start, 0), o->checked->args.items[divisor->value].node))
-        ->flags = NODE_PROVEN;
+    assume_less(o, graph_const(o->checked, TYPE_I32, 0), o->checked->args.items[divisor->value].node, true);
     return division->op == OP_DIV ? quotient : build_binary(&b, OP_SUB, x, build_binary(&b, OP_MUL, quotient, divisor));
 }
 

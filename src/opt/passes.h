@@ -67,3 +67,7 @@ Ranges *current_ranges(const Optimizer *o);
 Node *build_assumption(Builder *b, Node *condition);
 /* Keeps the guard, as proven, if it holds; otherwise removes it. */
 bool confirm_assumption(const Ranges *ranges, Node *guard);
+
+/* After the fork: makes each launch check that `x < y` is `holds`. Both are constants, arguments or indices of
+ * `checked`. */
+void assume_less(Optimizer *o, Node *x, Node *y, bool holds);

@@ -93,3 +93,9 @@ bool prove_arithmetic(Optimizer *o) {
     }
     return true;
 }
+
+void assume_less(Optimizer *o, Node *x, Node *y, bool holds) {
+    Builder start = builder_before(o->checked, o->checked->functions.items[0]->first);
+    Node *less = build_binary(&start, OP_LT, x, y);
+    build_assumption(&start, holds ? less : build_not(&start, less))->flags = NODE_PROVEN;
+}

@@ -205,10 +205,8 @@ bool form_teams(Optimizer *o) {
     build_jump(&others, root, 0, NULL);
     graph->team_size = (uint32_t)size;
     /* With many more items, each is better off with one thread. */
-    Builder start = builder_before(o->checked, o->checked->functions.items[0]->first);
-    build_assumption(&start,
-                     build_with_const(&start, OP_LT, graph_index(o->checked, OP_ITEM), 4 * THREADS_WANTED / size))
-        ->flags = NODE_PROVEN;
+    assume_less(o, graph_index(o->checked, OP_ITEM), graph_const(o->checked, TYPE_I32, 4 * THREADS_WANTED / size),
+                true);
     /* A thread that faults cannot stop the first from going on. */
     o->checked->faults_late |= graph->may_fault;
     return true;

@@ -332,9 +332,7 @@ bool tile_grid(Optimizer *o) {
         return false;
     const Ranges *ranges = current_ranges(o);
     int64_t columns = ranges->values[t.width->id].low, items = o->items.high - o->items.low + 1;
-    Builder start = builder_before(o->checked, o->checked->functions.items[0]->first);
-    Node *is_narrow = build_with_const(&start, OP_LT, width_in(o->checked, &t), MIN_EXTENT);
-    build_assumption(&start, columns < MIN_EXTENT ? is_narrow : build_not(&start, is_narrow))->flags = NODE_PROVEN;
+    assume_less(o, width_in(o->checked, &t), graph_const(o->checked, TYPE_I32, MIN_EXTENT), columns < MIN_EXTENT);
     /* A flat grid must be whole rows, or a cell might compute for an item that the launch does not have. */
     int64_t rows = is_flat(&t) ? items / MAX(columns, 1) : items;
     if (columns < MIN_EXTENT || rows < MIN_EXTENT || (int64_t)ranges->trips[t.steps.loop->id] < STEPS ||

@@ -58,7 +58,7 @@ static void optimize_for_job(Compilation *c) {
     Optimizer optimizer = {.graph = graph,
                            .machine = c->kernel->device->machine,
                            .args = args,
-                           .items = {c->job->first, (int64_t)c->job->first + c->job->count - 1},
+                           .items = job_items(c->job),
                            .skips_items = c->skips_items,
                            .dump = dump_enabled() ? dump_stage : NULL,
                            .dump_context = c};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "front/classes.h"
+#include "opt/ranges.h"
 #include "shape/heap.h"
 
 typedef struct Job Job;
@@ -27,3 +28,7 @@ struct Job {
     ClassSource *(*classes)(Job *job, Arena *arena);
     const char *(*helper_path)(Job *job, Arena *arena);
 };
+
+static inline Range job_items(const Job *job) {
+    return (Range){job->first, (int64_t)job->first + job->count - 1};
+}

@@ -99,7 +99,7 @@ static void bind(void *context) {
             arg->kind == ARG_SCRATCH_LIMIT ? r->image.needs.scratch_limit : binding_argument(&r->binding, arg);
     binding_check_heap(&r->binding);
     Ranges *ranges = ranges_new(&r->arena, graph);
-    ranges_analyze(ranges, args, (Range){job->first, (int64_t)job->first + job->count - 1});
+    ranges_analyze(ranges, args, job_items(job));
     r->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
     r->fits = ranges->proofs_hold && !r->cuts_rows;
     r->misfit = "lengths or values are outside what was proven";

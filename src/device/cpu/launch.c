@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "device/cpu/cpu.h"
 
-enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10, CACHE_LINE = 64 };
+enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10 };
 
 /* In the operations of Ranges.work: about 2 ms, and about the cost of waking a thread. */
 static const double tile_work = 4e7, work_for_a_thread = 3e5;

@@ -9,6 +9,8 @@
 
 #include "ir/ir.h"
 
+enum { CACHE_LINE = 64 };
+
 typedef enum { TARGET_PTX, TARGET_AVX2, TARGET_AVX512 } LlvmTarget;
 
 typedef struct {

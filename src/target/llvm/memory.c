@@ -4,7 +4,7 @@
 #include "opt/loops.h"
 #include "target/llvm/emitter.h"
 
-enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 2048 };
+enum { PREFETCH_DISTANCE = 2048 };
 
 typedef struct {
     Emitter *e;
