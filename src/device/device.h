@@ -70,6 +70,21 @@ typedef struct {
     void *context;
 } Dumper;
 
+/* A kernel in the form that its device loads. */
+typedef struct {
+    const char *bytes; /* followed by a zero */
+    size_t size;
+    uint32_t entry; /* its offset, in machine code */
+} Listing;
+
+/* A launch of a kernel that Bromo did not compile. */
+typedef struct {
+    uint32_t groups[3], group_size[3];
+    uint32_t count;
+    int64_t *values;
+    const uint8_t *sizes; /* of each value: 1, 2, 4 or 8 bytes, or 0 for an address in device memory */
+} ForeignLaunch;
+
 enum { POOLED_BLOCKS = 8 };
 
 typedef struct Device Device;
@@ -81,9 +96,17 @@ struct Device {
     GraphProducer producer;
     uint32_t processors; /* cores' worth of lanes, or multiprocessors; set by open() */
 
+    /* Before `auto` tries the device: the time that a site must have taken in all, and that one launch must take. It
+     * never does if these are 0. */
+    int64_t earned_ns, worthwhile_ns;
     /* Only the first call does the work. */
     bool (*open)(Device *device, Status *status);
-    Code *(*load)(Device *device, Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper);
+    /* Needs no open device. */
+    Listing (*translate)(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper);
+    Code *(*load)(Device *device, Arena *arena, const Graph *graph, Listing listing);
+    /* The kernel `name` in the user's own code. These two are null if the device has no such thing. */
+    Code *(*load_foreign)(Device *device, Arena *arena, Listing listing, const char *name);
+    void (*launch_foreign)(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
     void (*unload)(Device *device, Code *code);
     void (*launch)(Device *device, const Code *code, Launch *launch);
     bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
@@ -96,8 +119,9 @@ struct Device {
     DeviceMemory pool[POOLED_BLOCKS]; /* the most recently released first */
 };
 
-Device *cpu_device(void);
-Device *cuda_device(void);
+#define DEVICE(place, function) Device *function(void);
+#include "device/devices.def"
+#undef DEVICE
 /* For a JVM that was told not to use AVX-512. */
 void cpu_avoid_avx512(void);
 

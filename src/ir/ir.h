@@ -161,8 +161,9 @@ typedef struct {
     Vec(Arg) args;
     Vec(Reason) reasons;
     Map floating;
-    Node *row_length; /* a const or arg, if the item is split into row and column */
-    bool spread;      /* all lanes share one item */
+    Node *row_length;    /* a const or arg, if the item is split into row and column */
+    bool spread;         /* all lanes share one item */
+    uint32_t group_size; /* unless 0, how many lanes those must be */
     Tiling tiling;
     uint32_t copies;    /* unless 0, the rows or iterations that run in step */
     uint32_t team_size; /* unless 0, the threads that share each item */

@@ -8,6 +8,7 @@
 typedef struct {
     bool is_vector;     /* few threads with lanes in lockstep, rather than very many threads */
     bool runs_in_place; /* it may write straight to pinned Java arrays */
+    bool has_shuffles;
 } Machine;
 
 typedef struct {

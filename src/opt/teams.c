@@ -178,7 +178,7 @@ static Node *find_loop(Node *root, const Ranges *ranges, Node **holder) {
 bool form_teams(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *holder = NULL;
-    if (o->machine.is_vector || graph->spread || uses_scratch(graph) || o->items.low < 0)
+    if (!o->machine.has_shuffles || graph->spread || uses_scratch(graph) || o->items.low < 0)
         return false;
     Node *loop = find_loop(root, current_ranges(o), &holder);
     Team t = {.graph = graph};

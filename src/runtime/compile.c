@@ -103,8 +103,10 @@ static void compile(void *context) {
     c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed());
     optimize_for_job(c);
     if (!obstacle_in(c->program.graph))
-        c->kernel->code = device->load(device, &c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena),
-                                       &(Dumper){dump_form, c});
+        c->kernel->code =
+            device->load(device, &c->arena, c->program.graph,
+                         device->translate(&c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena),
+                                           &(Dumper){dump_form, c}));
     if (!arena_try(&c->kernel->arena, keep, c))
         bail_with(&c->arena, &c->kernel->arena.status);
 }

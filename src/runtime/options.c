@@ -15,14 +15,18 @@ static struct {
     const char *dump_folder;
 } options = {.device = PLACE_AUTO};
 
-static const char *const place_names[] = {"jvm", "cpu", "cuda", "auto"};
-
 const char *place_name(Placement place) {
-    return place_names[place];
+    return place == PLACE_JVM ? "jvm" : place == PLACE_AUTO ? "auto" : place_device(place)->name;
 }
 
 Device *place_device(Placement place) {
-    return place == PLACE_CUDA ? cuda_device() : cpu_device();
+    static Device *(*const devices[PLACE_COUNT])(void) = {
+        NULL,
+#define DEVICE(place, function) function,
+#include "device/devices.def"
+#undef DEVICE
+    };
+    return devices[place]();
 }
 
 static bool is_word(const char *text, const char *word) {
@@ -40,16 +44,22 @@ static bool is_on(const char *value) {
            is_word(value, "1");
 }
 
+static bool unknown_device(const char *value, Status *status) {
+    char names[100] = "";
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", place_name(place));
+    return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto%s or jvm", value, names);
+}
+
 static bool set_device(const char *value, Status *status) {
     if (!value)
         return true;
-    for (options.device = PLACE_JVM; !is_word(value, place_names[options.device]); options.device++)
+    for (options.device = PLACE_JVM; !is_word(value, place_name(options.device)); options.device++)
         if (options.device == PLACE_AUTO)
-            return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto, cpu, cuda or jvm",
-                               value);
-    Device *device = place_device(options.device);
+            return unknown_device(value, status);
+    Device *device = options.device == PLACE_JVM || options.device == PLACE_AUTO ? NULL : place_device(options.device);
     Status why;
-    if (options.device == PLACE_JVM || options.device == PLACE_AUTO || device->open(device, &why))
+    if (!device || device->open(device, &why))
         return true;
     return status_fail(status, why.code, "bromo.device is %s, but %s", device->name, why.message);
 }

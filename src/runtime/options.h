@@ -4,7 +4,14 @@
 #include "device/device.h"
 
 /* Where a launch can run. */
-typedef enum { PLACE_JVM, PLACE_CPU, PLACE_CUDA, PLACE_COUNT, PLACE_AUTO = PLACE_COUNT } Placement;
+typedef enum {
+    PLACE_JVM,
+#define DEVICE(place, function) PLACE_##place,
+#include "device/devices.def"
+#undef DEVICE
+    PLACE_COUNT,
+    PLACE_AUTO = PLACE_COUNT
+} Placement;
 
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {

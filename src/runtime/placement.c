@@ -7,9 +7,6 @@
 
 enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
-/* By place: the time that a site must have taken in all, and the least that one launch must take where it is now. */
-static const double earned_ns[PLACE_COUNT] = {0, 20.0 * MILLISECOND, 400.0 * MILLISECOND};
-static const double worthwhile_ns[PLACE_COUNT] = {0, 0.02 * MILLISECOND, 0.3 * MILLISECOND};
 /* A place that is this much slower than the best gets no more tries. */
 static const double hopeless_ratio = 4;
 /* Probes may take this share of the time that a size has spent on devices. */
@@ -30,6 +27,12 @@ static double jvm_ns_per_element(const Site *site, int size) {
 
 static bool is_available(const Site *site, Placement place) {
     return !site->devices[place].refused && !site->devices[place].compiling;
+}
+
+static bool is_earned(const Site *site, Placement place, double expected_ns) {
+    const Device *device = place == PLACE_JVM ? NULL : place_device(place);
+    return !device || (device->earned_ns && expected_ns >= (double)device->worthwhile_ns &&
+                       site->total_ns + expected_ns >= (double)device->earned_ns);
 }
 
 /* Times change as the JVM warms up, so every place is tried again, ever more rarely. Tries come in pairs, since a site
@@ -66,8 +69,8 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     double expected_ns = least * (double)elements;
     size->launches++;
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
-        if (place != best && is_available(site, place) && expected_ns >= worthwhile_ns[place] &&
-            site->total_ns + expected_ns >= earned_ns[place] && deserves_try(size, place, least))
+        if (place != best && is_available(site, place) && is_earned(site, place, expected_ns) &&
+            deserves_try(size, place, least))
             return place;
     return best;
 }

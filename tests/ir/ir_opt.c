@@ -97,7 +97,9 @@ static void serve(void *context) {
     LlvmTarget target = target_named(arena, r->target);
     const int64_t *items = parse_numbers(arena, r->items, 2);
     Optimizer optimizer = {.graph = graph,
-                           .machine = {.is_vector = target != TARGET_PTX, .runs_in_place = target != TARGET_PTX},
+                           .machine = {.is_vector = target != TARGET_PTX,
+                                       .runs_in_place = target != TARGET_PTX,
+                                       .has_shuffles = target == TARGET_PTX},
                            .args = parse_numbers(arena, r->args, graph->args.count),
                            .items = {items[0], items[1]},
                            .skips_items = r->skips_items};

@@ -1,5 +1,6 @@
 /* The SIMD cores of the machine that the JVM runs on. */
 #include "device/cpu/cpu.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -33,12 +34,16 @@ static void unload(Device *device, Code *code) {
     free(code);
 }
 
-static Code *load(Device *device, Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
-    uint32_t lanes = llvm_choose_lanes(graph, target());
-    const char *module = llvm_emit(graph, target(), lanes);
+static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
+    const char *module = llvm_emit(graph, target(), llvm_choose_lanes(graph, target()));
     dumper->write(dumper->context, "ll", module, strlen(module));
     LlvmOutput output = llvm_compile(arena, helper_path, module, target(), 0);
     dumper->write(dumper->context, "bin", output.bytes, output.size);
+    return (Listing){output.bytes, output.size, output.entry};
+}
+
+static Code *load(Device *device, Arena *arena, const Graph *graph, Listing output) {
+    uint32_t lanes = llvm_choose_lanes(graph, target());
     Code *code = malloc(sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
@@ -88,7 +93,10 @@ Device *cpu_device(void) {
         .name = "cpu",
         .machine = {.is_vector = true, .runs_in_place = true},
         .producer = produce_native_math,
+        .earned_ns = 20 * MILLISECOND,
+        .worthwhile_ns = MILLISECOND / 50,
         .open = open_cpu,
+        .translate = translate,
         .load = load,
         .unload = unload,
         .launch = cpu_launch,

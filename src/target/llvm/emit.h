@@ -1,10 +1,6 @@
 /* Translates a graph into LLVM's text form, for x86-64 vectors or for PTX threads. Both define `run`.
  *
- * On x86-64 it is a VectorKernel. On PTX it is a kernel with the parameters (i32 first, i32 count, i64 todo,
- * i64 faulted, i64 first_fault, i64 scratch_bytes, i32 start, i32 end) and then each argument. It runs the items, or
- * tiles, at offsets [start, end). `todo` (which may be 0) and `faulted` are bitmaps of the items, and `first_fault`
- * gets the least of item offset << 32 | reason. Each warp has `scratch_bytes` of scratch memory for each thread, laid
- * out as for a vector. */
+ * On x86-64 it is a VectorKernel. On PTX it is a kernel as device/grid.h describes. */
 #pragma once
 
 #include "ir/ir.h"
