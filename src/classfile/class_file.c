@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "classfile/bytecode.h"
-
-enum { POOL_COUNT_OFFSET = 8 };
+#include "classfile/writer.h"
 
 /* Skips a list of attributes, and gives a reader of the one named `wanted`: an empty one if there is none. */
 static Reader find_attribute(Reader *reader, const ConstantPool *pool, const char *wanted) {
@@ -20,14 +19,22 @@ static Reader find_attribute(Reader *reader, const ConstantPool *pool, const cha
 static void read_members(Reader *reader, ClassFile *file) {
     for (uint32_t count = read_u2(reader); count > 0; count--) {
         const uint8_t *header = read_bytes(reader, 6);
-        Reader code = find_attribute(reader, &file->pool, "Code");
+        Reader attributes = *reader, code = find_attribute(reader, &file->pool, "Code");
         if (!code.at)
             continue;
         MethodBody method = {.name = pool_utf8(&file->pool, u2_at(header + 2)),
-                             .descriptor = pool_utf8(&file->pool, u2_at(header + 4))};
+                             .descriptor = pool_utf8(&file->pool, u2_at(header + 4)),
+                             .modifiers = u2_at(header),
+                             .attribute = code,
+                             .annotations = find_attribute(&attributes, &file->pool, "RuntimeVisibleAnnotations")};
         read_bytes(&code, 4);
         method.code_length = read_u4(&code);
         method.code = read_bytes(&code, method.code_length);
+        for (uint32_t handlers = read_u2(&code); handlers > 0; handlers--) {
+            const uint8_t *at = read_bytes(&code, HANDLER_SIZE);
+            vec_push(reader->arena, &method.handlers,
+                     (Handler){u2_at(at), u2_at(at + 2), u2_at(at + 4), u2_at(at + 6)});
+        }
         vec_push(reader->arena, &file->methods, method);
     }
 }
@@ -51,55 +58,70 @@ ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size) {
     return file;
 }
 
-typedef struct {
-    Arena *arena;
-    Vec(uint8_t) bytes;
-    uint32_t next_index;
-} PoolWriter;
-
-static void put_u2(uint8_t *at, size_t value) {
-    at[0] = (uint8_t)(value >> 8);
-    at[1] = (uint8_t)value;
+const MethodBody *class_file_method(const ClassFile *file, const char *name, const char *descriptor) {
+    vec_each (method, &file->methods)
+        if (same_text(method->name, name) && same_text(method->descriptor, descriptor))
+            return method;
+    return NULL;
 }
 
-static uint32_t add_constant(PoolWriter *writer, ConstantTag tag, size_t first, const void *rest, size_t rest_size) {
-    vec_reserve(writer->arena, &writer->bytes, writer->bytes.count + 3 + rest_size);
-    uint8_t *at = writer->bytes.items + writer->bytes.count;
-    at[0] = (uint8_t)tag;
-    put_u2(at + 1, first);
-    memcpy(at + 3, rest, rest_size);
-    writer->bytes.count += (uint32_t)(3 + rest_size);
-    return writer->next_index++;
+const char *class_file_name(const ClassFile *file) {
+    return pool_text(&file->pool, class_file_self(file), CONSTANT_CLASS);
 }
 
-static uint32_t add_utf8(PoolWriter *writer, const char *text) {
-    return add_constant(writer, CONSTANT_UTF8, strlen(text), text, strlen(text));
+static bool skip_annotation(Reader *reader, const ConstantPool *pool, const char *wanted, int depth);
+
+/* JVMS 4.7.16.1 */
+static void skip_element_value(Reader *reader, const ConstantPool *pool, int depth) {
+    if (depth == 0)
+        bail(reader->arena, STATUS_UNSUPPORTED, "annotations nest too deeply");
+    uint8_t tag = *read_bytes(reader, 1);
+    if (tag == '@')
+        skip_annotation(reader, pool, "", depth - 1);
+    else if (tag == '[')
+        for (uint32_t count = read_u2(reader); count > 0; count--)
+            skip_element_value(reader, pool, depth - 1);
+    else
+        read_bytes(reader, tag == 'e' ? 4 : 2);
 }
 
-static uint32_t add_pair(PoolWriter *writer, ConstantTag tag, uint32_t first, uint32_t second) {
-    uint8_t rest[2];
-    put_u2(rest, second);
-    return add_constant(writer, tag, first, rest, sizeof rest);
+/* Returns whether it is of the type `wanted`. */
+static bool skip_annotation(Reader *reader, const ConstantPool *pool, const char *wanted, int depth) {
+    bool matches = same_text(pool_utf8(pool, read_u2(reader)), wanted);
+    for (uint32_t count = read_u2(reader); count > 0; count--) {
+        read_u2(reader);
+        skip_element_value(reader, pool, depth);
+    }
+    return matches;
+}
+
+bool method_has_annotation(const ClassFile *file, const MethodBody *method, const char *type) {
+    enum { MAX_DEPTH = 50 };
+    Reader reader = method->annotations;
+    for (uint32_t count = reader.at ? read_u2(&reader) : 0; count > 0; count--)
+        if (skip_annotation(&reader, &file->pool, type, MAX_DEPTH))
+            return true;
+    return false;
 }
 
 /* `copy` is the file's bytes, to be patched. Returns how many calls matched. */
-static unsigned redirect_in(const ClassFile *file, const MethodBody *method, const char *callee, PoolWriter *writer,
-                            uint32_t owner, uint8_t *copy) {
+static unsigned redirect_in(const MethodBody *method, const char *callee, PoolWriter *pool, uint32_t owner,
+                            uint8_t *copy) {
+    const ClassFile *file = pool->file;
+    Arena *arena = file->pool.arena;
     unsigned matches = 0;
     for (Instruction call = {0}; call.next < method->code_length;) {
-        call = bytecode_decode(writer->arena, method->code, method->code_length, call.next);
+        call = bytecode_decode(arena, method->code, method->code_length, call.next);
         if (call.opcode != BC_INVOKEVIRTUAL && call.opcode != BC_INVOKEINTERFACE)
             continue;
         MemberReference old = pool_member(&file->pool, (uint32_t)call.operand);
         if (!same_text(old.name, callee) || *old.descriptor != '(')
             continue;
         const char *receiver = pool_text(&file->pool, old.owner, CONSTANT_CLASS);
-        uint32_t name = add_utf8(writer, callee);
-        uint32_t type = add_utf8(writer, arena_format(writer->arena, "(L%s;%s", receiver, old.descriptor + 1));
         uint8_t *at = copy + (method->code - file->bytes) + call.pc;
         memset(at, BC_NOP, call.next - call.pc);
         at[0] = BC_INVOKESTATIC;
-        put_u2(at + 1, add_pair(writer, CONSTANT_METHOD, owner, add_pair(writer, CONSTANT_NAME_AND_TYPE, name, type)));
+        put_u2(at + 1, add_method(pool, owner, callee, arena_format(arena, "(L%s;%s", receiver, old.descriptor + 1)));
         matches++;
     }
     return matches;
@@ -108,25 +130,17 @@ static unsigned redirect_in(const ClassFile *file, const MethodBody *method, con
 uint8_t *class_file_redirect(const ClassFile *file, const char *new_owner, const Redirection *redirections,
                              size_t count, size_t *size) {
     Arena *arena = file->pool.arena;
-    PoolWriter writer = {.arena = arena, .next_index = file->pool.count};
-    uint32_t owner = add_constant(&writer, CONSTANT_CLASS, add_utf8(&writer, new_owner), "", 0);
+    PoolWriter pool = pool_writer(file);
+    uint32_t owner = add_class(&pool, new_owner);
     uint8_t *copy = arena_copy(arena, file->bytes, file->size);
     for (const Redirection *redirection = redirections; redirection < redirections + count; redirection++) {
         unsigned matches = 0;
         vec_each (method, &file->methods)
             if (same_text(method->name, redirection->caller))
-                matches += redirect_in(file, method, redirection->callee, &writer, owner, copy);
+                matches += redirect_in(method, redirection->callee, &pool, owner, copy);
         if (matches != 1)
             bail(arena, STATUS_UNSUPPORTED, "%s calls %s %u times", redirection->caller, redirection->callee, matches);
     }
-    if (writer.next_index > UINT16_MAX)
-        bail(arena, STATUS_UNSUPPORTED, "the constant pool is full");
-    put_u2(copy + POOL_COUNT_OFFSET, writer.next_index);
     size_t head = (size_t)(file->pool_end - file->bytes);
-    *size = file->size + writer.bytes.count;
-    uint8_t *patched = arena_alloc(arena, *size);
-    memcpy(patched, copy, head);
-    memcpy(patched + head, writer.bytes.items, writer.bytes.count);
-    memcpy(patched + head + writer.bytes.count, copy + head, file->size - head);
-    return patched;
+    return finish_class_file(&pool, copy + head, file->size - head, size);
 }

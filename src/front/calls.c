@@ -1,4 +1,5 @@
 /* Dispatches calls, asks the graph producers for them, and inlines bytecode. */
+#include "classfile/wrap.h"
 #include "front/compiler.h"
 
 enum { MAX_NODES = 150000, MAX_INLINE_DEPTH = 200, MAX_DISPATCH_TARGETS = 32 };
@@ -62,9 +63,19 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
     return produced(inline_bytecode(c, call));
 }
 
+/* A wrapped method is inlined as if it had no hooks, and none diverts it. */
+static Produced produce_hook(Compiler *c, Call *call) {
+    (void)c;
+    if (call->method->owner->loader != 0 || !starts_with(call->method->owner->name, HOOKS_PREFIX))
+        return PRODUCER_PASSED;
+    call->result = (Value){.kind = *descriptor_result(call->method->descriptor) == 'V' ? VALUE_NONE : VALUE_NULL};
+    return PRODUCER_RETURNED;
+}
+
 bool invoke(Compiler *c, Call *call) {
-    const GraphProducer producers[] = {c->device_producer,    produce_intrinsic,    produce_atomic,
-                                       produce_buffer_access, produce_substitution, produce_from_bytecode};
+    const GraphProducer producers[] = {produce_hook,         c->device_producer,    produce_intrinsic,
+                                       produce_atomic,       produce_buffer_access, produce_substitution,
+                                       produce_from_bytecode};
     Checkpoint start = checkpoint(c);
     uint32_t outer_obstacle = c->obstacle;
     c->obstacle = 0;

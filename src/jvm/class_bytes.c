@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "jvm/jvm.h"
+#include "jvm/wraps.h"
 
 typedef struct {
     Arena *arena;
@@ -19,12 +19,14 @@ static _Thread_local Capture *capture;
 void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
                                  jobject domain, jint size, const unsigned char *bytes, jint *new_size,
                                  unsigned char **new_bytes) {
-    (void)env, (void)loader, (void)domain;
+    (void)loader, (void)domain;
     /* Classes that load during a retransformation are reported as if they were the one being retransformed. */
-    if (!capture || !class || !name || !same_text(name, capture->name) || capture->bytes ||
-        !(capture->bytes = malloc((size_t)size)))
+    if (!capture || !class || !name || !same_text(name, capture->name)) {
+        patch_class(env, class, name, bytes, (size_t)size, new_bytes, new_size);
         return;
-    memcpy(capture->bytes, bytes, capture->size = (size_t)size);
+    }
+    if (!capture->bytes && (capture->bytes = malloc((size_t)size)))
+        memcpy(capture->bytes, bytes, capture->size = (size_t)size);
     if ((*jvmti)->Allocate(jvmti, 8, new_bytes) == JVMTI_ERROR_NONE)
         memset(*new_bytes, 0, (size_t)(*new_size = 8));
 }
@@ -35,23 +37,25 @@ static void parse(void *context) {
     c->file = arena_copy(c->arena, &file, sizeof file);
 }
 
-const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name) {
+void watch_class_files(bool on) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int users; /* the event slows class loading, so it is on only while someone needs it */
-    jvmtiEnv *jvmti = java.jvmti;
-    Capture c = {.arena = arena, .name = name};
     pthread_mutex_lock(&lock);
-    if (users++ == 0)
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+    if (on ? users++ == 0 : --users == 0)
+        (*java.jvmti)
+            ->SetEventNotificationMode(java.jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
+                                       NULL);
     pthread_mutex_unlock(&lock);
+}
+
+const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name) {
+    Capture c = {.arena = arena, .name = name};
+    watch_class_files(true);
     capture = &c;
-    (*jvmti)->RetransformClasses(jvmti, 1, &class);
+    (*java.jvmti)->RetransformClasses(java.jvmti, 1, &class);
     capture = NULL;
     caught(env);
-    pthread_mutex_lock(&lock);
-    if (--users == 0)
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
-    pthread_mutex_unlock(&lock);
+    watch_class_files(false);
     bool parsed = !c.bytes || arena_try(arena, parse, &c);
     free(c.bytes);
     if (!parsed)

@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "classfile/bytecode.h"
-#include "classfile/class_file.h"
+#include "classfile/wrap.h"
 #include "unit.h"
 
 /* clang-format off */
@@ -96,4 +97,24 @@ TEST(damaged_class_files_are_read_within_bounds_or_refused) {
         arena_release(arena);
     }
     assert_in_range(refused, 1000, 4999);
+}
+
+TEST(a_wrap_puts_hooks_around_and_inside_the_body) {
+    ClassFile file = class_file_read(arena, sample, sizeof sample);
+    Wrap wrap = {"run", "()V", "Hooks", "in", "out", 70000, .insertions = &(Insertion){1, "before"}, 1};
+    ClassFile wrapped = class_file_wrap(&file, &wrap);
+    const MethodBody *method = class_file_method(&wrapped, "run", "()V");
+    Text calls = {.arena = arena};
+    for (Instruction it = {0}; it.next < method->code_length;) {
+        it = bytecode_decode(arena, method->code, method->code_length, it.next);
+        if (it.opcode == BC_LDC)
+            assert_int_equal(u4_at(pool_entry(&wrapped.pool, (uint32_t)it.operand, CONSTANT_INTEGER)), 70000);
+        if (it.opcode == BC_INVOKESTATIC || it.opcode == BC_INVOKEINTERFACE)
+            text_printf(&calls, "%s ", pool_member(&wrapped.pool, (uint32_t)it.operand).name);
+    }
+    assert_string_equal(text_string(&calls), "in before go out out ");
+    assert_int_equal(method->handlers.count, 1);
+    assert_int_equal(method->code[method->handlers.items->start], BC_ACONST_NULL);
+    assert_int_equal(method->code[method->handlers.items->end - 1], BC_RETURN);
+    assert_int_equal(wrapped.bootstraps.count, 1);
 }
