@@ -92,6 +92,10 @@ typedef struct Code Code;
 
 struct Device {
     const char *name;
+    /* For `bromo compile`: what --target calls its code, and the extension of the dumped form that --listing gives
+     * instead (null if the code is text). */
+    const char *target, *readable_form;
+    const char *choice; /* of several: what follows the colon in bromo.device, or null */
     Machine machine;
     GraphProducer producer;
     uint32_t processors; /* cores' worth of lanes, or multiprocessors; set by open() */
@@ -99,6 +103,10 @@ struct Device {
     /* Before `auto` tries the device: the time that a site must have taken in all, and that one launch must take. It
      * never does if these are 0. */
     int64_t earned_ns, worthwhile_ns;
+    /* Unless null, `auto` asks this before it opens the device. */
+    bool (*suits_auto)(Device *device, Status *status);
+    /* Unless null, writes a line for each thing that `choice` can name, whether or not open() succeeded. */
+    void (*list_choices)(Device *device, Text *lines);
     /* Only the first call does the work. */
     bool (*open)(Device *device, Status *status);
     /* Needs no open device. */

@@ -93,7 +93,8 @@ static void compile(void *context) {
     Compilation *c = context;
     Device *device = place_device(c->place);
     Status status;
-    if (!device->open(device, &status))
+    bool suits = options_device() != PLACE_AUTO || !device->suits_auto || device->suits_auto(device, &status);
+    if (!suits || !device->open(device, &status))
         bail_with(&c->arena, &status);
     if (!(c->kernel = malloc(sizeof *c->kernel)))
         bail(&c->arena, STATUS_NO_MEMORY, "out of native memory");

@@ -54,10 +54,17 @@ static bool unknown_device(const char *value, Status *status) {
 static bool set_device(const char *value, Status *status) {
     if (!value)
         return true;
-    for (options.device = PLACE_JVM; !is_word(value, place_name(options.device)); options.device++)
+    char name[100];
+    const char *colon = strchr(value, ':');
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(value, ":"), value);
+    for (options.device = PLACE_JVM; !is_word(name, place_name(options.device)); options.device++)
         if (options.device == PLACE_AUTO)
             return unknown_device(value, status);
     Device *device = options.device == PLACE_JVM || options.device == PLACE_AUTO ? NULL : place_device(options.device);
+    if (colon && !(device && device->list_choices))
+        return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but %s takes no choice", value, name);
+    if (colon)
+        device->choice = colon + 1;
     Status why;
     if (!device || device->open(device, &why))
         return true;

@@ -91,6 +91,8 @@ static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
 Device *cpu_device(void) {
     static Device device = {
         .name = "cpu",
+        .target = "x86",
+        .readable_form = "ll",
         .machine = {.is_vector = true, .runs_in_place = true},
         .producer = produce_native_math,
         .earned_ns = 20 * MILLISECOND,

@@ -212,6 +212,7 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
 Device *cuda_device(void) {
     static Device device = {
         .name = "cuda",
+        .target = "ptx",
         .machine = {.has_shuffles = true},
         .earned_ns = 400 * MILLISECOND,
         .worthwhile_ns = 3 * MILLISECOND / 10,
