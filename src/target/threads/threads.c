@@ -1,0 +1,213 @@
+/* The code around an item: finding it, its scratch memory and its fuel, and reporting its fault. */
+#include "target/threads/threads.h"
+
+#include "opt/passes.h"
+#include "target/threads/steps.h"
+
+/* No shape has this many groups, so its fields can stand for the fixed parameters. */
+enum { GRID_GROUP = (1 << 28) - 1, SHOWN_CODE = 300 };
+
+static const struct {
+    const char *name;
+    Type type;
+} fixed_parameters[THREAD_FIXED_PARAMETERS] = {
+    {"first", TYPE_I32},       {"count", TYPE_I32},         {"todo", TYPE_I64},  {"faulted", TYPE_I64},
+    {"first_fault", TYPE_I64}, {"scratch_bytes", TYPE_I64}, {"start", TYPE_I32}, {"end", TYPE_I32},
+};
+
+typedef struct {
+    Graph *graph;
+    const Graph *original;
+    uint32_t warp;
+    Node *faulted; /* a scope, whose out is the reason */
+    Node *item, *last_item;
+    Node *scratch_offsets[4]; /* of the thread's element in a row of its warp's, by the cell's shift */
+} Lowering;
+
+static Node *parameter(Graph *graph, uint32_t slot) {
+    return graph_arg(graph, fixed_parameters[slot].type, ARG_FIELD, GRID_GROUP, slot);
+}
+
+static void put_fixed_parameters_first(Graph *graph) {
+    uint32_t count = graph->args.count;
+    for (uint32_t slot = 0; slot < THREAD_FIXED_PARAMETERS; slot++)
+        parameter(graph, slot);
+    const Arg *args = arena_copy(graph->arena, graph->args.items, graph->args.count * sizeof *args);
+    for (uint32_t slot = 0; slot < graph->args.count; slot++) {
+        graph->args.items[slot] = args[(slot + count) % graph->args.count];
+        graph->args.items[slot].node->value = slot;
+    }
+}
+
+/* Each metered loop counts down fuel of its own. */
+static void count_fuel(Graph *graph) {
+    Map left = {0};
+    graph_each (node, graph) {
+        if (node->op == OP_JUMP && map_get(&left, node->target->id, 0))
+            node_add_input(graph, node, map_get(&left, node->target->id, 0));
+        if (!(node->flags & NODE_METERED))
+            continue;
+        node->flags &= ~(unsigned)NODE_METERED;
+        node_add_input(graph, node, graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0));
+        Node *fuel = node_add_out(graph, node, TYPE_I64);
+        Builder b = builder_before(graph, node->first);
+        build_guard(&b, build_not(&b, build_with_const(&b, OP_LT, fuel, 1)), (uint32_t)node->value);
+        map_put(graph->arena, &left, node->id, 0, build_with_const(&b, OP_ADD, fuel, -1));
+    }
+}
+
+static void leave_unless(Builder *b, Node *condition, Node *target, uint32_t count, Node *const *values) {
+    Builder otherwise = build_when(b, build_not(b, condition));
+    build_jump(&otherwise, target, count, values);
+}
+
+static void lower_node(const Lowering *l, Node *node) {
+    Builder b = builder_before(l->graph, node);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        Op op = node->inputs[i]->op;
+        node->inputs[i] = op == OP_ITEM         ? l->item
+                          : op == OP_FIRST_ITEM ? parameter(l->graph, THREAD_FIRST)
+                          : op == OP_LAST_ITEM  ? l->last_item
+                                                : node->inputs[i];
+    }
+    if (node_has(node, FAULTS)) {
+        Node *reason = build_int(&b, (int32_t)node->value);
+        if (node->op == OP_FAULT)
+            build_jump(&b, l->faulted, 1, &reason);
+        else if (!(node->flags & NODE_PROVEN))
+            leave_unless(&b, node->inputs[0], l->faulted, 1, &reason);
+        node_remove(node);
+    } else if (node_has(node, READS | WRITES) && node->value < l->original->regions.count &&
+               node_region(l->original, node)->kind == REGION_SCRATCH) {
+        Region *region = node_region(l->graph, node);
+        region->kind = REGION_RUNTIME;
+        node->inputs[0] = build_binary(&b, OP_ADD, node->inputs[0], l->scratch_offsets[cell_shift(region->cell)]);
+        node->inputs[1] = build_with_const(&b, OP_MUL, node->inputs[1], l->warp);
+    }
+}
+
+static void lower_body(const Lowering *l, Node *owner) {
+    body_each (node, owner) {
+        lower_node(l, node);
+        lower_body(l, node);
+    }
+}
+
+static void place_scratch(Lowering *l, Builder *b, Node *thread) {
+    Node *wide = build_convert(b, TYPE_I64, thread), *lane = build_with_const(b, OP_AND, wide, l->warp - 1);
+    Node *warp_start =
+        build_binary(b, OP_MUL, build_binary(b, OP_SUB, wide, lane), parameter(l->graph, THREAD_SCRATCH_BYTES));
+    for (uint32_t shift = 0; shift < COUNT_OF(l->scratch_offsets); shift++)
+        l->scratch_offsets[shift] = build_binary(b, OP_ADD, warp_start, build_with_const(b, OP_SHL, lane, shift));
+}
+
+static Node *bitmap_word(Builder *b, Node *offset) {
+    return build_with_const(b, OP_USHR, offset, 5);
+}
+
+static Node *bitmap_bit(Builder *b, Node *offset) {
+    return build_binary(b, OP_SHL, build_int(b, 1), offset);
+}
+
+static void skip_unless_wanted(Builder *b, Node *offset, Node *next) {
+    Node *todo = parameter(b->graph, THREAD_TODO);
+    Builder filter = build_if(b, build_not(b, build_with_const(b, OP_EQ, todo, 0)));
+    Node *word =
+        build_load(&filter, graph_region(b->graph, REGION_RUNTIME, CELL_I32), todo, bitmap_word(&filter, offset));
+    Node *bit = build_binary(&filter, OP_AND, word, bitmap_bit(&filter, offset));
+    leave_unless(&filter, build_not(&filter, build_with_const(&filter, OP_EQ, bit, 0)), next, 0, NULL);
+}
+
+static void report_fault(Builder *b, Node *offset, Node *reason) {
+    Graph *graph = b->graph;
+    Retry mark = begin_retry(b, graph_region(graph, REGION_RUNTIME, CELL_I32), parameter(graph, THREAD_FAULTED),
+                             bitmap_word(b, offset));
+    end_retry(&mark, build_binary(&mark.b, OP_OR, mark.old, bitmap_bit(&mark.b, offset)));
+    Node *high = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, offset), 32);
+    Node *record = build_binary(b, OP_OR, high, build_convert(b, TYPE_I64, reason));
+    Retry least = begin_retry(b, graph_region(graph, REGION_RUNTIME, CELL_I64), parameter(graph, THREAD_FIRST_FAULT),
+                              build_int(b, 0));
+    end_retry(&least, build_select(&least.b, build_binary(&least.b, OP_ULT, record, least.old), record, least.old));
+}
+
+/* Makes the item's function a scope at `b`. Gives the jump that follows a fault's report, or null. */
+static const Node *build_item(Lowering *l, Builder *b, Node *item, Node *offset) {
+    Graph *graph = l->graph;
+    Builder next = build_scope(b);
+    skip_unless_wanted(&next, offset, next.parent);
+    Node *first = parameter(graph, THREAD_FIRST);
+    l->item = build_binary(&next, OP_ADD, first, offset);
+    l->last_item =
+        build_binary(&next, OP_ADD, first, build_with_const(&next, OP_ADD, parameter(graph, THREAD_COUNT), -1));
+    Builder attempt = l->original->may_fault ? build_scope(&next) : next;
+    l->faulted = attempt.parent;
+    item->op = OP_SCOPE;
+    node_insert(attempt.parent, NULL, item);
+    build_jump(&attempt, next.parent, 0, NULL);
+    lower_body(l, item);
+    if (!l->original->may_fault)
+        return NULL;
+    report_fault(&next, offset, node_add_out(graph, l->faulted, TYPE_I32));
+    return build_jump(&next, l->original->spread ? graph->functions.items[0] : next.parent, 0, NULL);
+}
+
+static const Node *build_thread(Lowering *l) {
+    Graph *graph = l->graph;
+    Node *item = graph->functions.items[0];
+    /* A block runs one item, so nothing comes after that for the lanes to wait for. */
+    if (item->last->op == OP_JUMP && item->last->previous && item->last->previous->op == OP_BARRIER)
+        node_remove(item->last->previous);
+    graph->functions.count = 0;
+    Node *function = graph_function(graph), *block = graph_index(graph, OP_ITEM);
+    Node *lanes = graph_index(graph, OP_LANE_COUNT);
+    Builder b = builder_in(graph, function);
+    Node *thread = build_binary(&b, OP_ADD, build_binary(&b, OP_MUL, block, lanes), graph_index(graph, OP_LANE));
+    place_scratch(l, &b, thread);
+    Node *offset = build_binary(&b, OP_ADD, parameter(graph, THREAD_START), graph->spread ? block : thread);
+    bool strides = uses_scratch(l->original) && !graph->spread;
+    if (strides) {
+        b = builder_in(graph, build_node(&b, OP_LOOP, TYPE_VOID, 1, &offset));
+        offset = node_add_out(graph, b.parent, TYPE_I32);
+    }
+    leave_unless(&b, build_binary(&b, OP_ULT, offset, parameter(graph, THREAD_END)), function, 0, NULL);
+    const Node *abandon = build_item(l, &b, item, offset);
+    Node *blocks = build_with_const(&b, OP_ADD, graph_index(graph, OP_LAST_ITEM), 1);
+    offset = build_binary(&b, OP_ADD, offset, build_binary(&b, OP_MUL, blocks, lanes));
+    build_jump(&b, b.parent, strides, &offset);
+    graph->spread = true;
+    return abandon;
+}
+
+Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
+    Lowering l = {.graph = graph_copy(graph->arena, graph), .original = graph, .warp = warp};
+    put_fixed_parameters_first(l.graph);
+    count_fuel(l.graph);
+    if (graph->functions.count > 1)
+        remove_calls(l.graph);
+    const Node *abandon = build_thread(&l);
+    if (has_divergent_barrier(l.graph))
+        unify_barriers(l.graph, abandon);
+    restrict_operations(l.graph);
+    l.graph->group_size = graph->tiling.size ? graph->tiling.threads : graph->group_size;
+    l.graph->tiling = (Tiling){0};
+    Optimizer optimizer = {.graph = l.graph};
+    remove_dead_code(&optimizer);
+    analyze_accesses(&optimizer);
+    graph_verify(l.graph, "lowering to threads");
+    return l.graph;
+}
+
+const char *thread_parameter_name(const Graph *lowered, uint32_t slot) {
+    if (slot < THREAD_FIXED_PARAMETERS)
+        return fixed_parameters[slot].name;
+    return arena_format(lowered->arena, "%s%u", arg_kind_names[lowered->args.items[slot].kind],
+                        slot - THREAD_FIXED_PARAMETERS);
+}
+
+void bail_untranslatable(const Node *node, const Text *code) {
+    const char *shown = text_string(code);
+    if (code->chars.count > SHOWN_CODE)
+        shown += code->chars.count - SHOWN_CODE;
+    bail(code->arena, STATUS_UNSUPPORTED, "the target has no '%s' operation; its code so far ends with:\n%s",
+         op_info[node->op].text, shown);
+}
