@@ -1,0 +1,157 @@
+/* The `opencl` device: which of OpenCL's it stands for, and what that one can compile. */
+#include "device/opencl/opencl.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "device/opencl/runtime.h"
+#include "target/opencl/emit.h"
+
+static const char exact_option[] = "-cl-fp32-correctly-rounded-divide-sqrt";
+
+static Status open_status;
+
+/* GPUs come first: those that `cuda` cannot serve, and among them those with memory of their own. */
+static int rank(const OpenclUnit *unit) {
+    if (unit->defect || !(unit->type & CL_DEVICE_TYPE_GPU))
+        return !unit->defect;
+    return unit->vendor == VENDOR_NVIDIA ? 2 : unit->shares_memory ? 3 : 4;
+}
+
+/* A choice is a position in the list, or part of a name. */
+static bool is_chosen(const char *choice, const OpenclUnit *unit, uint32_t position) {
+    char *end;
+    unsigned long number = strtoul(choice, &end, 10);
+    return end != choice && !*end ? number == position : strcasestr(unit->name, choice) != NULL;
+}
+
+static void open_once(void) {
+    Device *device = opencl_device();
+    uint32_t count;
+    const OpenclUnit *units = opencl_units(&count, &open_status), *best = NULL;
+    if (!units)
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        if ((!device->choice || is_chosen(device->choice, &units[i], i)) && (!best || rank(&units[i]) > rank(best)))
+            best = &units[i];
+    if (!best)
+        status_fail(&open_status, STATUS_UNSUPPORTED, "no OpenCL device matches '%s': `bromo devices` lists them",
+                    device->choice);
+    else if (best->defect)
+        status_fail(&open_status, STATUS_UNSUPPORTED, "%s %s: install a driver for OpenCL 2.0 or later", best->name,
+                    best->defect);
+    else
+        opencl_attach((OpenclDevice *)device, best, &open_status);
+}
+
+static bool open_opencl(Device *device, Status *status) {
+    (void)device;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    return open_status.code == STATUS_OK || status_fail(status, STATUS_UNSUPPORTED, "%s", open_status.message);
+}
+
+/* Drivers cost a process time and memory, so `auto` loads none on a machine that shows no GPU for them. */
+static bool may_have_other_gpu(void) {
+    glob_t vendors;
+    bool found = access("/dev/dxg", F_OK) == 0; /* WSL's */
+    if (glob("/sys/class/drm/renderD*/device/vendor", 0, NULL, &vendors) != 0)
+        return found;
+    for (size_t i = 0; i < vendors.gl_pathc; i++) {
+        char text[16] = "";
+        FILE *file = fopen(vendors.gl_pathv[i], "re");
+        found |= file && fgets(text, sizeof text, file) && strtol(text, NULL, 16) != VENDOR_NVIDIA;
+        if (file)
+            fclose(file);
+    }
+    globfree(&vendors);
+    return found;
+}
+
+static bool suits_auto(Device *device, Status *status) {
+    if (!may_have_other_gpu())
+        return status_fail(status, STATUS_UNSUPPORTED, "there is no GPU for it");
+    if (!device->open(device, status))
+        return false;
+    const OpenclUnit *unit = ((OpenclDevice *)device)->unit;
+    return ((unit->type & CL_DEVICE_TYPE_GPU) && unit->vendor != VENDOR_NVIDIA) ||
+           status_fail(status, STATUS_UNSUPPORTED, "%s is better served by %s", unit->name,
+                       unit->type & CL_DEVICE_TYPE_GPU ? "cuda" : "cpu");
+}
+
+static const char *feature_name(unsigned features) {
+    static const char *const names[OPENCL_FEATURE_COUNT] = {"double precision", "denormal floats",
+                                                            "exact float division and square root", "64-bit atomics",
+                                                            "device-wide memory fences"};
+    return names[__builtin_ctz(features)];
+}
+
+static void list_choices(Device *device, Text *lines) {
+    Status ignored;
+    uint32_t count;
+    const OpenclUnit *units = opencl_units(&count, &ignored);
+    for (uint32_t i = 0; i < count; i++) {
+        const OpenclUnit *unit = &units[i];
+        text_printf(lines, "%s:%u  %s (%s", device->name, i, unit->name,
+                    unit->type & CL_DEVICE_TYPE_GPU   ? "GPU"
+                    : unit->type & CL_DEVICE_TYPE_CPU ? "CPU"
+                                                      : "accelerator");
+        text_printf(lines, "%s", unit == ((OpenclDevice *)device)->unit ? ", the default" : "");
+        if (unit->defect)
+            text_printf(lines, ", unusable: it %s", unit->defect);
+        for (unsigned lacks = ~unit->features & ((1U << OPENCL_FEATURE_COUNT) - 1); lacks && !unit->defect;
+             lacks &= lacks - 1)
+            text_printf(lines, ", no %s", feature_name(lacks));
+        text_printf(lines, ")\n");
+    }
+}
+
+static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
+    (void)arena, (void)helper_path;
+    const char *source = opencl_emit(graph);
+    dumper->write(dumper->context, "cl", source, strlen(source));
+    return (Listing){source, strlen(source)};
+}
+
+static Code *load(Device *device, Arena *arena, const Graph *graph, Listing source) {
+    const OpenclUnit *unit = ((OpenclDevice *)device)->unit;
+    unsigned needed = opencl_features_needed(graph);
+    if (needed & ~unit->features)
+        bail(arena, STATUS_UNSUPPORTED, "it needs %s, which %s lacks", feature_name(needed & ~unit->features),
+             unit->name);
+    if ((GRID_FIXED_PARAMETERS + graph->args.count) * sizeof(int64_t) > unit->parameter_bytes)
+        bail(arena, STATUS_UNSUPPORTED, "it uses more arrays and fields than a kernel on %s can take", unit->name);
+    bool needs_version = (needed & OPENCL_DEVICE_FENCE) && unit->vendor != VENDOR_NVIDIA;
+    const char *options = arena_format(arena, "-w %s %s", needed & OPENCL_EXACT_DIVISION ? exact_option : "",
+                                       needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
+    return opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
+}
+
+static Code *load_foreign(Device *device, Arena *arena, Listing source, const char *name) {
+    OpenclDevice *it = (OpenclDevice *)device;
+    const char *options = arena_format(arena, "-w -cl-kernel-arg-info %s",
+                                       it->unit->features & OPENCL_EXACT_DIVISION ? exact_option : "");
+    return opencl_build(it, arena, source, false, options, name, STATUS_UNSUPPORTED);
+}
+
+Device *opencl_device(void) {
+    static OpenclDevice device = {
+        .device = {.name = "opencl",
+                   .target = "opencl",
+                   .earned_ns = 400 * MILLISECOND,
+                   .worthwhile_ns = 3 * MILLISECOND / 10,
+                   .suits_auto = suits_auto,
+                   .list_choices = list_choices,
+                   .open = open_opencl,
+                   .translate = translate,
+                   .load = load,
+                   .load_foreign = load_foreign,
+                   .launch_foreign = opencl_launch_foreign,
+                   .pool_lock = PTHREAD_MUTEX_INITIALIZER},
+        .warp = OPENCL_WARP,
+    };
+    return &device.device;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "device/device.h"
+
+Device *opencl_device(void);

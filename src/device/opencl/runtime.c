@@ -1,0 +1,184 @@
+#include "device/opencl/runtime.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "device/opencl/signals.h"
+
+enum { LARGEST_GROUP = 256, SPREAD_GROUP = 128, THREADS_PER_COMPUTE_UNIT = 2048 };
+
+static void unload(Device *device, Code *code) {
+    (void)device;
+    if (code->kernel)
+        opencl.clReleaseKernel(code->kernel);
+    if (code->program)
+        opencl.clReleaseProgram(code->program);
+    free(code);
+}
+
+static bool explain_rejection(const OpenclDevice *device, const Code *code, StatusCode rejection, Status *status) {
+    size_t size = 0;
+    opencl.clGetProgramBuildInfo(code->program, device->unit->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        opencl.clGetProgramBuildInfo(code->program, device->unit->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    status_fail(status, rejection, "the OpenCL driver rejected the code: %s", log ? log : "");
+    free(log);
+    return false;
+}
+
+static bool create_program(const OpenclDevice *device, Code *code, Listing listing, bool is_binary, Status *status) {
+    if (!is_binary)
+        return CL_MAKE(status, code->program, clCreateProgramWithSource, device->context, 1, &listing.bytes,
+                       &listing.size);
+    return CL_MAKE(status, code->program, clCreateProgramWithBinary, device->context, 1, &device->unit->id,
+                   &listing.size, (const unsigned char **)&listing.bytes, NULL);
+}
+
+static bool build_kernel(const OpenclDevice *device, Code *code, const char *options, const char *name,
+                         StatusCode rejection, Status *status) {
+    signals_save();
+    cl_int result = opencl.clBuildProgram(code->program, 1, &device->unit->id, options, NULL, NULL);
+    signals_restore();
+    if (result == CL_BUILD_PROGRAM_FAILURE)
+        return explain_rejection(device, code, rejection, status);
+    if (!opencl_check(result, "clBuildProgram", status))
+        return false;
+    code->kernel = opencl.clCreateKernel(code->program, name, &result);
+    if (result == CL_INVALID_KERNEL_NAME)
+        return status_fail(status, rejection, "the code has no kernel named '%s'", name);
+    size_t largest = 0;
+    bool built = opencl_check(result, "clCreateKernel", status) &&
+                 CL(status, clGetKernelWorkGroupInfo, code->kernel, device->unit->id, CL_KERNEL_WORK_GROUP_SIZE,
+                    sizeof largest, &largest, NULL);
+    /* A CPU gains nothing from large groups, and compiles the kernel again for each size. */
+    code->largest_group = device->unit->type & CL_DEVICE_TYPE_CPU ? device->warp : LARGEST_GROUP;
+    while (code->largest_group > MAX(largest, 1))
+        code->largest_group /= 2;
+    return built;
+}
+
+Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
+                   const char *kernel, StatusCode rejection) {
+    Code *code = calloc(1, sizeof *code);
+    if (!code)
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    Status status;
+    if (!create_program(device, code, listing, is_binary, &status) ||
+        !build_kernel(device, code, options, kernel, rejection, &status)) {
+        unload(&device->device, code);
+        bail_with(arena, &status);
+    }
+    return code;
+}
+
+/* Needs the device's lock. */
+static bool enqueue(const OpenclDevice *device, const Channel *channel, const Code *code, cl_uint dimensions,
+                    const uint32_t *groups, const uint32_t *group_size, Status *status) {
+    size_t global[3], local[3];
+    for (cl_uint i = 0; i < dimensions; i++) {
+        local[i] = group_size[i];
+        global[i] = local[i] * groups[i];
+    }
+    return (!device->block_count || CL(status, clSetKernelExecInfo, code->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                       device->block_count * sizeof *device->blocks, (void *)device->blocks)) &&
+           CL(status, clEnqueueNDRangeKernel, channel->commands, code->kernel, dimensions, NULL, global, local, 0, NULL,
+              NULL);
+}
+
+static size_t parameter_size(const Graph *graph, uint32_t slot) {
+    static const uint8_t fixed[GRID_FIXED_PARAMETERS] = {4, 4, 8, 8, 8, 8, 4, 4};
+    return slot < GRID_FIXED_PARAMETERS ? fixed[slot]
+                                        : type_bits(graph->args.items[slot - GRID_FIXED_PARAMETERS].node->type) / 8;
+}
+
+static bool enqueue_parts(OpenclDevice *device, const Channel *channel, const Code *code, Grid *grid, Status *status) {
+    const Graph *graph = grid->launch->graph;
+    bool queued = true;
+    pthread_mutex_lock(&device->lock);
+    while (queued && grid_next_part(grid)) {
+        for (uint32_t i = 0; queued && i < GRID_FIXED_PARAMETERS + graph->args.count; i++)
+            queued = CL(status, clSetKernelArg, code->kernel, i, parameter_size(graph, i), grid->parameters[i]);
+        queued = queued && enqueue(device, channel, code, 1, &grid->blocks, &grid->block_size, status);
+    }
+    pthread_mutex_unlock(&device->lock);
+    return queued;
+}
+
+static void launch_grid(Device *device, const Code *code, Launch *launch) {
+    OpenclDevice *it = (OpenclDevice *)device;
+    Grid grid;
+    grid_plan(&grid, device, launch,
+              &(GridLimits){it->warp, code->largest_group, MIN(code->largest_group, SPREAD_GROUP),
+                            device->processors * THREADS_PER_COMPUTE_UNIT});
+    Status status;
+    Channel *channel = opencl_acquire_channel(it, sizeof(int64_t), &status);
+    int64_t start = clock_ns();
+    bool done = channel && queue_begin_grid(&channel->queue, &grid, &status) &&
+                enqueue_parts(it, channel, code, &grid, &status) && queue_end_grid(&channel->queue, &grid, &status);
+    launch->kernel_ns = clock_ns() - start;
+    if (channel)
+        opencl_release_channel(it, channel, !done);
+    device_release(device, grid.memory);
+    if (!done)
+        bail_with(launch->arena, &status);
+}
+
+/* A driver would follow a number that it was given for a pointer. */
+static bool set_foreign_argument(const Code *code, const ForeignLaunch *launch, uint32_t i, Status *status) {
+    cl_kernel_arg_address_qualifier space;
+    if (!CL(status, clGetKernelArgInfo, code->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL))
+        return false;
+    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        return status_fail(status, STATUS_UNSUPPORTED, "parameter %u is local memory: declare that in the kernel", i);
+    if ((space == CL_KERNEL_ARG_ADDRESS_PRIVATE) != (launch->sizes[i] != 0))
+        return status_fail(status, STATUS_UNSUPPORTED, "argument %u must be %s", i,
+                           launch->sizes[i] ? "an array" : "a number");
+    if (!launch->sizes[i])
+        return CL(status, clSetKernelArgSVMPointer, code->kernel, i, (void *)launch->values[i]);
+    cl_int result = opencl.clSetKernelArg(code->kernel, i, launch->sizes[i], &launch->values[i]);
+    if (result == CL_INVALID_ARG_SIZE)
+        return status_fail(status, STATUS_UNSUPPORTED, "argument %u has %u bytes, unlike its parameter", i,
+                           launch->sizes[i]);
+    return opencl_check(result, "clSetKernelArg", status);
+}
+
+void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
+    OpenclDevice *it = (OpenclDevice *)device;
+    Status status;
+    cl_uint count;
+    if (!CL(&status, clGetKernelInfo, code->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL))
+        bail_with(arena, &status);
+    if (count != launch->count)
+        bail(arena, STATUS_UNSUPPORTED, "the kernel takes %u arguments, not %u", count, launch->count);
+    Channel *channel = opencl_acquire_channel(it, 0, &status);
+    if (!channel)
+        bail_with(arena, &status);
+    bool done = true;
+    pthread_mutex_lock(&it->lock);
+    for (uint32_t i = 0; done && i < count; i++)
+        done = set_foreign_argument(code, launch, i, &status);
+    done = done && enqueue(it, channel, code, 3, launch->groups, launch->group_size, &status);
+    pthread_mutex_unlock(&it->lock);
+    done = done && channel->queue.wait(&channel->queue, &status);
+    opencl_release_channel(it, channel, !done);
+    if (!done)
+        bail_with(arena, &status);
+}
+
+bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status) {
+    device->unit = unit;
+    pthread_mutex_init(&device->lock, NULL);
+    device->device.processors = MAX(unit->compute_units, 1);
+    device->device.unload = unload;
+    device->device.launch = launch_grid;
+    device->device.allocate = opencl_allocate;
+    device->device.free = opencl_free;
+    device->device.move = opencl_move;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)unit->platform, 0};
+    /* This also deals with the driver's LLVM while a JVM that named the device has yet to start its threads. */
+    signals_save();
+    bool made = CL_MAKE(status, device->context, clCreateContext, properties, 1, &unit->id, NULL, NULL);
+    signals_restore();
+    return made;
+}

@@ -1,0 +1,50 @@
+/* Memory and launches on one OpenCL device, for any Device whose kernels the driver can load.
+ *
+ * Kernels hold raw addresses, so all memory is shared virtual memory, and each launch declares every block. */
+#pragma once
+
+#include "device/opencl/api.h"
+#include "device/queue.h"
+
+typedef struct {
+    Device device; /* first, so that the functions below can take either */
+    const OpenclUnit *unit;
+    uint32_t warp; /* as in GridLimits */
+    /* The rest is the runtime's own. */
+    cl_context context;
+    pthread_mutex_t lock; /* guards these, and a kernel's arguments until it is queued */
+    struct Channel *idle_channels;
+    void **blocks;
+    size_t block_count;
+} OpenclDevice;
+
+struct Code {
+    cl_program program;
+    cl_kernel kernel;
+    uint32_t largest_group;
+};
+
+/* Call it once. It also sets the Device's processors, unload, launch, allocate, free and move. */
+bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status);
+/* Builds OpenCL C, or else the driver's own binary form. A failure has the driver's log, and the code `rejection`. */
+Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
+                   const char *kernel, StatusCode rejection);
+/* As Device.launch_foreign, for a kernel that was built with -cl-kernel-arg-info. */
+void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
+
+/* memory.c, for the runtime itself. A channel is a queue with a pinned buffer. */
+typedef struct Channel {
+    Queue queue;
+    struct Channel *next;
+    cl_command_queue commands;
+    cl_mem pinned;
+    size_t size;
+} Channel;
+
+Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status *status);
+/* Waits for whatever a failure left queued. */
+void opencl_release_channel(OpenclDevice *device, Channel *channel, bool failed);
+bool opencl_allocate(Device *device, DeviceMemory *memory, Status *status);
+void opencl_free(Device *device, DeviceMemory memory);
+bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                 Status *status);

@@ -1,0 +1,11 @@
+/* Keeps OpenCL drivers from taking over the signals that the JVM runs on: null checks and safepoints are SIGSEGV, and
+ * a division by zero is SIGFPE. */
+#pragma once
+
+#include "base/status.h"
+
+/* Before the loader first calls a driver. */
+bool signals_warn_drivers(Status *status);
+/* Around any call that may start a driver's compiler. One thread at a time gets past the first. */
+void signals_save(void);
+void signals_restore(void);

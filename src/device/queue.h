@@ -1,0 +1,25 @@
+/* Staged copies and a grid's bookkeeping, for any device whose commands go through an ordered queue. */
+#pragma once
+
+#include "device/grid.h"
+
+typedef struct Queue Queue;
+
+/* For one thread at a time. A command may still be running when its call returns. */
+struct Queue {
+    bool (*copy)(Queue *queue, uint64_t address, void *host, size_t size, bool upload, Status *status);
+    bool (*fill)(Queue *queue, uint64_t address, uint8_t byte, size_t size, Status *status);
+    bool (*wait)(Queue *queue, Status *status);
+    void *buffer; /* that the device reaches quickly */
+};
+
+/* The size of buffer that queue_move() needs. */
+size_t staged_size(const Span *spans, uint32_t count);
+/* As Device.move. */
+bool queue_move(Queue *queue, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                Status *status);
+
+/* These go before a grid's first part and after its last. The second waits, sets the launch's outcome, and needs a
+ * buffer of 8 bytes. */
+bool queue_begin_grid(Queue *queue, const Grid *grid, Status *status);
+bool queue_end_grid(Queue *queue, const Grid *grid, Status *status);

@@ -1,0 +1,19 @@
+/* Translates a graph into OpenCL C. Its kernel is `run`, as device/grid.h describes. */
+#pragma once
+
+#include "ir/ir.h"
+
+enum { OPENCL_WARP = 32 };
+
+/* What OpenCL leaves optional. */
+enum {
+    OPENCL_DOUBLES = 1,
+    OPENCL_FLOAT_DENORMALS = 2,
+    OPENCL_EXACT_DIVISION = 4, /* and square root, of floats; the build must ask for it */
+    OPENCL_LONG_ATOMICS = 8,
+    OPENCL_DEVICE_FENCE = 16, /* the build must ask for OpenCL C 2.0 or later */
+    OPENCL_FEATURE_COUNT = 5,
+};
+
+unsigned opencl_features_needed(const Graph *graph);
+const char *opencl_emit(const Graph *graph);
