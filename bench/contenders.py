@@ -16,7 +16,7 @@ from prepare import WorkFolder
 from results import Sample, Skipped, Split
 
 JVM, BROMO_CUDA, APARAPI, CUDA_C = "jvm", "bromo-cuda", "aparapi", "cuda-c"
-NAMES = [JVM, "bromo-cpu", BROMO_CUDA, "bromo-auto", APARAPI, CUDA_C]
+NAMES = [JVM, "bromo-cpu", BROMO_CUDA, "bromo-opencl", "bromo-auto", APARAPI, CUDA_C]
 NVCC = ["nvcc", "-O3", "--fmad=false", "-arch=native", "-std=c++17", "-Xcompiler=-ffp-contract=off"]
 
 
@@ -106,6 +106,7 @@ class Bromo(Contender):
         super().__init__(setting)
         self._jvm = jvm
         self._device = device
+        self._env = machine.opencl_environment(setting.scratch, setting.work.lib, setting.has_gpu)
 
     def measure(self, workload: str) -> Sample:
         setting, expected = self.setting, self._jvm.expected(workload)
@@ -116,7 +117,7 @@ class Bromo(Contender):
         log.write_text("")
         flags = harness.agent_flags(setting.jar, self._device, report)
         flags += [f"-Dbromo.log={log}", f"-Dbromo.cache={setting.scratch / ('cache-' + self._device)}"]
-        output = setting.run_java(workload, setting.work.classes, flags)
+        output = setting.run_java(workload, setting.work.classes, flags, self._env)
         harness.compare(expected, output)
         sites = harness.read_report(report)
         if self._device != "auto":
