@@ -1,5 +1,7 @@
 #include "device/queue.h"
 
+#include "target/threads/threads.h"
+
 size_t staged_size(const Span *spans, uint32_t count) {
     size_t size = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -32,6 +34,11 @@ bool queue_move(Queue *queue, Heap *heap, uint64_t base, const Span *spans, uint
     for (const Span *span = spans; !upload && span < spans + count; data += span_staged_size(span++))
         span_exchange(heap, span, data, marks_after(data, span), false);
     return true;
+}
+
+size_t grid_parameter_size(const Grid *grid, uint32_t slot) {
+    _Static_assert((int)GRID_FIXED_PARAMETERS == THREAD_FIXED_PARAMETERS, "the targets follow grid.h");
+    return type_bits(thread_parameter_type(grid->launch->graph, slot)) / 8;
 }
 
 bool queue_begin_grid(Queue *queue, const Grid *grid, Status *status) {

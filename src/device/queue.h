@@ -19,6 +19,8 @@ size_t staged_size(const Span *spans, uint32_t count);
 bool queue_move(Queue *queue, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                 Status *status);
 
+/* In bytes: what grid->parameters[slot] points at. */
+size_t grid_parameter_size(const Grid *grid, uint32_t slot);
 /* These go before a grid's first part and after its last. The second waits, sets the launch's outcome, and needs a
  * buffer of 8 bytes. */
 bool queue_begin_grid(Queue *queue, const Grid *grid, Status *status);

@@ -86,19 +86,13 @@ static bool enqueue(const OpenclDevice *device, const Channel *channel, const Co
               NULL);
 }
 
-static size_t parameter_size(const Graph *graph, uint32_t slot) {
-    static const uint8_t fixed[GRID_FIXED_PARAMETERS] = {4, 4, 8, 8, 8, 8, 4, 4};
-    return slot < GRID_FIXED_PARAMETERS ? fixed[slot]
-                                        : type_bits(graph->args.items[slot - GRID_FIXED_PARAMETERS].node->type) / 8;
-}
-
 static bool enqueue_parts(OpenclDevice *device, const Channel *channel, const Code *code, Grid *grid, Status *status) {
     const Graph *graph = grid->launch->graph;
     bool queued = true;
     pthread_mutex_lock(&device->lock);
     while (queued && grid_next_part(grid)) {
         for (uint32_t i = 0; queued && i < GRID_FIXED_PARAMETERS + graph->args.count; i++)
-            queued = CL(status, clSetKernelArg, code->kernel, i, parameter_size(graph, i), grid->parameters[i]);
+            queued = CL(status, clSetKernelArg, code->kernel, i, grid_parameter_size(grid, i), grid->parameters[i]);
         queued = queued && enqueue(device, channel, code, 1, &grid->blocks, &grid->block_size, status);
     }
     pthread_mutex_unlock(&device->lock);

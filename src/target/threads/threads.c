@@ -197,6 +197,11 @@ Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
     return l.graph;
 }
 
+Type thread_parameter_type(const Graph *graph, uint32_t slot) {
+    return slot < THREAD_FIXED_PARAMETERS ? fixed_parameters[slot].type
+                                          : graph->args.items[slot - THREAD_FIXED_PARAMETERS].node->type;
+}
+
 const char *thread_parameter_name(const Graph *lowered, uint32_t slot) {
     if (slot < THREAD_FIXED_PARAMETERS)
         return fixed_parameters[slot].name;

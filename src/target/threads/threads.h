@@ -25,6 +25,8 @@ enum {
 /* Gives a new graph. `warp` threads interleave their scratch memory; it is a power of two. */
 Graph *lower_to_threads(const Graph *graph, uint32_t warp);
 
+/* For a graph that is yet to be lowered. */
+Type thread_parameter_type(const Graph *graph, uint32_t slot);
 /* What a parameter of a lowered graph holds, as an identifier. */
 const char *thread_parameter_name(const Graph *lowered, uint32_t slot);
 /* Declines the kernel because a target has nothing for `node`, and shows the end of the code so far. */

@@ -1,0 +1,176 @@
+/* The `hsail` device: HSAIL that other people's tools assemble, finalise and run, one work-item at a time on the
+ * calling thread. It proves the code; it is not for speed. */
+#include "device/hsail/hsail.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "device/hsail/finalize.h"
+#include "device/queue.h"
+#include "target/hsail/emit.h"
+
+enum { LARGEST_GROUP = 1024, SEGMENT_ALIGNMENT = 256 };
+
+static const GridLimits limits = {HSAIL_WARP, HSAIL_WARP, HSAIL_WARP, HSAIL_WARP};
+
+static bool open_hsail(Device *device, Status *status) {
+    (void)device;
+    return hsail_find_tools(status);
+}
+
+static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
+    (void)arena, (void)helper_path;
+    const char *text = hsail_emit(graph);
+    dumper->write(dumper->context, "hsail", text, strlen(text));
+    return (Listing){text, strlen(text)};
+}
+
+static void unload(Device *device, Code *code) {
+    (void)device;
+    if (code->library)
+        dlclose(code->library);
+    free(code);
+}
+
+static Code *finalize(Device *device, Arena *arena, Listing listing, const char *name, StatusCode rejection) {
+    Code *code = calloc(1, sizeof *code);
+    if (!code)
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    Status status;
+    if (!hsail_finalize(code, listing, name, rejection, &status)) {
+        unload(device, code);
+        bail_with(arena, &status);
+    }
+    return code;
+}
+
+static Code *load(Device *device, Arena *arena, const Graph *graph, Listing listing) {
+    (void)graph;
+    return finalize(device, arena, listing, "run", STATUS_BUG);
+}
+
+static Code *load_foreign(Device *device, Arena *arena, Listing listing, const char *name) {
+    return finalize(device, arena, listing, name + (*name == '&'), STATUS_UNSUPPORTED);
+}
+
+/* Adds a value to the kernarg segment, at its natural alignment. */
+static size_t append_argument(uint8_t *segment, size_t offset, const void *value, size_t size) {
+    offset = align_up(offset, size);
+    memcpy(segment + offset, value, size);
+    return offset + size;
+}
+
+static bool dispatch(const Code *code, void *arguments, const uint32_t *groups, const uint32_t *group_size,
+                     Status *status) {
+    /* The runtime keeps its fibres in globals. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    DispatchPacket packet = {.dimensions = 3,
+                             .private_bytes = code->private_bytes,
+                             .group_bytes = code->group_bytes,
+                             .arguments = arguments};
+    uint64_t lanes = 1;
+    for (int i = 0; i < 3; i++) {
+        uint64_t extent = (uint64_t)groups[i] * group_size[i];
+        if ((lanes *= group_size[i]) > LARGEST_GROUP || extent > INT32_MAX)
+            return status_fail(status, STATUS_UNSUPPORTED,
+                               "hsail runs at most %d work-items in a group, and 2^31 - 1 along a dimension",
+                               LARGEST_GROUP);
+        packet.group_size[i] = (uint16_t)group_size[i];
+        packet.grid_size[i] = (uint32_t)extent;
+    }
+    void *group_memory = aligned_alloc(SEGMENT_ALIGNMENT, align_up(code->group_bytes + 1UL, SEGMENT_ALIGNMENT));
+    if (!group_memory)
+        return status_fail(status, STATUS_NO_MEMORY, "out of native memory");
+    pthread_mutex_lock(&lock);
+    code->run(&(DispatchData){.packet = &packet, .arguments = arguments}, group_memory);
+    pthread_mutex_unlock(&lock);
+    free(group_memory);
+    return true;
+}
+
+static void launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
+    (void)device;
+    uint8_t *arguments = arena_alloc(arena, launch->count * sizeof(int64_t));
+    size_t size = 0;
+    for (uint32_t i = 0; i < launch->count; i++)
+        size = append_argument(arguments, size, &launch->values[i], launch->sizes[i] ? launch->sizes[i] : 8);
+    if (size != code->argument_bytes)
+        bail(arena, STATUS_UNSUPPORTED, "the kernel takes %u bytes of arguments, not %zu", code->argument_bytes, size);
+    Status status;
+    if (!dispatch(code, arguments, launch->groups, launch->group_size, &status))
+        bail_with(arena, &status);
+}
+
+static bool copy(Queue *queue, uint64_t address, void *host, size_t size, bool upload, Status *status) {
+    (void)queue, (void)status;
+    memcpy(upload ? (void *)address : host, upload ? host : (void *)address, size);
+    return true;
+}
+
+static bool fill(Queue *queue, uint64_t address, uint8_t byte, size_t size, Status *status) {
+    (void)queue, (void)status;
+    memset((void *)address, byte, size);
+    return true;
+}
+
+static bool finish(Queue *queue, Status *status) {
+    (void)queue, (void)status;
+    return true;
+}
+
+static void launch_hsail(Device *device, const Code *code, Launch *launch) {
+    uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
+    uint8_t *arguments = arena_alloc(launch->arena, count * sizeof(int64_t));
+    Queue queue = {copy, fill, finish, &(int64_t){0}};
+    Grid grid;
+    Status status;
+    grid_plan(&grid, device, launch, &limits);
+    int64_t start = clock_ns();
+    bool done = queue_begin_grid(&queue, &grid, &status);
+    while (done && grid_next_part(&grid)) {
+        size_t size = 0;
+        for (uint32_t i = 0; i < count; i++)
+            size = append_argument(arguments, size, grid.parameters[i], grid_parameter_size(&grid, i));
+        done = dispatch(code, arguments, (uint32_t[]){grid.blocks, 1, 1}, (uint32_t[]){grid.block_size, 1, 1}, &status);
+    }
+    done = done && queue_end_grid(&queue, &grid, &status);
+    launch->kernel_ns = clock_ns() - start;
+    device_release(device, grid.memory);
+    if (!done)
+        bail_with(launch->arena, &status);
+}
+
+/* Its memory is the host's, as the cpu's is. */
+static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
+    return cpu_device()->allocate(device, memory, status);
+}
+
+static void free_memory(Device *device, DeviceMemory memory) {
+    cpu_device()->free(device, memory);
+}
+
+static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                 Status *status) {
+    return cpu_device()->move(device, heap, base, spans, count, upload, status);
+}
+
+Device *hsail_device(void) {
+    static Device device = {
+        .name = "hsail",
+        .target = "hsail",
+        .processors = 1,
+        .open = open_hsail,
+        .translate = translate,
+        .load = load,
+        .load_foreign = load_foreign,
+        .launch_foreign = launch_foreign,
+        .unload = unload,
+        .launch = launch_hsail,
+        .allocate = allocate,
+        .free = free_memory,
+        .move = move,
+        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    return &device;
+}

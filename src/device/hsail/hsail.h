@@ -1,0 +1,5 @@
+#pragma once
+
+#include "device/device.h"
+
+Device *hsail_device(void);
