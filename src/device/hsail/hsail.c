@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "device/commands.h"
 #include "device/hsail/finalize.h"
-#include "device/queue.h"
 #include "target/hsail/emit.h"
 
 enum { LARGEST_GROUP = 1024, SEGMENT_ALIGNMENT = 256 };
@@ -102,39 +102,39 @@ static void launch_foreign(Device *device, Arena *arena, const Code *code, const
         bail_with(arena, &status);
 }
 
-static bool copy(Queue *queue, uint64_t address, void *host, size_t size, bool upload, Status *status) {
-    (void)queue, (void)status;
+static bool copy(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status) {
+    (void)commands, (void)status;
     memcpy(upload ? (void *)address : host, upload ? host : (void *)address, size);
     return true;
 }
 
-static bool fill(Queue *queue, uint64_t address, uint8_t byte, size_t size, Status *status) {
-    (void)queue, (void)status;
+static bool fill(Commands *commands, uint64_t address, uint8_t byte, size_t size, Status *status) {
+    (void)commands, (void)status;
     memset((void *)address, byte, size);
     return true;
 }
 
-static bool finish(Queue *queue, Status *status) {
-    (void)queue, (void)status;
+static bool finish(Commands *commands, Status *status) {
+    (void)commands, (void)status;
     return true;
 }
 
 static void launch_hsail(Device *device, const Code *code, Launch *launch) {
     uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
     uint8_t *arguments = arena_alloc(launch->arena, count * sizeof(int64_t));
-    Queue queue = {copy, fill, finish, &(int64_t){0}};
+    Commands commands = {copy, fill, finish, &(int64_t){0}};
     Grid grid;
     Status status;
     grid_plan(&grid, device, launch, &limits);
     int64_t start = clock_ns();
-    bool done = queue_begin_grid(&queue, &grid, &status);
+    bool done = commands_begin_grid(&commands, &grid, &status);
     while (done && grid_next_part(&grid)) {
         size_t size = 0;
         for (uint32_t i = 0; i < count; i++)
             size = append_argument(arguments, size, grid.parameters[i], grid_parameter_size(&grid, i));
         done = dispatch(code, arguments, (uint32_t[]){grid.blocks, 1, 1}, (uint32_t[]){grid.block_size, 1, 1}, &status);
     }
-    done = done && queue_end_grid(&queue, &grid, &status);
+    done = done && commands_end_grid(&commands, &grid, &status);
     launch->kernel_ns = clock_ns() - start;
     device_release(device, grid.memory);
     if (!done)

@@ -41,30 +41,30 @@ void opencl_free(Device *device, DeviceMemory memory) {
     opencl.clSVMFree(it->context, (void *)memory.address);
 }
 
-static bool copy(Queue *queue, uint64_t address, void *host, size_t size, bool upload, Status *status) {
-    return CL(status, clEnqueueSVMMemcpy, ((Channel *)queue)->commands, CL_FALSE, upload ? (void *)address : host,
+static bool copy(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status) {
+    return CL(status, clEnqueueSVMMemcpy, ((Channel *)commands)->queue, CL_FALSE, upload ? (void *)address : host,
               upload ? host : (void *)address, size, 0, NULL, NULL);
 }
 
-static bool fill(Queue *queue, uint64_t address, uint8_t byte, size_t size, Status *status) {
-    return CL(status, clEnqueueSVMMemFill, ((Channel *)queue)->commands, (void *)address, &byte, 1, size, 0, NULL,
+static bool fill(Commands *commands, uint64_t address, uint8_t byte, size_t size, Status *status) {
+    return CL(status, clEnqueueSVMMemFill, ((Channel *)commands)->queue, (void *)address, &byte, 1, size, 0, NULL,
               NULL);
 }
 
-static bool finish(Queue *queue, Status *status) {
-    return CL(status, clFinish, ((Channel *)queue)->commands);
+static bool finish(Commands *commands, Status *status) {
+    return CL(status, clFinish, ((Channel *)commands)->queue);
 }
 
 static bool enlarge_buffer(const OpenclDevice *device, Channel *channel, size_t size, Status *status) {
-    if (channel->queue.buffer)
-        opencl.clEnqueueUnmapMemObject(channel->commands, channel->pinned, channel->queue.buffer, 0, NULL, NULL);
+    if (channel->commands.buffer)
+        opencl.clEnqueueUnmapMemObject(channel->queue, channel->pinned, channel->commands.buffer, 0, NULL, NULL);
     if (channel->pinned)
         opencl.clReleaseMemObject(channel->pinned);
-    channel->queue.buffer = NULL;
+    channel->commands.buffer = NULL;
     channel->size = align_up(size, BUFFER_STEP);
     return CL_MAKE(status, channel->pinned, clCreateBuffer, device->context, CL_MEM_ALLOC_HOST_PTR, channel->size,
                    NULL) &&
-           CL_MAKE(status, channel->queue.buffer, clEnqueueMapBuffer, channel->commands, channel->pinned, CL_TRUE,
+           CL_MAKE(status, channel->commands.buffer, clEnqueueMapBuffer, channel->queue, channel->pinned, CL_TRUE,
                    CL_MAP_READ | CL_MAP_WRITE, 0, channel->size, 0, NULL, NULL);
 }
 
@@ -80,9 +80,9 @@ Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status
         return NULL;
     }
     /* One that is left half made is finished by its next user. */
-    if ((channel->commands || CL_MAKE(status, channel->commands, clCreateCommandQueueWithProperties, device->context,
-                                      device->unit->id, NULL)) &&
-        (buffer_size <= (channel->queue.buffer ? channel->size : 0) ||
+    if ((channel->queue || CL_MAKE(status, channel->queue, clCreateCommandQueueWithProperties, device->context,
+                                   device->unit->id, NULL)) &&
+        (buffer_size <= (channel->commands.buffer ? channel->size : 0) ||
          enlarge_buffer(device, channel, buffer_size, status)))
         return channel;
     opencl_release_channel(device, channel, false);
@@ -91,7 +91,7 @@ Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status
 
 void opencl_release_channel(OpenclDevice *device, Channel *channel, bool failed) {
     if (failed)
-        opencl.clFinish(channel->commands);
+        opencl.clFinish(channel->queue);
     pthread_mutex_lock(&device->lock);
     channel->next = device->idle_channels;
     device->idle_channels = channel;
@@ -99,12 +99,12 @@ void opencl_release_channel(OpenclDevice *device, Channel *channel, bool failed)
 }
 
 static bool map(const Channel *channel, uint64_t address, size_t size, bool writes, Status *status) {
-    return CL(status, clEnqueueSVMMap, channel->commands, CL_TRUE,
-              writes ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ, (void *)address, size, 0, NULL, NULL);
+    return CL(status, clEnqueueSVMMap, channel->queue, CL_TRUE, writes ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ,
+              (void *)address, size, 0, NULL, NULL);
 }
 
 static bool unmap(const Channel *channel, uint64_t address, Status *status) {
-    return CL(status, clEnqueueSVMUnmap, channel->commands, (void *)address, 0, NULL, NULL);
+    return CL(status, clEnqueueSVMUnmap, channel->queue, (void *)address, 0, NULL, NULL);
 }
 
 static bool move_mapped(Channel *channel, Heap *heap, uint64_t base, const Span *span, bool upload, Status *status) {
@@ -130,9 +130,9 @@ bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
     if (it->unit->shares_memory) {
         for (uint32_t i = 0; moved && i < count; i++)
             moved = move_mapped(channel, heap, base, &spans[i], upload, status);
-        moved = moved && finish(&channel->queue, status);
+        moved = moved && finish(&channel->commands, status);
     } else {
-        moved = queue_move(&channel->queue, heap, base, spans, count, upload, status);
+        moved = commands_move(&channel->commands, heap, base, spans, count, upload, status);
     }
     opencl_release_channel(it, channel, !moved);
     return moved;

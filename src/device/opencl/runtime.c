@@ -82,7 +82,7 @@ static bool enqueue(const OpenclDevice *device, const Channel *channel, const Co
     }
     return (!device->block_count || CL(status, clSetKernelExecInfo, code->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                                        device->block_count * sizeof *device->blocks, (void *)device->blocks)) &&
-           CL(status, clEnqueueNDRangeKernel, channel->commands, code->kernel, dimensions, NULL, global, local, 0, NULL,
+           CL(status, clEnqueueNDRangeKernel, channel->queue, code->kernel, dimensions, NULL, global, local, 0, NULL,
               NULL);
 }
 
@@ -108,8 +108,9 @@ static void launch_grid(Device *device, const Code *code, Launch *launch) {
     Status status;
     Channel *channel = opencl_acquire_channel(it, sizeof(int64_t), &status);
     int64_t start = clock_ns();
-    bool done = channel && queue_begin_grid(&channel->queue, &grid, &status) &&
-                enqueue_parts(it, channel, code, &grid, &status) && queue_end_grid(&channel->queue, &grid, &status);
+    bool done = channel && commands_begin_grid(&channel->commands, &grid, &status) &&
+                enqueue_parts(it, channel, code, &grid, &status) &&
+                commands_end_grid(&channel->commands, &grid, &status);
     launch->kernel_ns = clock_ns() - start;
     if (channel)
         opencl_release_channel(it, channel, !done);
@@ -154,7 +155,7 @@ void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const
         done = set_foreign_argument(code, launch, i, &status);
     done = done && enqueue(it, channel, code, 3, launch->groups, launch->group_size, &status);
     pthread_mutex_unlock(&it->lock);
-    done = done && channel->queue.wait(&channel->queue, &status);
+    done = done && channel->commands.wait(&channel->commands, &status);
     opencl_release_channel(it, channel, !done);
     if (!done)
         bail_with(arena, &status);

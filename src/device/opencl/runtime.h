@@ -3,8 +3,8 @@
  * Kernels hold raw addresses, so all memory is shared virtual memory, and each launch declares every block. */
 #pragma once
 
+#include "device/commands.h"
 #include "device/opencl/api.h"
-#include "device/queue.h"
 
 typedef struct {
     Device device; /* first, so that the functions below can take either */
@@ -34,9 +34,9 @@ void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const
 
 /* memory.c, for the runtime itself. A channel is a queue with a pinned buffer. */
 typedef struct Channel {
-    Queue queue;
+    Commands commands;
     struct Channel *next;
-    cl_command_queue commands;
+    cl_command_queue queue;
     cl_mem pinned;
     size_t size;
 } Channel;

@@ -1,0 +1,27 @@
+/* Staged copies and a grid's bookkeeping, for any device whose commands go through an ordered queue. */
+#pragma once
+
+#include "device/grid.h"
+
+typedef struct Commands Commands;
+
+/* For one thread at a time. A command may still be running when its call returns. */
+struct Commands {
+    bool (*copy)(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status);
+    bool (*fill)(Commands *commands, uint64_t address, uint8_t byte, size_t size, Status *status);
+    bool (*wait)(Commands *commands, Status *status);
+    void *buffer; /* that the device reaches quickly */
+};
+
+/* The size of buffer that commands_move() needs. */
+size_t staged_size(const Span *spans, uint32_t count);
+/* As Device.move. */
+bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                   Status *status);
+
+/* In bytes: what grid->parameters[slot] points at. */
+size_t grid_parameter_size(const Grid *grid, uint32_t slot);
+/* These go before a grid's first part and after its last. The second waits, sets the launch's outcome, and needs a
+ * buffer of 8 bytes. */
+bool commands_begin_grid(Commands *commands, const Grid *grid, Status *status);
+bool commands_end_grid(Commands *commands, const Grid *grid, Status *status);
