@@ -74,7 +74,7 @@ Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status
     device->idle_channels = channel ? channel->next : NULL;
     pthread_mutex_unlock(&device->lock);
     if (!channel && (channel = malloc(sizeof *channel)))
-        *channel = (Channel){.queue = {copy, fill, finish}};
+        *channel = (Channel){.commands = {copy, fill, finish}};
     if (!channel) {
         status_fail(status, STATUS_NO_MEMORY, "out of native memory");
         return NULL;
