@@ -8,7 +8,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes 
 	-Wno-missing-field-initializers -Werror
 CPPFLAGS := -std=gnu17 -D_GNU_SOURCE -Isrc -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux \
 	-isystem $(shell $(LLVM_CONFIG) --includedir)
-CFLAGS := $(CPPFLAGS) $(WARNINGS) -MMD -g -fPIC -fvisibility=hidden -ffp-contract=off
+CFLAGS := $(CPPFLAGS) $(WARNINGS) -MMD -MP -g -fPIC -fvisibility=hidden -ffp-contract=off
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 JAVAC := $(JAVA_HOME)/bin/javac -source 17 -target 17 -Xlint:all,-options -Werror -XDstringConcat=inline
 

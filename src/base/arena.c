@@ -43,11 +43,11 @@ static ArenaChunk *take_spare_chunk(size_t size) {
     return chunk;
 }
 
-static ArenaChunk *map_chunk(size_t size) {
+static ArenaChunk *map_chunk(size_t size, bool zeroed) {
     size_t mapped = align_up(size, HUGE_PAGE);
     ArenaChunk *chunk = take_spare_chunk(mapped);
     if (chunk) {
-        memset(chunk, 0, size);
+        memset(chunk, 0, zeroed ? size : 0);
     } else {
         chunk = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (chunk == MAP_FAILED)
@@ -113,10 +113,11 @@ void arena_release(Arena *arena) {
     arena->size = 0;
 }
 
-static char *add_chunk(Arena *arena, size_t size) {
+static char *add_chunk(Arena *arena, size_t size, bool zeroed) {
     if (arena->limit && size > arena->limit - MIN(arena->limit, arena->size))
         bail(arena, STATUS_UNSUPPORTED, "it needs more than %zu MB of working memory", arena->limit >> 20);
-    ArenaChunk *chunk = size > LARGEST_CHUNK ? map_chunk(sizeof *chunk + size) : calloc(1, sizeof *chunk + size);
+    ArenaChunk *chunk =
+        size > LARGEST_CHUNK ? map_chunk(sizeof *chunk + size, zeroed) : calloc(1, sizeof *chunk + size);
     if (!chunk)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     chunk->next = arena->chunks;
@@ -125,17 +126,25 @@ static char *add_chunk(Arena *arena, size_t size) {
     return chunk->bytes;
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
+static void *allocate(Arena *arena, size_t size, bool zeroed) {
     size = align_up(MAX(size, 1), ALIGNMENT);
     if (!arena->next || size > (size_t)(arena->end - arena->next)) {
         size_t usual = MIN(MAX(arena->size, SMALLEST_CHUNK), LARGEST_CHUNK);
         if (size > usual / 2)
-            return add_chunk(arena, size);
-        arena->next = add_chunk(arena, usual);
+            return add_chunk(arena, size, zeroed);
+        arena->next = add_chunk(arena, usual, true);
         arena->end = arena->next + usual;
     }
     arena->next += size;
     return arena->next - size;
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    return allocate(arena, size, true);
+}
+
+void *arena_alloc_dirty(Arena *arena, size_t size) {
+    return allocate(arena, size, false);
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size) {
@@ -159,13 +168,13 @@ char *arena_format(Arena *arena, const char *format, ...) {
     return text;
 }
 
-void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size) {
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size, bool zeroed) {
     if (items && needed <= *capacity)
         return items;
     if (needed > INT32_MAX)
         bail(arena, STATUS_UNSUPPORTED, "a table would pass 2^31 entries");
     size_t grown = MAX(MAX(needed, (size_t)*capacity * 2), 4);
-    void *moved = arena_alloc(arena, grown * item_size);
+    void *moved = allocate(arena, grown * item_size, zeroed);
     if (items)
         memcpy(moved, items, *capacity * item_size);
     *capacity = (uint32_t)grown;

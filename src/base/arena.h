@@ -31,11 +31,14 @@ noreturn void bail_with(Arena *arena, const Status *status);
 void arena_release(Arena *arena);
 
 void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
+/* Not zeroed: for a large table that is about to be filled. */
+void *arena_alloc_dirty(Arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
 char *arena_string(Arena *arena, const char *start, size_t length) __attribute__((returns_nonnull));
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3), returns_nonnull));
 
 #define arena_array(arena, T, count) ((T *)arena_alloc(arena, sizeof(T) * (size_t)(count)))
+#define arena_dirty_array(arena, T, count) ((T *)arena_alloc_dirty(arena, sizeof(T) * (size_t)(count)))
 #define arena_new(arena, T) arena_array(arena, T, 1)
 
 /* `alignment` is a power of two. */
@@ -50,11 +53,14 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
         uint32_t count, capacity; \
     }
 
-void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size)
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size, bool zeroed)
     __attribute__((returns_nonnull));
 
 #define vec_reserve(arena, vec, needed) \
-    ((vec)->items = vec_grow(arena, (void *)(vec)->items, &(vec)->capacity, needed, sizeof *(vec)->items))
+    ((vec)->items = vec_grow(arena, (void *)(vec)->items, &(vec)->capacity, needed, sizeof *(vec)->items, true))
+/* Likewise, but the new room is not zeroed. */
+#define vec_reserve_dirty(arena, vec, needed) \
+    ((vec)->items = vec_grow(arena, (void *)(vec)->items, &(vec)->capacity, needed, sizeof *(vec)->items, false))
 #define vec_push(arena, vec, ...) \
     do { \
         __typeof__(*(vec)->items) pushed_ = __VA_ARGS__; \

@@ -38,6 +38,8 @@ typedef struct {
     size_t size;
 } Counters;
 
+typedef struct Queue Queue;
+
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 
@@ -55,6 +57,11 @@ typedef struct {
     Vec(PinList) pins;
     Vec(Counters) counters;
     int64_t *addresses; /* the column that takes the addresses of pinned arrays, or null */
+    /* Unless this is null, a device may return before a kernel that cannot fault has run, leaving a queue there. Later
+     * launches with the same pointer run after it; anything else must wait for finish(). */
+    Queue **queue;
+    bool timed; /* kernel_ns is wanted */
+
     /* The outcome. */
     uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
     int64_t first_fault;  /* offset << 32 | reason, or NO_FAULT */
@@ -98,7 +105,7 @@ struct Device {
     const char *choice; /* of several: what follows the colon in bromo.device, or null */
     Machine machine;
     GraphProducer producer;
-    uint32_t processors; /* cores' worth of lanes, or multiprocessors; set by open() */
+    uint32_t processors; /* cores or multiprocessors; set by open() */
 
     /* Before `auto` tries the device: the time that a site must have taken in all, and that one launch must take. It
      * never does if these are 0. */
@@ -117,6 +124,10 @@ struct Device {
     void (*launch_foreign)(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
     void (*unload)(Device *device, Code *code);
     void (*launch)(Device *device, const Code *code, Launch *launch);
+    /* Waits for a queue and frees it, adding to `kernel_ns`. */
+    bool (*finish)(Queue *queue, int64_t *kernel_ns, Status *status);
+    /* Within its memory. Null if arrays cannot stay on the device. */
+    bool (*copy)(uint64_t to, uint64_t from, size_t size, Status *status);
     bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
     void (*free)(Device *device, DeviceMemory memory);
     /* Moves a few megabytes, by calling span_exchange() for each span that is not zeroes. */
@@ -144,6 +155,7 @@ enum { TRANSFER_ALIGNMENT = 256 };
 
 typedef Vec(Span) SpanVec;
 
+uint32_t transfer_threads(size_t bytes);
 /* Large transfers use `threads` threads. Returns the bytes moved. */
 int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
                         uint32_t threads);

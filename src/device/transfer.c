@@ -5,7 +5,7 @@
 #include "device/device.h"
 
 /* Each batch costs a wait for the device, but smaller ones go round more threads. */
-enum { SMALLEST_BATCH = 512 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
+enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
 
 typedef struct {
     Device *device;
@@ -60,13 +60,17 @@ static void move_batches(void *context) {
     }
 }
 
+uint32_t transfer_threads(size_t bytes) {
+    return (uint32_t)MIN(MOST_THREADS, bytes / (2 * (size_t)SMALLEST_BATCH) + 1);
+}
+
 int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
                         uint32_t threads) {
     Transfer t = {.device = device, .heap = heap, .base = base, .upload = upload};
     size_t total = 0;
     vec_each (span, spans)
         total += span_is_zeroes(span) ? 0 : span_size(span) + span_mark_count(span);
-    threads = (uint32_t)MIN(MIN(threads, MOST_THREADS), total / (2 * (size_t)SMALLEST_BATCH) + 1);
+    threads = MIN(threads, transfer_threads(total));
     size_t slice_bytes = MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH);
     size_t batch_size = SIZE_MAX / 2;
     vec_each (span, spans) {

@@ -1,8 +1,6 @@
 /* The JVM's rules for subtyping, and for resolving and selecting members. */
 #include "front/classes.h"
 
-typedef Vec(Method *) MethodVec;
-
 Cell descriptor_cell(const char *type) {
     switch (*type) {
     case 'Z':

@@ -64,6 +64,9 @@ struct Class {
     Vec(Field *) instance_fields; /* see class_instance_fields() */
 };
 
+typedef Vec(Class *) ClassVec;
+typedef Vec(Method *) MethodVec;
+
 typedef struct ClassSource ClassSource;
 struct ClassSource {
     /* The classes whose code was loaded, and how often they had been redefined, in all. */
@@ -74,6 +77,8 @@ struct ClassSource {
      * it cannot be loaded. */
     Class *(*find)(ClassSource *source, Class *context, const char *name);
     Class *(*array_of)(ClassSource *source, Class *component);
+    /* For call graphs: the loaded ones, itself among them; none if there are more than `most`. */
+    ClassVec (*subtypes)(ClassSource *source, Class *class, uint32_t most);
     void (*load_code)(ClassSource *source, Method *method);
     /* Null if the JVM will not give it. */
     const ClassFile *(*class_file)(ClassSource *source, Class *class);

@@ -323,6 +323,7 @@ bool call_function(Compiler *c, Call *call);
 /* lambdas.c */
 bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *result);
 bool invoke_lambda(Compiler *c, Class *class, Call *call);
+MemberReference handle_member(const ConstantPool *pool, uint32_t handle);
 bool class_is_box(const Class *class);
 
 /* switches.c */

@@ -120,7 +120,7 @@ bool invoke_lambda(Compiler *c, Class *class, Call *call) {
     return adapt(c, lambda->context, &call->result, given, descriptor_result(lambda->descriptor));
 }
 
-static MemberReference handle_member(const ConstantPool *pool, uint32_t handle) {
+MemberReference handle_member(const ConstantPool *pool, uint32_t handle) {
     return pool_member(pool, u2_at(pool_entry(pool, handle, CONSTANT_METHOD_HANDLE) + 1));
 }
 

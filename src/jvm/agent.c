@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "jvm/assumptions.h"
 #include "jvm/jvm.h"
 #include "runtime/site.h"
 
@@ -44,6 +45,7 @@ static void open_jvmti(Installation *it) {
                                       .can_generate_garbage_collection_events = 1};
     jvmtiEventCallbacks callbacks = {.VMDeath = at_exit,
                                      .ClassFileLoadHook = capture_class_bytes,
+                                     .ClassPrepare = assumptions_note_class,
                                      .GarbageCollectionFinish = pinning_note_collection};
     require(it,
             (*it->env)->GetJavaVM(it->env, &java.vm) == 0 &&

@@ -1,11 +1,12 @@
 /* Describes loaded classes through JVMTI. JNI's own look-ups would initialise them. */
-#include "jvm/jvm.h"
+#include "jvm/assumptions.h"
 
 typedef struct {
     ClassSource source;
     Arena *arena;
     JNIEnv *env;
     Map by_id, by_name, files;
+    int32_t assumptions;
 } Classes;
 
 static void check(const Classes *c, jvmtiError error) {
@@ -252,6 +253,33 @@ static int64_t field_offset(ClassSource *source, Field *field) {
         bail(c->arena, STATUS_UNSUPPORTED, "the type of field %s.%s cannot be loaded", field->owner->name, field->name);
     leave(c);
     return offset;
+}
+
+static ClassVec subtypes(ClassSource *source, Class *class, uint32_t most) {
+    Classes *c = (Classes *)source;
+    JNIEnv *env = c->env;
+    jclass handle = enter(c, class->id), *loaded;
+    jint count;
+    assume_no_more_subtypes(env, c->assumptions, handle);
+    check(c, (*java.jvmti)->GetLoadedClasses(java.jvmti, &count, &loaded));
+    loaded = (jclass *)adopt(c, (void *)loaded, (size_t)count * sizeof(jclass));
+    /* -Xcheck:jni counts the references that JVMTI made. */
+    (*env)->EnsureLocalCapacity(env, count);
+    caught(env);
+    ClassVec found = {0};
+    /* A class that is not prepared has no instances, and breaks the assumption when it is. */
+    for (jint i = 0; i < count && found.count <= most; i++)
+        if ((*env)->IsAssignableFrom(env, loaded[i], handle) && (status_of(loaded[i]) & JVMTI_CLASS_STATUS_PREPARED))
+            vec_push(c->arena, &found, class_of_mirror(c, loaded[i]));
+    leave(c);
+    return found.count <= most ? found : (ClassVec){0};
+}
+
+ClassSource *jvm_assuming_class_source(Arena *arena, int32_t assumptions) {
+    Classes *c = (Classes *)jvm_class_source(arena);
+    c->source.subtypes = subtypes;
+    c->assumptions = assumptions;
+    return &c->source;
 }
 
 ClassSource *jvm_class_source(Arena *arena) {

@@ -96,6 +96,18 @@ static bool update(Heap *heap, Ref object, int64_t offset, int32_t index, Cell c
                 value);
 }
 
+static void keep(Heap *heap, const Ref *arrays, uint32_t count, Ref *kept) {
+    call(heap, 'V', java.keep, address_of(arrays), count, address_of(kept));
+}
+
+static void set_state(Heap *heap, Ref buffer, BufferState state) {
+    call(heap, 'V', java.set_state, buffer, state);
+}
+
+static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results) {
+    return call(heap, 'Z', java.trace, address_of(steps), count, address_of(results));
+}
+
 static void copy(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window, bool out) {
     call(heap, 'V', java.copy, address_of(pieces), count, window->start, window->end, address_of(window->data),
          address_of(window->marks), out);
@@ -126,7 +138,7 @@ static void parallel(Heap *heap, uint32_t threads, void (*work)(void *context), 
     ParallelTask task = {work, context, false};
     if (threads > 1) {
         JNIEnv *env = current_env();
-        (*env)->CallStaticVoidMethod(env, java.Pool, java.parallel, threads, address_of(&task));
+        (*env)->CallStaticVoidMethod(env, java.Pool, java.parallel, MIN(threads, INT32_MAX), address_of(&task));
         caught(env);
     }
     if (!task.ran)
@@ -167,6 +179,9 @@ const Heap jvm_heap_functions = {
     .create = create,
     .intern_boxes = intern_boxes,
     .update = update,
+    .keep = keep,
+    .set_state = set_state,
+    .trace = trace,
     .parallel = parallel,
     .copy_out = copy_out,
     .copy_in = copy_in,

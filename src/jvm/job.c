@@ -24,6 +24,8 @@ static void abandon(Job *job, const char *why) {
 
 static int64_t run_on_jvm(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns) {
     JNIEnv *env = current_env();
+    /* Code on the JVM brings the arrays home, and ends a scope. */
+    job->residence = job->flags & JOB_EXPLICIT ? job->residence : NULL;
     jint done = (*env)->CallIntMethod(env, object_of(job), java.run_items, first, count, address_of(bitmap), ns);
     if (!caught(env))
         return done;
@@ -80,6 +82,7 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
                     .abandon = abandon,
                     .is_initialized = is_initialized,
                     .redefinitions = redefinitions,
+                    .find_scopes = jvm_find_scopes,
                     .spawn = spawn,
                     .classes = classes,
                     .helper_path = helper_path};

@@ -21,6 +21,9 @@
     INSTANCE(create, Heap, "create", "(JJII)V") \
     INSTANCE(intern_boxes, Heap, "internBoxes", "(JI)V") \
     INSTANCE(update, Heap, "update", "(IJIIZIJJ)Z") \
+    INSTANCE(keep, Heap, "keep", "(JIJ)V") \
+    INSTANCE(set_state, Heap, "setState", "(II)V") \
+    INSTANCE(trace, Heap, "trace", "(JIJ)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
     INSTANCE(run_items, Heap, "runItems", "(IIJJ)I") \
     INSTANCE(abandon, Heap, "abandon", "(Ljava/lang/String;)V") \
@@ -34,6 +37,8 @@
     STATIC(initialize_class, Classes, "initialize", "(I)V") \
     STATIC(field_offset, Classes, "offsetOf", "(Ljava/lang/reflect/Field;)J") \
     STATIC(redefinitions, Classes, "redefinitions", "(JI)J") \
+    STATIC(others_redefinitions, Classes, "othersRedefinitions", "(JI)J") \
+    STATIC(note_wrap, Classes, "noteWrap", "(IJ)V") \
     STATIC(helper_path, Hook, "helperPath", "()[B")
 
 typedef struct {
@@ -89,6 +94,8 @@ bool pinning_run(JNIEnv *env, jobjectArray table, bool has_direct, const Ref *ar
 
 /* class_source.c */
 ClassSource *jvm_class_source(Arena *arena);
+/* One that can list subtypes, and adds what it lists to a set of assumptions (assumptions.h). */
+ClassSource *jvm_assuming_class_source(Arena *arena, int32_t assumptions);
 bool jvm_class_is_initialized(JNIEnv *env, int32_t id);
 
 /* class_bytes.c */
@@ -98,5 +105,9 @@ void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, job
 /* The class file that a loaded class is running; null if the JVM will not give it. */
 const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name);
 
-/* natives.c */
+/* natives.c, accelerator.c */
 bool register_natives(JNIEnv *env, jclass class);
+bool register_accelerator_natives(JNIEnv *env, jclass class);
+
+/* scopes.c */
+void jvm_find_scopes(Job *job, const char *source);

@@ -37,9 +37,9 @@ static void JNICALL decline(JNIEnv *env, UNUSED jclass self, jlong site, jstring
     caught(env);
 }
 
-static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements,
-                           jboolean cheap_to_start) {
-    return (jint)site_choose(site_at(site), elements, cheap_to_start);
+static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jboolean cheap_to_start,
+                           jlong residence) {
+    return (jint)site_choose(site_at(site), elements, cheap_to_start, (const Residence *)(intptr_t)residence);
 }
 
 static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jint threads) {
@@ -47,18 +47,24 @@ static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint plac
 }
 
 static jint JNICALL run(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jint first, jint count,
-                        jint elements, jint threads) {
+                        jint elements, jint threads, jlong residence, jint flags) {
     JvmJob job;
     jvm_job_open(&job, env, heap, first, count);
     job.job.elements = elements;
     job.job.threads = (uint32_t)threads;
+    job.job.residence = (Residence *)(intptr_t)residence;
+    job.job.flags = (unsigned)flags;
     JobOutcome outcome =
         job.heap.failed ? (JobOutcome){PLACE_JVM} : site_run(site_at(site), (Placement)place, &job.job);
     jvm_job_close(&job, env);
+    if (outcome.started && (flags & JOB_EXPLICIT))
+        site_at(site)->record->runs[outcome.place]++;
     return outcome.started ? (jint)outcome.place | (outcome.mixed ? MIXED : 0) : NOT_STARTED;
 }
 
 static void JNICALL note_run(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements, jlong ns) {
+    if (!site)
+        return;
     site_at(site)->record->runs[place]++;
     if (ns >= 0)
         site_note_time(site_at(site), (Placement)place, elements, (double)elements, ns);
@@ -90,13 +96,14 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"newSite", "(" STRING STRING STRING ")J", (void *)new_site},
         {"releaseSite", "(J)V", (void *)release_site},
         {"decline", "(J" STRING ")V", (void *)decline},
-        {"choose", "(JJZ)I", (void *)choose},
+        {"choose", "(JJZJ)I", (void *)choose},
         {"foldItems", "(II)I", (void *)fold_items},
-        {"run", "(JI" HEAP "IIII)I", (void *)run},
+        {"run", "(JI" HEAP "IIIIJI)I", (void *)run},
         {"noteRun", "(JIJJ)V", (void *)note_run},
         {"work", "(J)V", (void *)work},
         {"compile", "(JJ" HEAP "II)V", (void *)compile},
         {"arrayBase", "(Ljava/lang/Object;Ljava/lang/Class;)I", (void *)array_base},
     };
-    return (*env)->RegisterNatives(env, class, methods, COUNT_OF(methods)) == 0;
+    return (*env)->RegisterNatives(env, class, methods, COUNT_OF(methods)) == 0 &&
+           register_accelerator_natives(env, class);
 }

@@ -21,7 +21,8 @@ typedef struct {
      * these, by leaving a proven guard: each launch checks those again. */
     int64_t *args;
     Range items;
-    bool skips_items; /* launches may leave out some of their range */
+    bool skips_items;           /* launches may leave out some of their range */
+    bool is_explicit, is_fused; /* as the job's flags */
     void (*dump)(void *context, const char *stage, const Graph *graph);
     void *dump_context;
 } Optimizer;

@@ -118,7 +118,7 @@ static SpanVec written_arrays(const Image *image) {
     SpanVec spans = {0};
     for (uint32_t i = 0; i < image->launch->graph->regions.count; i++) {
         const Segment *segment = &image->segments[i];
-        if (segment->host || !segment->pieces.count || !image_region(image, i)->written_shared)
+        if (segment->host || segment->resident || !segment->pieces.count || !image_region(image, i)->written_shared)
             continue;
         Span span = {segment->start, segment->start + segment->size, .pieces = segment->pieces.items,
                      .piece_count = segment->pieces.count};

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "runtime/site.h"
+#include "runtime/resident.h"
 
 enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3 };
 
@@ -13,6 +13,8 @@ typedef struct {
     Site *site;
     Placement place;
     bool skips_items;
+    unsigned flags; /* of the job */
+    Listing readable;
     Job *job;
     Arena arena;
     Kernel *kernel;
@@ -31,7 +33,11 @@ static void dump_stage(void *context, const char *stage, const Graph *graph) {
 }
 
 static void dump_form(void *context, const char *extension, const void *bytes, size_t size) {
-    dump_write(((Compilation *)context)->name, extension, bytes, size);
+    Compilation *c = context;
+    const char *readable = place_device(c->place)->readable_form;
+    if (readable && same_text(extension, readable))
+        c->readable = (Listing){bytes, size};
+    dump_write(c->name, extension, bytes, size);
 }
 
 static const char *dump_name(Compilation *c) {
@@ -60,6 +66,8 @@ static void optimize_for_job(Compilation *c) {
                            .args = args,
                            .items = job_items(c->job),
                            .skips_items = c->skips_items,
+                           .is_explicit = c->flags & JOB_EXPLICIT,
+                           .is_fused = c->flags & JOB_FUSED,
                            .dump = dump_enabled() ? dump_stage : NULL,
                            .dump_context = c};
     if (dump_enabled())
@@ -86,7 +94,17 @@ static void keep(void *context) {
     vec_each (id, &c->classes->code_classes)
         vec_push(&kernel->arena, &kernel->code_classes, *id);
     kernel->redefinitions = c->classes->redefinitions;
+    if (c->flags & JOB_EXPLICIT)
+        kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
+    plans_prepare_trace(kernel);
+}
+
+static void generate_code(Compilation *c, Device *device) {
+    Listing listing =
+        device->translate(&c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
+    c->readable = device->readable_form ? c->readable : listing;
+    c->kernel->code = device->load(device, &c->arena, c->program.graph, listing);
 }
 
 static void compile(void *context) {
@@ -104,10 +122,7 @@ static void compile(void *context) {
     c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed());
     optimize_for_job(c);
     if (!obstacle_in(c->program.graph))
-        c->kernel->code =
-            device->load(device, &c->arena, c->program.graph,
-                         device->translate(&c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena),
-                                           &(Dumper){dump_form, c}));
+        generate_code(c, device);
     if (!arena_try(&c->kernel->arena, keep, c))
         bail_with(&c->arena, &c->kernel->arena.status);
 }
@@ -120,7 +135,9 @@ static void note_failure(Compilation *c) {
     pthread_mutex_lock(&site->lock);
     bool final = status->code == STATUS_UNSUPPORTED || status->code == STATUS_BUG ||
                  ++site->devices[c->place].failures == MAX_FAILURES;
+    site->devices[c->place].unsupported |= status->code == STATUS_UNSUPPORTED;
     pthread_mutex_unlock(&site->lock);
+    absent |= c->flags & JOB_FUSED; /* its parts will speak for themselves */
     if (final)
         site_refuse(site, c->place, absent ? NULL : status->message);
     if (!final || absent)
@@ -175,7 +192,7 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
         site->references++;
         Compilation *c = malloc(sizeof *c);
         if (c)
-            *c = (Compilation){.site = site, .place = place, .skips_items = skips_items};
+            *c = (Compilation){.site = site, .place = place, .skips_items = skips_items, .flags = job->flags};
         if (!c || !job->spawn(job, compile_and_add, c)) {
             free(c);
             finish(site, place);

@@ -1,7 +1,9 @@
 #include "runtime/image.h"
 
+#include "runtime/resident.h"
+
 /* Pinning an array costs about as much as copying this much of it. */
-enum { SMALLEST_PINNED_ROW = 512, LARGE_PIECE = 4096, FEW_ARRAYS = 16, LARGEST_PRIVATE_COUNTERS = 1 << 20 };
+enum { SMALLEST_PINNED_ROW = 512, FEW_ARRAYS = 16, LARGEST_PRIVATE_COUNTERS = 1 << 20 };
 
 /* In the operations of Ranges.work: an item that takes longer would hold up the collector. */
 static const double longest_pinned_item = 2e7;
@@ -13,7 +15,6 @@ typedef struct {
     bool *copied; /* by object */
     bool *shared; /* by group: one of its arrays is in another group too */
     bool moves_references;
-    bool may_be_discarded; /* and undoing a store is unsound once another thread may have seen it */
 } Layout;
 
 static int64_t reserve(Image *image, int64_t size, uint64_t alignment) {
@@ -49,15 +50,10 @@ static Range reachable(const PinList *list, const Ranges *ranges) {
     return list->index_region == NO_INDEX ? all : range_intersection(all, ranges->footprints[list->index_region].read);
 }
 
-static bool is_host_array_group(const Image *image, uint32_t group, uint32_t region) {
-    const Group *described = &image->shape->groups.items[group];
-    return described->is_array && described->region == region && described->place != NO_INDEX;
-}
-
 static bool worth_pinning(const Layout *l, uint32_t index, const Ranges *first_item, int64_t *pin_count) {
     const Image *image = l->image;
     const Region *region = image_region(image, index);
-    if (region->cell == CELL_REF || region->synchronizes || (region->written_shared && l->may_be_discarded))
+    if (region->cell == CELL_REF || region->synchronizes || (region->written_shared && image->may_be_discarded))
         return false;
     int64_t count = 0;
     for (uint32_t group = 0; group < image->shape->groups.count; group++) {
@@ -80,8 +76,8 @@ static bool worth_pinning(const Layout *l, uint32_t index, const Ranges *first_i
 static void choose_pinned(const Layout *l) {
     Image *image = l->image;
     Launch *launch = image->launch;
-    if (!image->device->machine.runs_in_place || image->needs.runs_long || launch->ranges->unbounded ||
-        launch->ranges->work > longest_pinned_item || !launch->heap->can_pin(launch->heap))
+    if (!image->device->machine.runs_in_place || image->guests.count || image->needs.runs_long ||
+        launch->ranges->unbounded || launch->ranges->work > longest_pinned_item || !launch->heap->can_pin(launch->heap))
         return;
     const Ranges *first_item = launch->ranges;
     if (image->object_count > MAX_PINNED_ARRAYS / 2) {
@@ -95,17 +91,20 @@ static void choose_pinned(const Layout *l) {
             image->segments[i].pinned = worth_pinning(l, i, first_item, &pin_count);
 }
 
-static void add_piece(const Layout *l, Segment *segment, Ref array, Range used, unsigned shift) {
-    Image *image = l->image;
-    used = range_intersection(used, (Range){0, image->binding->headers.items[array].length - 1});
-    used = range_is_empty(used) ? (Range){0, -1} : used;
-    int64_t size = (used.high - used.low + 1) << shift;
-    /* A large piece is aligned as its whole array would be. */
-    int64_t skew = size >= LARGE_PIECE ? (used.low << shift) % 128 : 0;
-    int64_t offset = reserve(image, size + skew, size >= LARGE_PIECE ? 128 : 8) + skew;
-    vec_push(l->arena, &segment->pieces,
-             (ArrayPiece){offset, array, (int32_t)used.low, (int32_t)(size >> shift), (int32_t)shift});
-    l->copied[array] = true;
+/* Those of a group's arrays that the launch can reach, and that have no copy yet. */
+static RefVec arrays_to_copy(const Layout *l, uint32_t group) {
+    RefVec members = l->image->binding->groups.items[group].members, chosen = {0};
+    PinList list = arrays_of(l, group);
+    Range indices = reachable(&list, l->image->launch->ranges);
+    if (!l->shared[group] && indices.low == 0 && indices.high + 1 == list.count && members.count > FEW_ARRAYS)
+        return members;
+    for (int64_t i = indices.low; i <= indices.high; i++) {
+        if (list.arrays[i] != NULL_REF && !l->copied[list.arrays[i]]) {
+            l->copied[list.arrays[i]] = true;
+            vec_push(l->arena, &chosen, list.arrays[i]);
+        }
+    }
+    return chosen;
 }
 
 static void lay_out_arrays(const Layout *l, uint32_t index) {
@@ -120,17 +119,15 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
         /* Another region may read other parts of the same copy. */
         Range used = l->shared[group] && !region->written_shared ? range_of_type(TYPE_I32)
                                                                  : range_union(footprint.read, footprint.written);
-        PinList list = arrays_of(l, group);
-        Range indices = reachable(&list, image->launch->ranges);
-        vec_reserve(l->arena, &segment->pieces, segment->pieces.count + list.count);
-        for (int64_t i = indices.low; i <= indices.high; i++)
-            if (list.arrays[i] != NULL_REF && !l->copied[list.arrays[i]])
-                add_piece(l, segment, list.arrays[i], used, cell_shift(region->cell));
+        RefVec arrays = arrays_to_copy(l, group);
+        place_arrays(l->arena, image->binding, arrays.items, arrays.count, used, cell_shift(region->cell),
+                     &segment->pieces, &image->size);
     }
     segment->size = (int64_t)align_up((uint64_t)(image->size - segment->start), 8);
     if (region->cell != CELL_REF && !region->synchronizes)
         return;
-    segment->host = arena_alloc(l->arena, (size_t)(segment->filled = segment->size));
+    segment->host =
+        (region->synchronizes ? arena_alloc : arena_alloc_dirty)(l->arena, (size_t)(segment->filled = segment->size));
     if (region->synchronizes && !region->only_added_to)
         image->launch->heap->copy_out(image->launch->heap, segment->pieces.items, segment->pieces.count,
                                       &(Window){segment->start, segment->start + segment->size, segment->host, NULL});
@@ -163,13 +160,37 @@ static bool has_column(const Group *group, uint32_t field) {
     return false;
 }
 
-static Range range_of_members(const RefVec *members) {
-    Ref lowest = INT32_MAX, highest = 0;
-    for (uint32_t i = 0; i < members->count; i++) {
-        lowest = MIN(lowest, members->items[i]);
-        highest = MAX(highest, members->items[i]);
-    }
-    return members->count ? (Range){lowest, highest} : EMPTY_RANGE;
+/* A column that the host fills, indexed by object. */
+typedef struct {
+    const Image *image;
+    void *column;
+    Ref first;
+    const void *source;
+} Filling;
+
+static void fill_references(void *context, uint32_t from, uint32_t end) {
+    const Filling *f = context;
+    Ref *column = (Ref *)((uintptr_t)f->column + (size_t)f->first * sizeof(Ref));
+    const Ref *targets = (const Ref *)f->source + f->first;
+    for (uint32_t i = from; i < end; i++)
+        column[i] = MAX(targets[i] - 1, NULL_REF);
+}
+
+/* `source` is a field of the first header. */
+static void fill_from_headers(void *context, uint32_t from, uint32_t end) {
+    const Filling *f = context;
+    for (size_t i = from; i < end; i++)
+        ((int32_t *)f->column)[i] = ((const int32_t *)f->source)[i * (sizeof(ObjectHeader) / sizeof(int32_t))];
+}
+
+static int64_t address_of_piece(const Image *image, const ArrayPiece *piece) {
+    return (int64_t)image->memory.address + piece->offset - ((int64_t)piece->start << piece->shift);
+}
+
+static void fill_addresses(void *context, uint32_t from, uint32_t end) {
+    const Filling *f = context;
+    for (const ArrayPiece *pieces = f->source, *piece = pieces + from; piece < pieces + end; piece++)
+        ((int64_t *)f->column)[piece->array] = address_of_piece(f->image, piece);
 }
 
 static void lay_out_field(const Layout *l, uint32_t index) {
@@ -181,16 +202,18 @@ static void lay_out_field(const Layout *l, uint32_t index) {
     for (uint32_t group = 0; group < image->shape->groups.count; group++) {
         if (has_column(&image->shape->groups.items[group], index)) {
             has_fresh |= image->shape->groups.items[group].place == NO_INDEX;
-            objects = range_union(objects, range_of_members(&image->binding->groups.items[group].members));
+            const BoundGroup *bound = &image->binding->groups.items[group];
+            objects = bound->members.count ? range_union(objects, (Range){bound->lowest, bound->highest}) : objects;
         }
     }
     void *column = lay_out_column(l, field->region, objects, has_fresh);
     if (!region->read || (region->synchronizes && region->only_added_to))
         return;
     const RefVec *targets = &image->binding->targets.items[index];
-    for (int64_t object = objects.low;
-         field->cell == CELL_REF && object <= MIN(objects.high, (int64_t)targets->count - 1); object++)
-        *(Ref *)((uintptr_t)column + (size_t)object * sizeof(Ref)) = MAX(targets->items[object] - 1, NULL_REF);
+    Range followed = range_intersection(objects, (Range){0, (int64_t)targets->count - 1});
+    if (field->cell == CELL_REF && !range_is_empty(followed))
+        heap_loop(image->launch->heap, (uint32_t)(followed.high - followed.low + 1), fill_references,
+                  &(Filling){image, column, (Ref)followed.low, targets->items});
     for (uint32_t group = 0; field->cell != CELL_REF && group < image->shape->groups.count; group++) {
         const RefVec *members = &image->binding->groups.items[group].members;
         if (has_column(&image->shape->groups.items[group], index) && members->count)
@@ -223,10 +246,6 @@ static void lay_out_allocator(const Layout *l) {
         image->pool_size = (int64_t)MIN(items * image->needs.bytes_per_item, MAX_FRESH_BYTES) & ~7;
     int64_t *counters = lay_out_column(l, image->shape->allocator_region, (Range){0, ALLOCATOR_COUNTERS - 1}, false);
     counters[ALLOCATED_OBJECTS] = image->object_count;
-}
-
-static int64_t address_of_piece(const Image *image, const ArrayPiece *piece) {
-    return (int64_t)image->memory.address + piece->offset - ((int64_t)piece->start << piece->shift);
 }
 
 static void list_pins(const Layout *l, uint32_t group) {
@@ -279,21 +298,23 @@ static void lay_out(Layout *l) {
     const Shape *shape = image->shape;
     lay_out_allocator(l);
     for (uint32_t i = 0; i < l->graph->regions.count; i++)
-        if (image_region(image, i)->kind == REGION_ARRAYS && in_use(image, i) && !image->segments[i].pinned)
+        if (image_region(image, i)->kind == REGION_ARRAYS && in_use(image, i) && !image->segments[i].pinned &&
+            !image->segments[i].resident)
             lay_out_arrays(l, i);
     for (uint32_t i = 0; i < shape->fields.count; i++)
         if (in_use(image, shape->fields.items[i].region))
             lay_out_field(l, i);
     int32_t *classes = lay_out_header(l, shape->class_region), *lengths = lay_out_header(l, shape->length_region);
-    for (Ref object = 1; classes && object < image->object_count; object++)
-        classes[object] = image->binding->headers.items[object].class_id;
-    for (Ref object = 1; lengths && object < image->object_count; object++)
-        lengths[object] = image->binding->headers.items[object].length;
+    const ObjectHeader *headers = image->binding->headers.items;
+    heap_loop(image->launch->heap, classes ? (uint32_t)image->object_count : 0, fill_from_headers,
+              &(Filling){.column = classes, .source = &headers->class_id});
+    heap_loop(image->launch->heap, lengths ? (uint32_t)image->object_count : 0, fill_from_headers,
+              &(Filling){.column = lengths, .source = &headers->length});
     image->launch->addresses = lay_out_header(l, shape->data_region);
     for (uint32_t i = 0; i < l->graph->regions.count; i++) {
         const Region *region = image_region(image, i);
         Segment *segment = &image->segments[i];
-        if (region->written_shared && !segment->pinned && !region->dense && !region->synchronizes)
+        if (region->written_shared && !segment->pinned && !segment->resident && !region->dense && !region->synchronizes)
             segment->marks = reserve(image, segment->size >> cell_shift(region->cell), TRANSFER_ALIGNMENT);
     }
     image->pool = reserve(image, image->pool_size, TRANSFER_ALIGNMENT);
@@ -315,6 +336,17 @@ static void list_counters(const Layout *l, const Arg *arg) {
                             (size_t)segment->size});
 }
 
+/* Turns the addresses that a residence gave into offsets. */
+static void rebase(const Layout *l, Segment *segment) {
+    int64_t base = (int64_t)l->image->memory.address;
+    segment->start -= base;
+    segment->marks -= segment->marks ? base : 0;
+    vec_each (piece, &segment->pieces) {
+        piece->offset -= base;
+        l->copied[piece->array] = true;
+    }
+}
+
 void image_build(Image *image) {
     Launch *launch = image->launch;
     Layout l = {.image = image, .arena = launch->arena, .graph = launch->graph};
@@ -328,17 +360,22 @@ void image_build(Image *image) {
     vec_each (region, &l.graph->regions) {
         bool stores_references = region->cell == CELL_REF && region->written_shared;
         l.moves_references |= stores_references && region->read;
-        l.may_be_discarded |= stores_references;
-        l.may_be_discarded |= region->synchronizes && is_used(region) && !region->only_added_to;
+        image->may_be_discarded |= stores_references;
+        image->may_be_discarded |= region->synchronizes && is_used(region) && !region->only_added_to;
     }
-    l.may_be_discarded |= l.graph->faults_late;
+    image->may_be_discarded |= l.graph->faults_late;
+    if (image->residence)
+        residence_admit(image->residence, image);
     choose_pinned(&l);
     lay_out(&l);
     binding_check_heap(image->binding);
     image->memory = device_acquire(image->device, l.arena, (size_t)image->size);
-    for (uint32_t i = 0; i < l.graph->regions.count && launch->addresses; i++)
-        vec_each (piece, &image->segments[i].pieces)
-            launch->addresses[piece->array] = address_of_piece(image, piece);
+    for (Segment *segment = image->segments; segment < image->segments + l.graph->regions.count; segment++) {
+        if (segment->resident)
+            rebase(&l, segment);
+        heap_loop(launch->heap, launch->addresses ? segment->pieces.count : 0, fill_addresses,
+                  &(Filling){image, launch->addresses, .source = segment->pieces.items});
+    }
     if (launch->addresses)
         launch->addresses =
             (int64_t *)(image->memory.address + (uint64_t)image->segments[image->shape->data_region].start);
@@ -354,6 +391,10 @@ void image_build(Image *image) {
     }
 }
 
+static void do_nothing(void *context) {
+    (void)context;
+}
+
 void image_upload(Image *image) {
     Launch *launch = image->launch;
     SpanVec spans = {0};
@@ -361,6 +402,8 @@ void image_upload(Image *image) {
         const Segment *segment = &image->segments[i];
         const Region *region = image_region(image, i);
         int64_t start = segment->start, end = start + segment->size;
+        if (segment->resident)
+            continue;
         if (segment->host && region->read)
             vec_push(launch->arena, &spans, (Span){start, start + segment->filled, .host = segment->host});
         else if (segment->pieces.count && region->read)
@@ -373,6 +416,8 @@ void image_upload(Image *image) {
                 launch->arena, &spans,
                 (Span){.start = segment->marks, .end = segment->marks + (segment->size >> cell_shift(region->cell))});
     }
+    /* Threads that are woken now will be ready for the download. */
+    launch->heap->parallel(launch->heap, transfer_threads((size_t)image->size), do_nothing, NULL);
     vec_push(launch->arena, &spans, (Span){.start = image->pool, .end = image->pool + image->pool_size});
     image->bytes_up += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, &spans, true,
                                        launch->threads);

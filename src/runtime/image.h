@@ -2,12 +2,12 @@
  * of the image. Nothing of a segment reaches the Java heap until the launch is committed. */
 #pragma once
 
+#include "runtime/pieces.h"
 #include "runtime/site.h"
-
-typedef Vec(ArrayPiece) PieceVec;
 
 typedef struct {
     bool pinned;
+    bool resident;       /* its arrays are in lodgings (resident.h), which offsets still reach from the image */
     int64_t start, size; /* size is 0 if the region has no segment */
     int64_t marks;       /* where its dirty marks are, or 0 */
     Ref first;           /* a column's first object */
@@ -17,8 +17,21 @@ typedef struct {
     int64_t filled;
 } Segment;
 
+/* A region's use of a lodging. */
+typedef struct {
+    uint32_t region;
+    struct Lodging *lodging;
+    int64_t offset; /* there, of the region's only array; else -1 */
+} Guest;
+
+typedef Vec(Guest) GuestVec;
+
 typedef struct {
     Device *device;
+    Placement place;
+    Residence *residence; /* or null */
+    GuestVec guests;
+    bool may_be_discarded; /* and undoing a store is unsound once another thread may have seen it */
     const Shape *shape;
     const Binding *binding;
     Launch *launch;
@@ -55,4 +68,9 @@ static inline const Region *image_region(const Image *image, uint32_t index) {
 
 static inline bool is_used(const Region *region) {
     return region->read || region->written;
+}
+
+static inline bool is_host_array_group(const Image *image, uint32_t group, uint32_t region) {
+    const Group *described = &image->shape->groups.items[group];
+    return described->is_array && described->region == region && described->place != NO_INDEX;
 }

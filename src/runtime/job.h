@@ -5,6 +5,13 @@
 #include "opt/ranges.h"
 #include "shape/heap.h"
 
+enum {
+    JOB_EXPLICIT = 1, /* an accelerator's kernel, which waits for its compilation and answers for its own races */
+    JOB_FUSED = 2,    /* several of those, which may run as one only if each item keeps to its own elements */
+    JOB_COMPILE_ONLY = 4,
+};
+
+typedef struct Residence Residence;
 typedef struct Job Job;
 struct Job {
     int32_t first;
@@ -12,6 +19,8 @@ struct Job {
     int64_t elements; /* of the stream; an item may cover several */
     uint32_t threads;
     Heap *heap;
+    Residence *residence; /* where its arrays may stay afterwards; or null */
+    unsigned flags;
     /* Forgets the heap's numbering, and any failure. */
     void (*reset)(Job *job);
     /* Runs the items in a bitmap as Java, in order, stopping after about `ns` unless that is 0. Gives how many of
@@ -22,6 +31,8 @@ struct Job {
     bool (*is_initialized)(Job *job, int32_t class_id);
     /* How often these classes have been redefined, in all; negative if one is gone. */
     int64_t (*redefinitions)(Job *job, const int32_t *class_ids, uint32_t count);
+    /* Looks among the caller's frames for loops over which arrays could stay on a device (jvm/scopes.c). */
+    void (*find_scopes)(Job *job, const char *source);
     /* Calls `work` on a new thread with a deep stack, and a job of its own. False if no thread could start. */
     bool (*spawn)(Job *job, void (*work)(Job *job, void *context), void *context);
     /* For that thread only. Both bail out on failure. */
@@ -31,4 +42,9 @@ struct Job {
 
 static inline Range job_items(const Job *job) {
     return (Range){job->first, (int64_t)job->first + job->count - 1};
+}
+
+static inline bool has_whole_rows(const Job *job, const Tiling *tiling, const int64_t *args) {
+    int64_t width = tiling->flat ? launch_value(tiling->width, args) : 1;
+    return job->first % width == 0 && job->count % width == 0;
 }

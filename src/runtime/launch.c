@@ -7,8 +7,7 @@
 
 #include "base/bitmap.h"
 #include "base/clock.h"
-#include "runtime/image.h"
-#include "runtime/launch.h"
+#include "runtime/resident.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
 static const double growth = 8;
@@ -38,7 +37,7 @@ typedef struct {
     Binding binding;
     Launch launch;
     Image image;
-    bool fits, cuts_rows, committed;
+    bool fits, cuts_rows, launched, committed;
     const char *misfit, *obstacle;
 } Round;
 
@@ -71,11 +70,6 @@ static bool needs_every_item(const Graph *graph) {
     return graph->tiling.size > 0;
 }
 
-static bool has_whole_rows(const Job *job, const Tiling *tiling, const int64_t *args) {
-    int64_t width = tiling->flat ? launch_value(tiling->width, args) : 1;
-    return job->first % width == 0 && job->count % width == 0;
-}
-
 static void bind(void *context) {
     Round *r = context;
     Job *job = r->run->job;
@@ -83,9 +77,7 @@ static void bind(void *context) {
     job->reset(job);
     job->heap->expected_count = r->kernel->last_object_count;
     r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
-    const Kernel *kernel = r->kernel;
-    r->misfit = job->redefinitions(job, kernel->code_classes.items, kernel->code_classes.count) != kernel->redefinitions
-                    ? "a class was redefined"
+    r->misfit = kernel_is_outdated(r->kernel, job)        ? "a class was redefined"
                 : r->run->todo && needs_every_item(graph) ? "some items have run already"
                 : !binding_walk(&r->binding)              ? r->binding.mismatch
                 : has_new_overlap(r)                      ? "an array that it writes has a second name"
@@ -112,7 +104,8 @@ static void bind(void *context) {
                          .first = job->first,
                          .count = job->count,
                          .todo = r->run->todo,
-                         .threads = job->threads};
+                         .threads = job->threads,
+                         .timed = log_enabled()};
 }
 
 static void end_round(Round *r) {
@@ -152,8 +145,8 @@ static bool begin_round(Run *run, Round *r) {
         }
         if (misfit)
             log_line(site->record->source, "needs another kernel: %s", misfit);
-        CompileOutcome outcome =
-            site_compile(site, run->place, run->job, compilations, skips_items, options_device() != PLACE_AUTO);
+        CompileOutcome outcome = site_compile(site, run->place, run->job, compilations, skips_items,
+                                              options_device() != PLACE_AUTO || (run->job->flags & JOB_EXPLICIT));
         run->refusal = outcome == COMPILE_PENDING ? LAUNCH_AWAITS_KERNEL : LAUNCH_DECLINED;
         if (outcome != COMPILE_DONE)
             return false;
@@ -162,15 +155,20 @@ static bool begin_round(Run *run, Round *r) {
     return false;
 }
 
+void set_division_constants(Launch *launch) {
+    vec_each (arg, &launch->graph->args)
+        if (arg->kind == ARG_MULTIPLIER || arg->kind == ARG_SHIFT)
+            launch->args[arg->node->value] = division_constant(arg->kind, launch->args[arg->subject]);
+}
+
 static void set_launch_arguments(Round *r) {
+    set_division_constants(&r->launch);
     const Graph *graph = r->launch.graph;
     int64_t polling_fuel = r->kernel->device->machine.is_vector ? VECTOR_POLLING_FUEL : THREAD_POLLING_FUEL;
     vec_each (arg, &graph->args) {
         int64_t *value = &r->launch.args[arg->node->value];
         if (arg->kind == ARG_FUEL)
             *value = r->launch.pins.count ? PINNED_FUEL : graph->polls ? polling_fuel : INT64_MAX;
-        if (arg->kind == ARG_MULTIPLIER || arg->kind == ARG_SHIFT)
-            *value = division_constant(arg->kind, r->launch.args[arg->subject]);
         if (arg->kind == ARG_SEED && getrandom(value, sizeof *value, 0) != sizeof *value)
             bail(&r->arena, STATUS_TRANSIENT, "the system gives no random seed");
     }
@@ -181,6 +179,8 @@ static void execute(void *context) {
     Run *run = r->run;
     Image *image = &r->image;
     image->device = r->kernel->device;
+    image->place = run->place;
+    image->residence = run->job->residence;
     image->shape = r->kernel->shape;
     image->binding = &r->binding;
     image->launch = &r->launch;
@@ -190,6 +190,11 @@ static void execute(void *context) {
     run->totals->marshal_ns += lap(&clock);
     image_upload(image);
     run->totals->upload_ns += lap(&clock);
+    vec_each (guest, &image->guests)
+        lodging_refresh(image->residence, guest, &r->launch, run->totals);
+    if (image->guests.count && image->may_be_discarded)
+        guests_back_up(image->residence, image);
+    r->launched = true;
     image->device->launch(image->device, r->kernel->code, &r->launch);
     run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
@@ -203,6 +208,30 @@ static void execute(void *context) {
     run->totals->download_ns += lap(&clock);
     run->totals->bytes_up += image->bytes_up;
     run->totals->bytes_down += image->bytes_down;
+}
+
+/* What a kernel wrote to resident arrays stands, or is taken back, with the rest of its launch. */
+static void settle_guests(Round *r) {
+    Image *image = &r->image;
+    Run *run = r->run;
+    bool stands = r->committed || image->touched_heap;
+    guests_end_backup(image->residence, image, r->launched && !stands);
+    vec_each (guest, &image->guests) {
+        bool lost =
+            r->launched && !stands && !image->may_be_discarded && image_region(image, guest->region)->written_shared;
+        if (stands)
+            guest_wrote(guest, &r->launch, run->site);
+        else if (lost && guest->lodging->writer)
+            image->residence->failure = r->arena.status;
+        else if (lost)
+            guest->lodging->stale = true;
+    }
+    run->totals->stayed = true;
+}
+
+static void add_plan(void *context) {
+    Round *r = context;
+    plans_add(r->image.residence, r->run->site, r->kernel, r->run->job, &r->image);
 }
 
 /* Gives later rounds and launches more of what this one ran out of. False if there can be no more. */
@@ -329,6 +358,8 @@ static bool play_round(Round *r) {
         return pass_obstacle(r);
     if (!arena_try(&r->arena, execute, r))
         r->obstacle = r->arena.status.message;
+    if (r->image.guests.count)
+        settle_guests(r);
     if (r->arena.status.code == STATUS_NO_MEMORY && !run->started && !r->image.touched_heap) {
         run->refusal = LAUNCH_TOO_LARGE;
         *run->why = r->arena.status;
@@ -346,6 +377,8 @@ static bool play_round(Round *r) {
     run->totals->on_device |= r->committed;
     if (r->launch.unfinished)
         return recover(r);
+    if (r->image.guests.count)
+        arena_try(&r->arena, add_plan, r);
     if (run->todo)
         memset(run->todo, 0, bitmap_words(run->job->count) * sizeof *run->todo);
     run->finished = !run->todo;
@@ -364,6 +397,16 @@ static void finish_on_jvm(Run *run) {
 
 LaunchOutcome launch_items(Site *site, Placement place, Job *job, Totals *totals, Status *why) {
     Run run = {.site = site, .place = place, .job = job, .refusal = LAUNCH_DECLINED, .why = why, .totals = totals};
+    if (job->flags & JOB_COMPILE_ONLY) {
+        Round round;
+        if (begin_round(&run, &round))
+            end_round(&round);
+        return LAUNCH_DECLINED;
+    }
+    if (job->residence && job->residence->place == place && plans_replay(job->residence, site, job, totals)) {
+        totals->stayed = true;
+        return LAUNCH_FINISHED;
+    }
     bool again = true;
     Round round;
     for (int rounds = 0; again && rounds < MAX_ROUNDS && bitmap_find(run.todo, 0, job->count, true) < job->count &&

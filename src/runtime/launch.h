@@ -6,6 +6,7 @@
 typedef struct {
     bool on_device; /* a kernel's work stood */
     bool threw;     /* the stream has ended in an exception */
+    bool stayed;    /* arrays were left on the device */
     int64_t handed_back;
     int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
 } Totals;
@@ -19,3 +20,4 @@ typedef enum {
 
 /* Runs the job's items [first, first + count). */
 LaunchOutcome launch_items(Site *site, Placement place, Job *job, Totals *totals, Status *why);
+void set_division_constants(Launch *launch);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,31 +45,48 @@ static bool is_on(const char *value) {
            is_word(value, "1");
 }
 
-static bool unknown_device(const char *value, Status *status) {
+static bool unknown_device(const char *subject, const char *value, Status *status) {
     char names[100] = "";
     for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
         snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", place_name(place));
-    return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but must be auto%s or jvm", value, names);
+    return status_fail(status, STATUS_UNSUPPORTED, "%s is '%s', but must be auto%s or jvm", subject, value, names);
 }
 
-static bool set_device(const char *value, Status *status) {
-    if (!value)
-        return true;
+static bool open_named(const char *subject, const char *value, Placement *place, Status *status) {
     char name[100];
     const char *colon = strchr(value, ':');
     snprintf(name, sizeof name, "%.*s", (int)strcspn(value, ":"), value);
-    for (options.device = PLACE_JVM; !is_word(name, place_name(options.device)); options.device++)
-        if (options.device == PLACE_AUTO)
-            return unknown_device(value, status);
-    Device *device = options.device == PLACE_JVM || options.device == PLACE_AUTO ? NULL : place_device(options.device);
+    for (*place = PLACE_JVM; !is_word(name, place_name(*place)); ++*place)
+        if (*place == PLACE_AUTO)
+            return unknown_device(subject, value, status);
+    Device *device = *place == PLACE_JVM || *place == PLACE_AUTO ? NULL : place_device(*place);
     if (colon && !(device && device->list_choices))
-        return status_fail(status, STATUS_UNSUPPORTED, "bromo.device is '%s', but %s takes no choice", value, name);
-    if (colon)
-        device->choice = colon + 1;
+        return status_fail(status, STATUS_UNSUPPORTED, "%s is '%s', but %s takes no choice", subject, value, name);
+    /* A device opens once, so only the first choice counts. */
+    if (colon && !device->choice && !device->processors)
+        device->choice = strdup(colon + 1);
+    if (colon && !(device->choice && same_text(device->choice, colon + 1)))
+        return status_fail(status, STATUS_UNSUPPORTED, "%s is '%s', but another %s device is in use", subject, value,
+                           name);
     Status why;
     if (!device || device->open(device, &why))
         return true;
-    return status_fail(status, why.code, "bromo.device is %s, but %s", device->name, why.message);
+    return status_fail(status, why.code, "%s is %s, but %s", subject, device->name, why.message);
+}
+
+bool options_open_device(const char *name, Placement *place, Status *status) {
+    *place = options.device;
+    if (name && !open_named("the device", name, place, status))
+        return false;
+    /* The first GPU, or else the processor. */
+    for (Placement each = PLACE_CPU + 1; *place == PLACE_AUTO && each <= PLACE_COUNT; each++) {
+        Device *device = place_device(each < PLACE_COUNT ? each : PLACE_CPU);
+        if (device->earned_ns && (!device->suits_auto || device->suits_auto(device, status)) &&
+            device->open(device, status))
+            *place = each < PLACE_COUNT ? each : PLACE_CPU;
+    }
+    *place = *place == PLACE_AUTO ? PLACE_JVM : *place;
+    return true;
 }
 
 static bool cannot_write(const char *property, const char *path, Status *status) {
@@ -94,7 +112,7 @@ bool options_set(const Properties *properties, Status *status) {
     if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 &&
         (errno != EEXIST || access(options.dump_folder, W_OK | X_OK) != 0))
         return cannot_write("bromo.dump", options.dump_folder, status);
-    return set_device(properties->device, status);
+    return !properties->device || open_named("bromo.device", properties->device, &options.device, status);
 }
 
 Placement options_device(void) {

@@ -20,6 +20,8 @@ typedef struct {
 
 bool options_set(const Properties *properties, Status *status);
 Placement options_device(void);
+/* For an accelerator. A null name stands for bromo.device; `auto` is settled here. */
+bool options_open_device(const char *name, Placement *place, Status *status);
 const char *options_report(void);
 bool options_relaxed(void);
 /* Whether bromo.exclude names this class or method. */

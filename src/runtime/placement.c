@@ -3,12 +3,14 @@
 #include <float.h>
 
 #include "base/clock.h"
-#include "runtime/site.h"
+#include "runtime/resident.h"
 
 enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
 /* A place that is this much slower than the best gets no more tries. */
 static const double hopeless_ratio = 4;
+/* One that is less slow than this has all its first trials at once. */
+static const double rival_ratio = 1.5, launches_per_loss = 20;
 /* Probes may take this share of the time that a size has spent on devices. */
 static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECOND;
 
@@ -35,11 +37,11 @@ static bool is_earned(const Site *site, Placement place, double expected_ns) {
                        site->total_ns + expected_ns >= (double)device->earned_ns);
 }
 
-/* Times change as the JVM warms up, so every place is tried again, ever more rarely. Tries come in pairs, since a site
- * may alternate between light and heavy work. */
-static bool is_retrial(uint32_t launch, Placement place) {
+/* Times change as the JVM warms up, so a place is tried again, ever more rarely, and only once the launches so far
+ * dwarf what it would lose. Tries come in pairs, since a site may alternate between light and heavy work. */
+static bool is_retrial(uint32_t launch, Placement place, double slowdown) {
     uint32_t turn = launch / 2 - place;
-    return launch >= FIRST_RETRIAL && !(turn & (turn - 1));
+    return launch >= FIRST_RETRIAL + launches_per_loss * (slowdown - 1) && !(turn & (turn - 1));
 }
 
 static bool is_close(const Timing *timing, double least) {
@@ -48,8 +50,10 @@ static bool is_close(const Timing *timing, double least) {
 
 static bool deserves_try(const SizeClass *size, Placement place, double least) {
     const Timing *timing = &size->places[place];
+    double slowdown = timing->ns_per_element / least;
     return (place != PLACE_JVM && timing->samples < 2) ||
-           (is_close(timing, least) && (timing->whole_runs < TRIALS || is_retrial(size->launches, place)));
+           (is_close(timing, least) &&
+            ((timing->whole_runs < TRIALS && slowdown < rival_ratio) || is_retrial(size->launches, place, slowdown)));
 }
 
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
@@ -94,9 +98,21 @@ int64_t site_take_probe(Site *site, Placement place, int64_t elements) {
     return takes ? (int64_t)ns : 0;
 }
 
-Placement site_choose(Site *site, int64_t elements, bool cheap_to_start) {
+/* What a GPU took while it had to copy for every launch says nothing about a stay. */
+static void forget_copying_times(Site *site) {
+    for (SizeClass *size = site->sizes; size < site->sizes + SIZE_CLASSES; size++)
+        for (Placement place = PLACE_CPU + 1; place < PLACE_COUNT; place++)
+            size->places[place] = (Timing){0};
+    site->has_stayed = true;
+}
+
+Placement site_choose(Site *site, int64_t elements, bool cheap_to_start, const Residence *residence) {
     Placement place = options_device();
     pthread_mutex_lock(&site->lock);
+    if (residence && !site->has_stayed)
+        forget_copying_times(site);
+    if (place == PLACE_AUTO && residence && residence->visit_count && is_available(site, residence->place))
+        place = residence->place;
     place = place == PLACE_AUTO            ? choose(site, elements, cheap_to_start)
             : site->devices[place].refused ? PLACE_JVM
                                            : place;

@@ -38,6 +38,12 @@ void report_decline(SiteRecord *record, const char *why) {
         log_line(record->source, "stays on the JVM: %s", why);
 }
 
+void report_reason(const SiteRecord *record, Status *why) {
+    pthread_mutex_lock(&lock);
+    status_fail(why, STATUS_UNSUPPORTED, "%s", record->declined);
+    pthread_mutex_unlock(&lock);
+}
+
 /* The JVM's names are in modified UTF-8, which splits a character beyond the basic plane into two surrogates. A
  * message may also have been cut in the middle of a character. */
 static json_t *json_from_jvm(const char *text) {
@@ -68,9 +74,18 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    return json_pack("{so so sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items",
-                     (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "declined",
+    return json_pack("{so so sI sI sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items",
+                     (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "bytes_up",
+                     (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "declined",
                      *record->declined ? json_from_jvm(record->declined) : json_null());
+}
+
+/* Kernels that only ever ran fused with others, or that could not be fused, leave empty records. */
+static bool has_news(const SiteRecord *record) {
+    bool ran = false;
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
+        ran |= record->runs[place] > 0;
+    return ran || *record->declined;
 }
 
 void report_write(void) {
@@ -79,7 +94,8 @@ void report_write(void) {
     json_t *sites = json_array();
     pthread_mutex_lock(&lock);
     for (const SiteRecord *record = records; record; record = record->next)
-        json_array_append_new(sites, site_json(record));
+        if (has_news(record))
+            json_array_append_new(sites, site_json(record));
     pthread_mutex_unlock(&lock);
     json_t *report = json_pack("{so}", "sites", sites);
     if (json_dump_file(report, options_report(), JSON_INDENT(2)) != 0)

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "runtime/launch.h"
+#include "runtime/resident.h"
 
-enum { MOST_PIECES = 256 };
+enum { MOST_PIECES = 256, SMALLEST_STAY = 64 };
 
 static const int64_t slice_ns = 8 * MILLISECOND;
 /* A job with less than this to go would end before a compiler could help it. */
@@ -53,6 +53,40 @@ static bool is_compiling(const Schedule *s) {
     return compiling;
 }
 
+static void leave_residence(Schedule *s) {
+    Job *job = s->job;
+    if (!residence_release(job->residence, job->heap, RELEASE_MEMORY, NULL_REF)) {
+        job->abandon(job, job->residence->failure.message);
+        s->totals.threw = true;
+    }
+    job->residence = NULL;
+}
+
+static bool is_power_of_two(uint32_t count) {
+    return !(count & (count - 1));
+}
+
+/* Whole arrays and their homes cost more than ranges do, so stays that never see a second launch become rare. */
+static bool stays_in_vain(const Schedule *s) {
+    Site *site = s->site;
+    return !(s->job->flags & JOB_EXPLICIT) && !s->job->residence->lodgings && site->lone_stays >= 2 &&
+           !is_power_of_two(++site->lone_stays);
+}
+
+static void note_copies(Schedule *s, int64_t ns) {
+    Job *job = s->job;
+    if (job->flags & JOB_EXPLICIT)
+        return;
+    if (s->totals.stayed && job->residence) {
+        stay_note_launch(job->residence, s->site, job, ns);
+    } else if (place_device(s->place)->copy && s->totals.bytes_down > SMALLEST_STAY) {
+        /* Callers may differ, so it looks again, ever more rarely. */
+        uint32_t count = ++s->site->copying_launches;
+        if (count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1)
+            job->find_scopes(job, s->site->record->source);
+    }
+}
+
 static void run_on_device(Schedule *s) {
     Job *job = s->job;
     uint32_t piece = job->count, smallest = job->count / MOST_PIECES + 1;
@@ -65,6 +99,8 @@ static void run_on_device(Schedule *s) {
         if (outcome == LAUNCH_FINISHED) {
             s->device_items += piece;
             advance(job, piece);
+        } else if (outcome == LAUNCH_TOO_LARGE && job->residence) {
+            leave_residence(s);
         } else if (outcome == LAUNCH_TOO_LARGE && piece / 2 >= smallest) {
             piece -= piece / 2;
         } else if (outcome == LAUNCH_AWAITS_KERNEL && s->place == PLACE_CPU && !waited && is_long(s)) {
@@ -86,6 +122,8 @@ static void account(const Schedule *s, int64_t ns) {
     SiteRecord *record = s->site->record;
     int64_t elements = (int64_t)(s->device_items * s->elements_per_item + 0.5);
     record->items += elements;
+    record->bytes_up += t->bytes_up;
+    record->bytes_down += t->bytes_down;
     record->handed_back += (int64_t)((double)t->handed_back * s->elements_per_item);
     double ms = MILLISECOND;
     log_line(
@@ -98,19 +136,26 @@ static void account(const Schedule *s, int64_t ns) {
 JobOutcome site_run(Site *site, Placement place, Job *job) {
     Schedule s = {site, place, job, (double)job->elements / job->count};
     uint32_t count = job->count;
-    bool is_new = options_device() == PLACE_AUTO && site_jvm_ns_per_element(site, job->elements) == 0;
-    int64_t probe_ns =
-        options_device() == PLACE_AUTO && place == PLACE_CPU ? site_take_probe(site, place, job->elements) : 0;
+    bool adapts =
+        options_device() == PLACE_AUTO && !(job->flags & JOB_EXPLICIT) && !(job->residence && job->residence->lodgings);
+    bool is_new = adapts && site_jvm_ns_per_element(site, job->elements) == 0;
+    int64_t probe_ns = adapts && place == PLACE_CPU ? site_take_probe(site, place, job->elements) : 0;
+    if (job->residence && stays_in_vain(&s))
+        job->residence = NULL;
     if (is_new || probe_ns)
         run_slice(&s, is_new ? slice_ns : probe_ns, is_new);
     int64_t start = clock_ns();
     if (!is_over(&s) && (!is_new || is_long(&s)))
         run_on_device(&s);
-    if (s.totals.on_device)
-        account(&s, clock_ns() - start);
+    if (s.totals.on_device) {
+        int64_t ns = clock_ns() - start;
+        account(&s, ns);
+        note_copies(&s, ns);
+    }
     if (!s.totals.threw && job->count == count)
         return (JobOutcome){PLACE_JVM, .started = false};
     if (!is_over(&s))
         job->run_on_jvm(job, job->first, job->count, NULL, 0);
-    return (JobOutcome){s.totals.on_device ? place : PLACE_JVM, .started = true, .mixed = s.device_items != count};
+    return (JobOutcome){s.totals.on_device ? place : PLACE_JVM, .started = true,
+                        .mixed = s.device_items != count || s.totals.stayed};
 }

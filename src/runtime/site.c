@@ -28,6 +28,23 @@ void kernel_release(Kernel *kernel) {
     free(kernel);
 }
 
+bool site_is_uncompilable(Site *site, Placement place, Status *why) {
+    pthread_mutex_lock(&site->lock);
+    const SiteDevice *device = &site->devices[place];
+    bool uncompilable = device->unsupported || (device->kernel_count && !device->kernels[0]->code);
+    const char *obstacle = uncompilable && !device->unsupported ? device->kernels[0]->declined : NULL;
+    if (obstacle)
+        status_fail(why, STATUS_UNSUPPORTED, "%s", obstacle);
+    pthread_mutex_unlock(&site->lock);
+    if (uncompilable && !obstacle)
+        report_reason(site->record, why);
+    return uncompilable;
+}
+
+bool kernel_is_outdated(const Kernel *kernel, Job *job) {
+    return job->redefinitions(job, kernel->code_classes.items, kernel->code_classes.count) != kernel->redefinitions;
+}
+
 void site_release(Site *site) {
     if (--site->references)
         return;

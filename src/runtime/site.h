@@ -16,9 +16,11 @@ typedef struct {
     Code *code;
     Graph *graph;
     Shape *shape;
+    Listing readable; /* of an explicit kernel */
     Vec(int32_t) awaited_classes;
     Vec(int32_t) code_classes; /* with `redefinitions`, as in ClassSource */
     int64_t redefinitions;
+    Vec(TraceStep) trace; /* see plans.c; empty if its launches cannot be repeated */
     atomic_uint last_object_count;
     _Atomic(const char *) declined;
 } Kernel;
@@ -34,6 +36,7 @@ typedef struct {
     Kernel *kernels[KERNELS_PER_DEVICE]; /* the most recently used first */
     uint32_t kernel_count, compilations, failures;
     bool compiling, refused;
+    bool unsupported; /* refused because of its code */
 } SiteDevice;
 
 typedef struct {
@@ -50,7 +53,7 @@ typedef struct {
 /* What the report says of a site. It outlives the site. */
 typedef struct SiteRecord {
     struct SiteRecord *next;
-    atomic_long runs[PLACE_COUNT], items, handed_back;
+    atomic_long runs[PLACE_COUNT], items, handed_back, bytes_up, bytes_down;
     char declined[sizeof(((Status *)0)->message)]; /* guarded by the report's lock */
     char source[];
 } SiteRecord;
@@ -58,12 +61,15 @@ typedef struct SiteRecord {
 typedef struct {
     SiteRecord *record;
     atomic_uint references;
-    pthread_mutex_t lock; /* guards all below; never held across a call that may block */
+    atomic_uint copying_launches; /* that brought their arrays home */
+    atomic_uint lone_stays;       /* in a row, that had no second launch */
+    pthread_mutex_t lock;         /* guards all below; never held across a call that may block */
     pthread_cond_t compiled;
     SiteDevice devices[PLACE_COUNT];
     Needs needs;
     SizeClass sizes[SIZE_CLASSES];
     double total_ns;
+    bool has_stayed; /* it has been launched where its arrays may stay on a device */
 } Site;
 
 /* site.c. Null if there is no memory. */
@@ -76,7 +82,11 @@ Kernel *site_kernel(Site *site, Placement place, uint32_t index);
 /* Makes it the first that launches try. */
 void site_prefer(Site *site, Placement place, Kernel *kernel);
 void site_retire(Site *site, Placement place, Kernel *kernel);
+/* Whether it stayed off the device because of its code, and why. */
+bool site_is_uncompilable(Site *site, Placement place, Status *why);
 void kernel_release(Kernel *kernel);
+/* Whether a class that it was compiled from has been redefined. */
+bool kernel_is_outdated(const Kernel *kernel, Job *job);
 
 /* compile.c */
 typedef enum { COMPILE_DONE, COMPILE_PENDING, COMPILE_FAILED } CompileOutcome;
@@ -94,7 +104,7 @@ typedef struct {
 JobOutcome site_run(Site *site, Placement place, Job *job);
 
 /* placement.c. `cheap_to_start` says that a job can be made without listing the elements. */
-Placement site_choose(Site *site, int64_t elements, bool cheap_to_start);
+Placement site_choose(Site *site, int64_t elements, bool cheap_to_start, const Residence *residence);
 /* How many items a reduction should be cut into. */
 uint32_t place_fold_items(Placement place, uint32_t threads);
 /* Notes that `timed` of a stream's `elements` took `ns`. */
@@ -111,4 +121,5 @@ int64_t site_take_probe(Site *site, Placement place, int64_t elements);
 SiteRecord *report_add(const char *source);
 void report_forget(SiteRecord *record);
 void report_decline(SiteRecord *record, const char *why);
+void report_reason(const SiteRecord *record, Status *why);
 void report_write(void);

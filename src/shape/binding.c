@@ -1,5 +1,7 @@
 #include "shape/binding.h"
 
+#include <stdatomic.h>
+
 /* Past these, marshalling could not pay, and types are too mixed to dispatch on. */
 enum { MAX_OBJECTS = 1 << 28, MAX_CLASSES_IN_PLACE = 256 };
 enum { FEW_OBJECTS = 4096 };
@@ -16,7 +18,8 @@ static ObjectHeader *room_for(Binding *b, size_t more) {
     /* The first large batch is a sign that the launch is like the last one. */
     total = total > FEW_OBJECTS ? MAX(total, b->heap->expected_count) : total;
     vec_reserve(b->arena, &b->first_group, total);
-    return vec_reserve(b->arena, &b->headers, total);
+    *vec_reserve_dirty(b->arena, &b->headers, total) = (ObjectHeader){0}; /* of null */
+    return b->headers.items;
 }
 
 /* Records a fact about the objects in `*known`, if the shape may grow. Otherwise the kernel must not have relied on
@@ -112,29 +115,61 @@ static uint32_t admit(Binding *b, uint32_t place_index, Ref object) {
         bound->max_length = MAX(bound->max_length, length);
         observe(b, place, &group->ragged, group->even_lengths, "arrays differ in length");
     }
+    bound->lowest = bound->members.count ? MIN(bound->lowest, object) : object;
+    bound->highest = MAX(bound->highest, object);
     vec_push(b->arena, &bound->members, object);
     return index;
 }
 
-/* Most objects are new, and just like the one before; this takes those until it meets another. */
+/* Objects that may be new, numbered in a row, and just like the members of a group. */
+typedef struct {
+    Binding *binding;
+    uint32_t group;
+    const Ref *objects;
+    atomic_uint alike; /* how many of the first are */
+} Batch;
+
+static void count_alike(void *context, uint32_t from, uint32_t end) {
+    Batch *batch = context;
+    const Binding *b = batch->binding;
+    const BoundGroup *bound = &b->groups.items[batch->group];
+    int32_t class_id = b->shape->groups.items[batch->group].class_id;
+    for (uint32_t i = from, alike = batch->alike; i < MIN(end, alike); i++) {
+        Ref object = batch->objects[i];
+        ObjectHeader header = b->headers.items[object];
+        if (object != batch->objects[0] + (Ref)i || header.class_id != class_id || header.length < bound->min_length ||
+            header.length > bound->max_length || b->first_group.items[object]) {
+            while (i < alike && !atomic_compare_exchange_weak(&batch->alike, &alike, i)) {
+            }
+            return;
+        }
+    }
+}
+
+static void enrol_alike(void *context, uint32_t from, uint32_t end) {
+    const Batch *batch = context;
+    const RefVec *members = &batch->binding->groups.items[batch->group].members;
+    uint32_t *first_group = batch->binding->first_group.items + batch->objects[0], mark = batch->group + 1;
+    memcpy(members->items + members->count + from, batch->objects + from, (end - from) * sizeof(Ref));
+    for (uint32_t i = from; i < end; i++)
+        first_group[i] = mark;
+}
+
+/* Most objects are just like the one before; this takes those until it meets another. */
 static uint32_t admit_alike(Binding *b, uint32_t group, const Ref *objects, uint32_t count) {
     BoundGroup *bound = &b->groups.items[group];
-    vec_reserve(b->arena, &bound->members, (size_t)bound->members.count + count);
-    const ObjectHeader *headers = b->headers.items;
-    uint32_t *first_group = b->first_group.items, taken = 0;
-    Ref *members = bound->members.items + bound->members.count;
-    int32_t class_id = b->shape->groups.items[group].class_id, shortest = bound->min_length,
-            longest = bound->max_length;
-    for (; taken < count; taken++) {
-        Ref object = objects[taken];
-        if (headers[object].class_id != class_id || headers[object].length < shortest ||
-            headers[object].length > longest || first_group[object])
-            break;
-        first_group[object] = group + 1;
-        members[taken] = object;
-    }
-    bound->members.count += taken;
-    return taken;
+    Batch batch = {b, group, objects, count};
+    count_alike(&batch, 0, MIN(count, HEAP_BLOCK));
+    if (batch.alike > HEAP_BLOCK)
+        heap_loop(b->heap, count, count_alike, &batch);
+    if (!batch.alike)
+        return 0;
+    vec_reserve_dirty(b->arena, &bound->members, (size_t)bound->members.count + count);
+    heap_loop(b->heap, batch.alike, enrol_alike, &batch);
+    bound->members.count += batch.alike;
+    bound->lowest = MIN(bound->lowest, objects[0]);
+    bound->highest = MAX(bound->highest, objects[batch.alike - 1]);
+    return batch.alike;
 }
 
 static void admit_all(Binding *b, uint32_t place, const Ref *objects, uint32_t count) {
@@ -149,15 +184,25 @@ static bool wants_unique(const Binding *b, const Edge *edge) {
     return b->grows || b->shape->places.items[edge->place].unique;
 }
 
+typedef struct {
+    const Ref *holders, *found;
+    Ref *targets;
+} Targets;
+
+static void note_targets(void *context, uint32_t from, uint32_t end) {
+    const Targets *t = context;
+    for (uint32_t i = from; i < end; i++)
+        t->targets[t->holders[i]] = t->found[i] + 1;
+}
+
 /* A field is read once, so that every group that holds the object sees the same target. */
 static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
     RefVec *targets = &b->targets.items[edge->field];
     const Ref *unread = from;
-    Ref *found = arena_array(b->arena, Ref, count);
-    uint32_t unread_count = count, known = targets->count, end = known;
-    for (uint32_t i = 0; i < count; i++)
-        end = MAX(end, (uint32_t)from[i] + 1);
-    vec_reserve(b->arena, targets, targets->count = end);
+    Ref *found = arena_dirty_array(b->arena, Ref, count);
+    uint32_t unread_count = count, known = targets->count;
+    targets->count = MAX(known, (uint32_t)b->groups.items[edge->group].highest + 1);
+    vec_reserve(b->arena, targets, targets->count);
     if (known) {
         Ref *some = arena_array(b->arena, Ref, count);
         for (uint32_t i = unread_count = 0; i < count; i++)
@@ -168,8 +213,7 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
     b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge),
                     found, room_for(b, unread_count));
     binding_check_heap(b);
-    for (uint32_t i = 0; i < unread_count; i++)
-        targets->items[unread[i]] = found[i] + 1;
+    heap_loop(b->heap, unread_count, note_targets, &(Targets){unread, found, targets->items});
     for (uint32_t i = 0; i < count && unread_count < count; i++)
         found[i] = targets->items[from[i]] - 1;
     admit_all(b, edge->place, found, count);
@@ -186,7 +230,7 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
         }
     }
     ObjectHeader *headers = room_for(b, total);
-    Ref *found = arena_array(b->arena, Ref, total);
+    Ref *found = arena_dirty_array(b->arena, Ref, total);
     b->heap->elements(b->heap, unread, unread_count, wants_unique(b, edge), found, headers);
     binding_check_heap(b);
     for (uint32_t i = 0; i < unread_count; found += headers[unread[i++]].length)

@@ -8,6 +8,7 @@ typedef Vec(Ref) RefVec;
 
 typedef struct {
     RefVec members;
+    Ref lowest, highest; /* of those */
     int32_t min_length, max_length;
 } BoundGroup;
 

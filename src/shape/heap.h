@@ -31,6 +31,30 @@ typedef struct {
 
 typedef enum { COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
 
+/* Of an accelerator's buffer: which copies are current. */
+typedef enum { BUFFER_ON_HOST, BUFFER_SHARED, BUFFER_ON_DEVICE } BufferState;
+
+typedef enum {
+    TRACE_JOB,
+    TRACE_MIRROR, /* of the class `detail` */
+    TRACE_FIELD,  /* at offset `detail` */
+    TRACE_CLASS,  /* fails unless the class is `detail`, which is 0 for null */
+    TRACE_SAME,   /* fails unless step `detail` found the same object */
+    TRACE_NUMBER, /* gives the kept number, or fails */
+    TRACE_BITS,   /* plus a shift: gives the primitive field at offset `detail` */
+} TraceKind;
+
+/* The first three kinds find an object. The others look at that of an earlier step, as a field does. */
+typedef struct {
+    int64_t detail;
+    TraceKind kind;
+    int32_t subject;
+} TraceStep;
+
+static inline bool is_kept_buffer(Ref kept) {
+    return kept % 2 == 0;
+}
+
 typedef struct Heap Heap;
 struct Heap {
     bool failed;
@@ -64,6 +88,13 @@ struct Heap {
     bool (*update)(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected,
                    int64_t value);
 
+    /* For a job with a residence. Gives each array that may stay on a device a negative number, which outlasts the
+     * launch and may stand in an ArrayPiece; any other gets 0. */
+    void (*keep)(Heap *heap, const Ref *arrays, uint32_t count, Ref *kept);
+    void (*set_state)(Heap *heap, Ref buffer, BufferState state);
+    /* False if a step fails. */
+    bool (*trace)(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results);
+
     /* Calls work(context) once on each of up to `threads` threads of the caller's pool. Hold no lock across it. */
     void (*parallel)(Heap *heap, uint32_t threads, void (*work)(void *context), void *context);
     /* The rest may be called by those threads too. These two copy where the pieces overlap the window. */
@@ -75,3 +106,8 @@ struct Heap {
                         void *context);
     bool (*can_pin)(Heap *heap);
 };
+
+enum { HEAP_BLOCK = 8192 };
+
+/* Calls work() for each block of [0, count), on several threads if there are many. */
+void heap_loop(Heap *heap, uint32_t count, void (*work)(void *context, uint32_t from, uint32_t end), void *context);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -22,7 +23,8 @@ static LlvmTarget target(void) {
 }
 
 static bool open_cpu(Device *device, Status *status) {
-    (void)device;
+    cpu_set_t cores;
+    device->processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
     return (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) ||
            status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
 }
@@ -88,6 +90,12 @@ static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
     return true;
 }
 
+static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
+    (void)status;
+    memcpy((void *)to, (const void *)from, size);
+    return true;
+}
+
 Device *cpu_device(void) {
     static Device device = {
         .name = "cpu",
@@ -104,6 +112,7 @@ Device *cpu_device(void) {
         .launch = cpu_launch,
         .allocate = allocate,
         .free = free_memory,
+        .copy = copy,
         .move = move,
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
     };

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "device/cuda/driver.h"
-#include "device/grid.h"
+#include "device/cuda/queue.h"
 #include "target/llvm/compile.h"
 
-enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, MAX_PARAMETERS = 500 };
+enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128 };
 /* Room for the budget, and past it for the frames of the kernel and of the call that finds the budget spent. */
 enum { RECURSION_STACK = 3 * PTX_STACK_BUDGET, MAX_RECURSIVE_NODES = 8000 };
 
@@ -24,6 +24,7 @@ static void unload(Device *device, Code *code) {
     (void)device;
     Status ignored;
     if (code->module && driver_enter(&ignored)) {
+        queue_forget_graphs();
         driver.cuModuleUnload(code->module);
         driver_leave();
     }
@@ -46,7 +47,7 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     uint32_t nodes = 0;
     graph_each (node, graph)
         nodes++;
-    if (graph->args.count + GRID_FIXED_PARAMETERS > MAX_PARAMETERS ||
+    if (graph->args.count + GRID_FIXED_PARAMETERS > CU_MOST_PARAMETERS ||
         (graph->functions.count > 1 && nodes > MAX_RECURSIVE_NODES))
         bail(arena, STATUS_UNSUPPORTED, "it is too large for a GPU kernel");
     const char *module = llvm_emit(graph, TARGET_PTX, 1);
@@ -158,6 +159,21 @@ static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
 }
 
 typedef struct {
+    CuPointer to, from;
+    size_t size;
+} Copy;
+
+static bool copy_within(Channel *channel, void *context, Status *status) {
+    const Copy *c = context;
+    return CU(status, cuMemcpyDtoDAsync, c->to, c->from, c->size, channel->stream) &&
+           CU(status, cuStreamSynchronize, channel->stream);
+}
+
+static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
+    return with_channel(copy_within, &(Copy){to, from, size}, 1, status);
+}
+
+typedef struct {
     const Code *code;
     Grid grid;
 } Run;
@@ -177,19 +193,19 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
     Launch *launch = grid->launch;
     CuHandle stream = channel->stream;
     int64_t *first_fault = channel->buffer;
-    float milliseconds;
+    float milliseconds = 0;
     *first_fault = -1;
     if ((grid->todo && !CU(status, cuMemcpyHtoDAsync, grid->todo, launch->todo, grid->bitmap_bytes, stream)) ||
         (grid->faulted && !(CU(status, cuMemsetD8Async, grid->first_fault, 0xFF, sizeof *first_fault, stream) &&
                             CU(status, cuMemsetD8Async, grid->faulted, 0, grid->bitmap_bytes, stream))) ||
-        !CU(status, cuEventRecord, channel->started, stream) || !queue_parts(run, stream, status) ||
-        !CU(status, cuEventRecord, channel->finished, stream) ||
+        (launch->timed && !CU(status, cuEventRecord, channel->started, stream)) || !queue_parts(run, stream, status) ||
+        (launch->timed && !CU(status, cuEventRecord, channel->finished, stream)) ||
         (grid->faulted &&
          !CU(status, cuMemcpyDtoHAsync, first_fault, grid->first_fault, sizeof *first_fault, stream)) ||
         !CU(status, cuStreamSynchronize, stream) ||
-        !CU(status, cuEventElapsedTime, &milliseconds, channel->started, channel->finished))
+        (launch->timed && !CU(status, cuEventElapsedTime, &milliseconds, channel->started, channel->finished)))
         return false;
-    launch->kernel_ns = (int64_t)((double)milliseconds * MILLISECOND);
+    launch->kernel_ns += (int64_t)((double)milliseconds * MILLISECOND);
     if (*first_fault == -1)
         return true;
     launch->first_fault = *first_fault;
@@ -203,7 +219,17 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     grid_plan(&run.grid, device, launch,
               &(GridLimits){PTX_WARP, LARGEST_BLOCK, SPREAD_BLOCK, (uint32_t)driver.resident_threads});
     Status status;
-    bool done = with_channel(run_kernel, &run, sizeof(int64_t), &status);
+    bool done, queues = launch->queue && !run.grid.memory.size;
+    launch->kernel_ns = 0;
+    if (queues) {
+        done = queue_add(launch->queue, code->function, &run.grid, &status);
+    } else {
+        Queue *earlier = launch->queue ? *launch->queue : NULL;
+        if (earlier)
+            *launch->queue = NULL;
+        done = (!earlier || queue_finish(earlier, &launch->kernel_ns, &status)) &&
+               with_channel(run_kernel, &run, sizeof(int64_t), &status);
+    }
     device_release(device, run.grid.memory);
     if (!done)
         bail_with(launch->arena, &status);
@@ -223,6 +249,8 @@ Device *cuda_device(void) {
         .launch = launch_cuda,
         .allocate = allocate,
         .free = free_memory,
+        .finish = queue_finish,
+        .copy = copy,
         .move = move,
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
     };

@@ -19,6 +19,8 @@ enum {
     CU_JIT_ERROR_LOG_BUFFER_SIZE = 6,
     CU_LIMIT_STACK_SIZE = 0,
     CU_STREAM_NON_BLOCKING = 1,
+    CU_CAPTURE_RELAXED = 2,
+    CU_MOST_PARAMETERS = 500, /* of eight bytes */
 };
 
 /* name, version suffix, parameters */
@@ -41,6 +43,13 @@ enum {
     F(cuMemFreeHost, "", void *address) \
     F(cuMemcpyHtoDAsync, "_v2", CuPointer to, const void *from, size_t size, CuHandle stream) \
     F(cuMemcpyDtoHAsync, "_v2", void *to, CuPointer from, size_t size, CuHandle stream) \
+    F(cuMemcpyDtoDAsync, "_v2", CuPointer to, CuPointer from, size_t size, CuHandle stream) \
+    F(cuStreamBeginCapture, "_v2", CuHandle stream, int mode) \
+    F(cuStreamEndCapture, "", CuHandle stream, CuHandle *graph) \
+    F(cuGraphInstantiateWithFlags, "", CuHandle *executable, CuHandle graph, unsigned long long flags) \
+    F(cuGraphLaunch, "", CuHandle executable, CuHandle stream) \
+    F(cuGraphDestroy, "", CuHandle graph) \
+    F(cuGraphExecDestroy, "", CuHandle executable) \
     F(cuMemsetD8Async, "", CuPointer to, unsigned char value, size_t size, CuHandle stream) \
     F(cuStreamCreate, "", CuHandle *stream, unsigned flags) \
     F(cuStreamSynchronize, "", CuHandle stream) \

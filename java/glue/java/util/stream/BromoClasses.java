@@ -25,6 +25,8 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         final long base;
         final boolean holdsReferences;
         private long[] functionFields;
+        /** The redefinitions that only added hooks for scopes. */
+        private volatile int wraps;
 
         Info(Class<?> type, int id) {
             super(type);
@@ -90,6 +92,18 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
                 return -1;
             }
             total += UNSAFE.getIntVolatile(type, REDEFINITIONS);
+        }
+        return total;
+    }
+
+    static synchronized void noteWrap(int id, long redefinitionsBefore) {
+        byId[id].wraps += UNSAFE.getIntVolatile(classOf(id), REDEFINITIONS) > redefinitionsBefore ? 1 : 0;
+    }
+
+    static long othersRedefinitions(long ids, int idCount) {
+        long total = redefinitions(ids, idCount);
+        for (int i = 0; i < idCount && total > 0; i++) {
+            total -= byId[UNSAFE.getInt(ids + 4L * i)].wraps;
         }
         return total;
     }

@@ -9,6 +9,7 @@ import java.nio.MappedByteBuffer;
 import java.nio.ShortBuffer;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import jdk.internal.misc.Unsafe;
 
 /**
@@ -38,16 +39,30 @@ final class BromoDirect {
         }
     }
 
-    /** What one {@code allocateDirect} gave, as an array of integers. */
+    /** What one {@code allocateDirect} gave, as an array. */
     static final class Memory {
         final long address;
         final int length;
         final Class<?> arrayClass;
+        /** The rest are for an accelerator's buffer. */
+        final BromoStore home;
+        int kept;
+        volatile boolean isOnDevice;
+        private final IntConsumer states;
+        private final Buffer owner;
 
-        Memory(long address, int length, Class<?> arrayClass) {
-            this.address = address;
+        Memory(Buffer owner, int length, Class<?> arrayClass, BromoStore home, IntConsumer states) {
+            this.owner = owner;
             this.length = length;
             this.arrayClass = arrayClass;
+            this.home = home;
+            this.states = states;
+            address = UNSAFE.getLong(this.owner, ADDRESS);
+        }
+
+        void setState(int state) {
+            states.accept(state);
+            isOnDevice = state != 0;
         }
     }
 
@@ -80,7 +95,7 @@ final class BromoDirect {
         int shift = shiftOf(buffer);
         Memory memory = allocations.get(owner);
         if (memory == null) {
-            memory = new Memory(UNSAFE.getLong(owner, ADDRESS), owner.capacity() >> shift, ARRAY_BY_SHIFT[shift]);
+            memory = new Memory(owner, owner.capacity() >> shift, ARRAY_BY_SHIFT[shift], null, null);
             allocations.put(owner, memory);
         }
         long offset = UNSAFE.getLong(buffer, ADDRESS) - memory.address;

@@ -43,17 +43,25 @@ abstract class BromoFold extends BromoJob {
     }
 
     /** Adds this job's result to {@code total}, which may be null. */
-    @SuppressWarnings("unchecked")
     final AccumulatingSink<Object, Object> combine(AccumulatingSink<Object, Object> total) {
-        AccumulatingSink<Object, Object> combined = total;
-        for (Object partial : partials) {
-            if (combined == null) {
-                combined = (AccumulatingSink<Object, Object>) partial;
-            } else {
-                combined.combine((AccumulatingSink<Object, Object>) partial);
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int i = from + 1; i < end; i++) {
+                    partial(from).combine(partial(i));
+                }
             }
+        }.over(count);
+        AccumulatingSink<Object, Object> combined = total != null ? total : partial(0);
+        for (int i = total != null ? 0 : BromoPool.Bulk.STEP; i < count; i += BromoPool.Bulk.STEP) {
+            combined.combine(partial(i));
         }
         return combined;
+    }
+
+    @SuppressWarnings("unchecked")
+    private AccumulatingSink<Object, Object> partial(int item) {
+        return (AccumulatingSink<Object, Object>) partials[item];
     }
 
     /** Each item takes a run of elements, so any associative function will do. */

@@ -13,13 +13,24 @@ final class BromoHeap extends BromoTable {
     private static final long ALL_MARKED = 0x0101010101010101L;
 
     final BromoJob job;
+    private final Object root;
 
-    BromoHeap(BromoJob job) {
+    /** The store may be null; so may the job, if nothing is to be bound. */
+    BromoHeap(BromoJob job, BromoStore store) {
+        super(store);
         this.job = job;
+        root = job;
+    }
+
+    /** For the arguments of the user's own kernel. */
+    BromoHeap(Object[] arguments) {
+        super(null);
+        job = null;
+        root = arguments;
     }
 
     int addJob(long to, long headers) {
-        return addRoot(job, to, headers);
+        return addRoot(root, to, headers);
     }
 
     int addMirror(int classId, long to, long headers) {
@@ -30,7 +41,7 @@ final class BromoHeap extends BromoTable {
         return addRoot(text.intern(), to, headers);
     }
 
-    private static long loadBits(Object base, long offset, int shift) {
+    static long loadBits(Object base, long offset, int shift) {
         if (shift >= 2) {
             return shift == 2 ? UNSAFE.getInt(base, offset) : UNSAFE.getLong(base, offset);
         }
@@ -84,11 +95,16 @@ final class BromoHeap extends BromoTable {
 
     void scatterElements(int array, int start, int length, long values, long marks) {
         Object[] elements = (Object[]) objects[array];
-        for (int i = 0; i < length; i++) {
-            if (marks == 0 || UNSAFE.getByte(marks + i) != 0) {
-                elements[start + i] = objects[intAt(values, i)];
+        new BromoPool.Bulk() {
+            @Override
+            void range(int from, int end) {
+                for (int i = from; i < end; i++) {
+                    if (marks == 0 || UNSAFE.getByte(marks + i) != 0) {
+                        elements[start + i] = objects[intAt(values, i)];
+                    }
+                }
             }
-        }
+        }.over(length);
     }
 
     void create(long made, long headers, int count, int limit) {
@@ -154,13 +170,28 @@ final class BromoHeap extends BromoTable {
         }
     }
 
+    void keep(long arrays, int count, long kept) {
+        for (int i = 0; i < count; i++) {
+            UNSAFE.putInt(kept + 4L * i, store.numberOf(objects[intAt(arrays, i)], true));
+        }
+    }
+
+    void setState(int buffer, int state) {
+        ((BromoDirect.Memory) store.objectAt(buffer)).setState(state);
+    }
+
+    boolean trace(long steps, int count, long results) {
+        return store.trace(job, steps, count, results);
+    }
+
     /** Several threads may call this at once. */
     void copy(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
         Class<?> type = null;
         long base = 0;
         for (long piece = pieces; piece < pieces + (long) PIECE_BYTES * pieceCount; piece += PIECE_BYTES) {
             long offset = UNSAFE.getLong(piece);
-            Object array = objects[intAt(piece, 2)];
+            int number = intAt(piece, 2);
+            Object array = number < 0 ? store.objectAt(number) : objects[number];
             int shift = intAt(piece, 5);
             long from = Math.max(start, offset);
             long bytes = Math.min(end, offset + ((long) intAt(piece, 4) << shift)) - from;
@@ -209,7 +240,22 @@ final class BromoHeap extends BromoTable {
     }
 
     int runItems(int first, int itemCount, long bitmap, long nanos) {
+        if (store != null && !releaseForItems()) {
+            return -1;
+        }
         return BromoPool.runItems(job, first, itemCount, bitmap, nanos);
+    }
+
+    private boolean releaseForItems() {
+        try {
+            BromoBridgeScope.release();
+            store.release(BromoStore.ALL, null);
+            store.used = true;
+            return true;
+        } catch (InternalError lost) {
+            job.failure = lost;
+            return false;
+        }
     }
 
     void abandon(String why) {
@@ -217,6 +263,6 @@ final class BromoHeap extends BromoTable {
     }
 
     void spawn(long function, long context) {
-        new BromoPool.CompilerThread(new BromoHeap(job), function, context).start();
+        new BromoPool.CompilerThread(new BromoHeap(job, store), function, context).start();
     }
 }

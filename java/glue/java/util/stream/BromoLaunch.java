@@ -26,6 +26,8 @@ final class BromoLaunch {
     /** Null if the stream ends in an array, which the generator makes. */
     private final TerminalOp<Object, Object> end;
     private final IntFunction<Object[]> generator;
+    /** Null unless the arrays may stay on a device afterwards. */
+    private BromoStore store;
     private BromoSource source;
     private BromoStages stages;
     private int place;
@@ -59,7 +61,11 @@ final class BromoLaunch {
         }
         AbstractPipeline<?, Object, ?> pipeline = (AbstractPipeline<?, Object, ?>) helper;
         BromoSite site = BromoSite.of(pipeline, elements, end);
-        return site.address() == 0 ? null : new BromoLaunch(site, pipeline, elements, size, end, generator);
+        if (site.address() == 0) {
+            BromoBridgeScope.release();
+            return null;
+        }
+        return new BromoLaunch(site, pipeline, elements, size, end, generator);
     }
 
     private static boolean isCount(TerminalOp<Object, Object> end) {
@@ -73,12 +79,40 @@ final class BromoLaunch {
 
     /** False if nothing has run, and the JVM is to evaluate the stream. */
     boolean offload() {
+        store = BromoBridgeScope.store();
+        // Only these leave the JVM nothing of the program's to run.
+        if (store != null && !isUnorderedForEach() && !(end instanceof ReduceOps.ReduceOp && hasOnlyOwnFunctions())) {
+            BromoBridgeScope.release();
+            store = null;
+        }
+        boolean offloaded = false;
+        try {
+            offloaded = tryDevices();
+            return offloaded;
+        } finally {
+            if (!offloaded && store != null) {
+                BromoBridgeScope.release();
+                startTime = System.nanoTime();
+            }
+        }
+    }
+
+    private boolean isUnorderedForEach() {
+        return end instanceof ForEachOps.ForEachOp && end.getOpFlags() == StreamOpFlag.NOT_ORDERED;
+    }
+
+    /** 0 once the arrays have had to come home. */
+    private long residence() {
+        return store != null && store == BromoBridgeScope.store() ? store.residence : 0;
+    }
+
+    private boolean tryDevices() {
         if (size < 0) {
             return decline("its source, a " + elements.getClass().getName() + ", has no elements by index");
         }
         // A device that turns out to need a kernel first is not chosen again.
         for (int tried = BromoNative.JVM; true; tried = place) {
-            place = BromoNative.choose(site.address(), size, elements instanceof Spliterator.OfPrimitive);
+            place = BromoNative.choose(site.address(), size, elements instanceof Spliterator.OfPrimitive, residence());
             startTime = System.nanoTime();
             if (place == BromoNative.JVM || place == tried) {
                 return false;
@@ -100,6 +134,9 @@ final class BromoLaunch {
     }
 
     void count() {
+        if (place != BromoNative.JVM) {
+            BromoCrew.endLaunch();
+        }
         BromoNative.noteRun(site.address(), ranOn, size, nanos);
         Reference.reachabilityFence(site);
     }
@@ -114,7 +151,7 @@ final class BromoLaunch {
         if (source == null) {
             return decline("its collection changed while it was listed");
         }
-        if (end instanceof ForEachOps.ForEachOp && end.getOpFlags() == StreamOpFlag.NOT_ORDERED) {
+        if (isUnorderedForEach()) {
             return forEach();
         }
         boolean ownFunctions = end != null && hasOnlyOwnFunctions();
@@ -177,12 +214,17 @@ final class BromoLaunch {
 
     /** False only for the first job: after that, the JVM runs whatever a device does not. */
     private boolean run(BromoJob job) {
-        int where = BromoNative.run(site.address(), place, new BromoHeap(job), job.first, job.count, job.elements,
-                BromoPool.threads());
+        long residence = residence();
+        if (residence != 0) {
+            store.used = true;
+        }
+        int where = BromoNative.run(site.address(), place, new BromoHeap(job, residence != 0 ? store : null), job.first,
+                                    job.count, job.elements, BromoPool.threads(), residence, 0);
         if (where == BromoNative.NOT_STARTED && !started) {
             return false;
         }
         if (where == BromoNative.NOT_STARTED) {
+            BromoBridgeScope.release();
             BromoPool.runItems(job, job.first, job.count, 0, 0);
             where = BromoNative.JVM | BromoNative.MIXED;
         }

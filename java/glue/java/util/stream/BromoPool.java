@@ -2,26 +2,14 @@ package java.util.stream;
 
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
-import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One thread's share of some work, on the pool that the stream itself would have used. */
+/** Shares work among the threads of the pool that the stream itself would have used. */
 @SuppressWarnings("serial")
-final class BromoPool extends RecursiveAction {
+final class BromoPool {
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
-    private final Runnable work;
-    private final BromoPool previous;
-
-    private BromoPool(Runnable work, BromoPool previous) {
-        this.work = work;
-        this.previous = previous;
-    }
-
-    @Override
-    protected void compute() {
-        work.run();
-    }
+    private BromoPool() {}
 
     /** Java items may block, so they get all of these. */
     private static int poolThreads() {
@@ -33,28 +21,8 @@ final class BromoPool extends RecursiveAction {
         return Math.min(poolThreads(), PROCESSORS);
     }
 
-    /** The work takes what is left to do until nothing is, so any number of threads can finish it. */
-    private static void share(int threads, Runnable work) {
-        BromoPool last = null;
-        try {
-            for (int i = 1; i < threads; i++) {
-                BromoPool task = new BromoPool(work, last);
-                task.fork();
-                last = task;
-            }
-        } finally {
-            try {
-                work.run();
-            } finally {
-                for (; last != null; last = last.previous) {
-                    last.quietlyJoin();
-                }
-            }
-        }
-    }
-
     static void runNative(int threads, long task) {
-        share(threads, new NativeWork(task));
+        BromoCrew.share(Math.min(threads, threads()), new NativeWork(task));
     }
 
     /**
@@ -101,7 +69,7 @@ final class BromoPool extends RecursiveAction {
 
     /** A loop that threads share if it is long. Its value is the next index to take. */
     abstract static class Bulk extends AtomicLong implements Runnable {
-        static final int STEP = 8192;
+        static final int STEP = 2048;
 
         private int count;
         private int step;
@@ -125,7 +93,7 @@ final class BromoPool extends RecursiveAction {
             step = stepLength;
             timeLimit = nanos;
             startTime = System.nanoTime();
-            share(Math.min(threads, (length - 1) / stepLength + 1), this);
+            BromoCrew.share(Math.min(threads, (length - 1) / stepLength + 1), this);
             if (failure != null) {
                 BromoClasses.UNSAFE.throwException(failure);
             }

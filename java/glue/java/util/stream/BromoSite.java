@@ -7,6 +7,8 @@ import jdk.internal.ref.CleanerFactory;
  * their functions. A site goes when one of those classes is unloaded.
  */
 final class BromoSite extends ClassValue<BromoSite> {
+    /** The root for explicit kernels, whose path is their classes. */
+    static final BromoSite KERNELS = new BromoSite();
     private static final BromoSite ROOT = new BromoSite();
     private static final int WRAPPER_DEPTH = 3;
 
@@ -64,7 +66,8 @@ final class BromoSite extends ClassValue<BromoSite> {
         if (address == 0) {
             StackTraceElement[] frames = new Throwable().getStackTrace();
             int caller = 0;
-            while (caller < frames.length - 1 && "java.base".equals(frames[caller].getModuleName())) {
+            while (caller < frames.length - 1 && ("java.base".equals(frames[caller].getModuleName())
+                || frames[caller].getClassName().startsWith("dev.bromo."))) {
                 caller++;
             }
             StackTraceElement frame = frames.length > 0 ? frames[caller] : new StackTraceElement("?", "?", null, 0);

@@ -17,11 +17,15 @@ class BromoTable {
     private static final int HEADER_BYTES = 8;
     /** Longer arrays are never copied twice. */
     private static final int LARGE_ARRAY = 64;
+    private static final Object[] NO_OBJECTS = new Object[1];
+    private static final long[] NO_NUMBERS = new long[1];
     private static final int SMALLEST_SPARE = 1 << 14;
     /** Emptied tables of an earlier launch. Faulting in new ones would cost more than filling them. */
     private static final AtomicReference<WeakReference<Object[]>> SPARE_OBJECTS = new AtomicReference<>();
     private static final AtomicReference<WeakReference<long[]>> SPARE_NUMBERS = new AtomicReference<>();
 
+    /** Null unless arrays may stay on a device. */
+    final BromoStore store;
     Object[] objects;
     /** Null until a direct buffer is met. */
     BromoDirect direct;
@@ -33,7 +37,8 @@ class BromoTable {
     private long uniqueCount;
     private volatile boolean batchHasUniques;
 
-    BromoTable() {
+    BromoTable(BromoStore store) {
+        this.store = store;
         reset();
     }
 
@@ -42,8 +47,8 @@ class BromoTable {
         Object[] oldObjects = objects;
         long[] oldNumbers = numbers;
         int used = limit;
-        objects = new Object[32];
-        numbers = new long[64];
+        objects = NO_OBJECTS;
+        numbers = NO_NUMBERS;
         count = 1;
         limit = 1;
         uniqueCount = 0;
@@ -87,6 +92,14 @@ class BromoTable {
         return offset == BromoDirect.VIEW_FIELD ? direct.viewOf((Buffer) holder) : UNSAFE.getReference(holder, offset);
     }
 
+    /** Only its own accelerator knows what of a buffer is on a device. */
+    private synchronized void meetBuffer(BromoDirect.Memory buffer) {
+        direct = direct != null ? direct : new BromoDirect();
+        if (buffer.home != store && buffer.isOnDevice) {
+            buffer.home.release(BromoStore.TO_WRITE, buffer);
+        }
+    }
+
     /** Numbers what each holder's field refers to; or, without holders, the elements of {@code array}. */
     private void add(Object[] array, long holders, long offset, int length, boolean unique, long to, long headers) {
         int first = count;
@@ -104,6 +117,9 @@ class BromoTable {
                     int number = 0;
                     if (object != null) {
                         BromoDirect.Memory memory = object instanceof BromoDirect.Memory found ? found : null;
+                        if (memory != null && memory.home != null) {
+                            meetBuffer(memory);
+                        }
                         Class<?> shown = memory != null ? memory.arrayClass : object.getClass();
                         if (shown != type) {
                             type = shown;
@@ -131,7 +147,7 @@ class BromoTable {
             return;
         }
         long[] old = numbers;
-        int length = (int) Long.highestOneBit(3 * uniqueCount);
+        int length = (int) Math.max(64, Long.highestOneBit(3 * uniqueCount));
         long[] spare = take(SPARE_NUMBERS, length);
         numbers = spare != null && spare.length >= length && spare.length <= 4L * length ? spare : new long[length];
         for (long entry : old) {

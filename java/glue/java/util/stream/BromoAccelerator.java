@@ -1,0 +1,171 @@
+package java.util.stream;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.util.function.IntConsumer;
+
+/** What the classes of {@code dev.bromo} use of the runtime: one device, and the arrays that are on it. Not an API. */
+public final class BromoAccelerator {
+    /** The items run, if need be on the JVM. */
+    public static final int RUN = BromoNative.EXPLICIT;
+    /** They run only if the kernel compiles, and each item keeps to its own elements. */
+    public static final int RUN_FUSED = RUN | BromoNative.FUSED;
+    /** They do not run. */
+    public static final int COMPILE = RUN | BromoNative.COMPILE_ONLY;
+
+    private final BromoStore store = new BromoStore();
+    private final int place;
+
+    /** Items that a function does. */
+    private static final class Items extends BromoJob {
+        private final IntConsumer body;
+
+        Items(IntConsumer body, int first, int count) {
+            super(null, null, count, first, count);
+            this.body = body;
+        }
+
+        @Override
+        void item(int index) {
+            body.accept(index);
+        }
+    }
+
+    /** The name is as in {@code bromo.device}. Throws IllegalStateException if there is no such device. */
+    public BromoAccelerator(String name) {
+        place = BromoNative.openDevice(name);
+    }
+
+    public static String[] deviceNames() {
+        return BromoNative.deviceNames().split(" ");
+    }
+
+    /** Gives the entry point's effects in the low half, and the assumptions behind them in the high. */
+    public static long analyze(Class<?> compute) {
+        return BromoNative.analyze(BromoClasses.idOf(compute));
+    }
+
+    public static boolean holds(int assumptions) {
+        return BromoNative.holds(assumptions);
+    }
+
+    public static String describe(Class<?> compute, boolean asGraphviz) {
+        return BromoNative.describe(BromoClasses.idOf(compute), asGraphviz);
+    }
+
+    /** The site of a kernel, or of one that is fused onto the end of site {@code after}. */
+    public static Object site(Object after, Class<?> kernel) {
+        BromoSite site = (after != null ? (BromoSite) after : BromoSite.KERNELS).get(kernel);
+        site.address();
+        return site;
+    }
+
+    public String name() {
+        return deviceNames()[place];
+    }
+
+    public int processors() {
+        return BromoNative.processors(place);
+    }
+
+    /** Gives what stands for the buffer in a kernel, as an array. {@code states} hears of each change of state. */
+    public Object adopt(ByteBuffer memory, Class<?> arrayClass, int length, IntConsumer states) {
+        BromoDirect.Memory buffer = new BromoDirect.Memory(memory, length, arrayClass, store, states);
+        store.adopt(buffer);
+        return buffer;
+    }
+
+    public void fetch(Object buffer, boolean toWrite) {
+        store.release(toWrite ? BromoStore.TO_WRITE : BromoStore.TO_READ, (BromoDirect.Memory) buffer);
+    }
+
+    public void close(Object buffer) {
+        store.release(BromoStore.TO_CLOSE, (BromoDirect.Memory) buffer);
+    }
+
+    /** Waits for all kernels, and brings arrays home. From then on those of these cells may stay. Gives the last. */
+    public int keepCells(int cells) {
+        synchronized (store) {
+            int former = store.cells;
+            store.cells = cells;
+            store.release(BromoStore.ARRAYS, null);
+            BromoCrew.endLaunch();
+            return former;
+        }
+    }
+
+    /** Gives null if it is done, or else why the kernel cannot be compiled. */
+    public String launch(Object site, IntConsumer body, int first, int count, int mode) {
+        long address = ((BromoSite) site).address();
+        BromoJob job = new Items(body, first, count);
+        int where = BromoNative.NOT_STARTED;
+        synchronized (store) {
+            store.used = true;
+            if (address != 0) {
+                where = BromoNative.run(address, place, new BromoHeap(job, store), first, count, count,
+                                        BromoPool.threads(), store.residence, mode);
+            }
+        }
+        if (where == BromoNative.NOT_STARTED) {
+            String obstacle = address == 0 ? null : BromoNative.obstacle(address, place);
+            if (obstacle != null || mode != RUN) {
+                return obstacle == null && mode == RUN_FUSED ? "" : obstacle;
+            }
+            store.release(BromoStore.ALL, null);
+            BromoPool.runItems(job, first, count, 0, 0);
+            BromoNative.noteRun(address, BromoNative.JVM, count, -1);
+        }
+        Reference.reachabilityFence(site);
+        if (job.failure != null) {
+            BromoClasses.UNSAFE.throwException(job.failure);
+        }
+        return null;
+    }
+
+    /** The code of the site's latest kernel; null if it has none, or one of its classes has been redefined. */
+    public byte[] code(Object site) {
+        try {
+            return BromoNative.code(((BromoSite) site).address(), place, new BromoHeap(null, null));
+        } finally {
+            Reference.reachabilityFence(site);
+        }
+    }
+
+    /** Gives a handle for the user's own code. Throws IllegalArgumentException with the driver's log. */
+    public Object load(byte[] code, String name) {
+        return new Foreign(BromoNative.load(place, code, name));
+    }
+
+    public void unload(Object handle) {
+        synchronized (store) {
+            Foreign foreign = (Foreign) handle;
+            if (foreign.code != 0) {
+                BromoNative.unload(place, foreign.code);
+            }
+            foreign.code = 0;
+        }
+    }
+
+    /**
+     * Runs the user's own code. The grid is three counts of groups and then a group's three sizes. An argument is
+     * {@code sizes[i]} bytes of {@code values[i]}, or if that is 0, the address of a copy of {@code arrays[i]}.
+     */
+    public void launch(Object handle, int[] grid, long[] values, byte[] sizes, Object[] arrays) {
+        synchronized (store) {
+            long code = ((Foreign) handle).code;
+            if (code == 0) {
+                throw new IllegalStateException("the kernel's device is closed");
+            }
+            BromoNative.launchForeign(place, code, new BromoHeap(arrays), grid, values, sizes, arrays.length);
+        }
+    }
+
+    /** The user's own code. */
+    private static final class Foreign {
+        long code;
+
+        Foreign(long code) {
+            this.code = code;
+        }
+    }
+}

@@ -1,0 +1,95 @@
+/* What host code does between launches: every method that it can reach, each call classed, with their effects. A
+ * kernel's code is not the host's, so it starts a graph of its own, whose effects do not count for its referrer. */
+#pragma once
+
+#include "classfile/bytecode.h"
+#include "front/classes.h"
+
+typedef enum {
+    CALL_NONE,
+    CALL_BUFFER,
+    CALL_ACCELERATOR,
+    CALL_COMPUTE,
+    CALL_KERNEL,
+    CALL_BYTECODE,
+    CALL_UNRESOLVED,
+} CallKind;
+
+/* Below these, bit `1 << cell` stands for touching arrays of that cell; for CELL_REF, storing to them. */
+enum {
+    EFFECT_ARRAYS = (1 << CELL_COUNT) - 1,
+    EFFECT_SYNCHRONIZES = 1 << CELL_COUNT,
+    EFFECT_ORDERED = EFFECT_SYNCHRONIZES << 1, /* it could tell when a kernel ran: by a field, a handler or output */
+    EFFECT_STREAM = EFFECT_SYNCHRONIZES << 2,  /* a parallel stream, which reaches the hook before it does anything */
+    EFFECT_DISPATCH = EFFECT_SYNCHRONIZES << 3,
+    EFFECT_READS_BUFFER = EFFECT_SYNCHRONIZES << 4,
+    EFFECT_WRITES_BUFFER = EFFECT_SYNCHRONIZES << 5,
+    EFFECT_MAY_DISPATCH = EFFECT_SYNCHRONIZES << 6,
+    EFFECT_UNKNOWN = EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_ORDERED | EFFECT_MAY_DISPATCH,
+};
+
+typedef struct CallNode CallNode;
+typedef Vec(CallNode *) CallNodeVec;
+
+typedef struct {
+    Instruction instruction;
+    unsigned effects; /* with those of its callees */
+    CallKind kind;
+    const char *name; /* of what it calls */
+    CallNodeVec callees;
+} Step;
+
+struct CallNode {
+    uint32_t index;
+    Method *method;
+    const ConstantPool *pool;
+    const uint8_t *code;
+    uint32_t code_length;
+    Vec(Step) steps;
+    unsigned effects;
+};
+
+typedef struct {
+    Arena *arena;
+    ClassSource *classes;
+    CallNodeVec nodes;
+    uint32_t scanned;
+    Map by_method;
+    bool provisional; /* it met a class that is yet to be initialised */
+} CallGraph;
+
+/* Adds a method and all that it reaches. With `body`, takes that in place of the code that the JVM is running. */
+CallNode *call_graph_add(CallGraph *graph, Method *method, const ClassFile *file, const MethodBody *body);
+
+/* call_classes.c: sets a call's kind, name and own effects, and gives the methods that it may run. */
+MethodVec classify_call(CallGraph *graph, const CallNode *caller, Step *step);
+unsigned field_effects(CallGraph *graph, const CallNode *node, const Instruction *instruction);
+
+/* stream_chains.c: gives the calls that make and end a parallel stream their true effects. `is_target` is by pc. */
+void find_stream_chains(CallNode *node, const bool *is_target);
+
+/* call_graph_print.c */
+void call_graph_print(const CallGraph *graph, const CallNode *root, bool as_graphviz, Text *out);
+
+/* scopes.c: where the method of `node` must start and stop keeping arrays on a device; none if it has no loop over
+ * which they could stay. */
+typedef struct {
+    uint32_t pc;
+    bool keeps;
+} ScopeEdge;
+
+typedef Vec(ScopeEdge) ScopeEdgeVec;
+ScopeEdgeVec find_scope_edges(Arena *arena, const CallNode *node, const MethodBody *body);
+
+static inline bool disturbs_stay(unsigned effects) {
+    return (effects & (EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_DISPATCH)) != 0;
+}
+
+static inline bool falls_through(uint8_t opcode) {
+    return !bytecode_ends_block(opcode) || bytecode_is_conditional(opcode);
+}
+
+static inline bool has_target(uint8_t opcode) {
+    return bytecode_is_conditional(opcode) || opcode == BC_GOTO || opcode == BC_TABLESWITCH ||
+           opcode == BC_LOOKUPSWITCH;
+}

@@ -1,0 +1,44 @@
+#include "runtime/pieces.h"
+
+enum { LARGE_PIECE = 4096, LINE = 128 };
+
+typedef struct {
+    const ObjectHeader *headers;
+    const Ref *arrays;
+    Range used;
+    unsigned shift;
+    int64_t *blocks;    /* the size of each, and then where it starts */
+    ArrayPiece *pieces; /* null while blocks are measured */
+} Placing;
+
+static void place_block(void *context, uint32_t from, uint32_t end) {
+    const Placing *p = context;
+    int64_t *block = &p->blocks[from / HEAP_BLOCK], at = *block;
+    for (uint32_t i = from; i < end; i++) {
+        Range used = range_intersection(p->used, (Range){0, p->headers[p->arrays[i]].length - 1});
+        used = range_is_empty(used) ? (Range){0, -1} : used;
+        int64_t length = used.high - used.low + 1, size = length << p->shift;
+        /* A large piece is aligned as its whole array would be. */
+        at = size >= LARGE_PIECE ? (int64_t)align_up((uint64_t)at, LINE) + (used.low << p->shift) % LINE
+                                 : (int64_t)align_up((uint64_t)at, 8);
+        if (p->pieces)
+            p->pieces[i] = (ArrayPiece){at, p->arrays[i], (int32_t)used.low, (int32_t)length, (int32_t)p->shift};
+        at += size;
+    }
+    *block = at;
+}
+
+void place_arrays(Arena *arena, const Binding *binding, const Ref *arrays, uint32_t count, Range used, unsigned shift,
+                  PieceVec *pieces, int64_t *end) {
+    uint32_t blocks = (count + HEAP_BLOCK - 1) / HEAP_BLOCK;
+    Placing p = {binding->headers.items, arrays, used, shift, arena_array(arena, int64_t, blocks)};
+    heap_loop(binding->heap, count, place_block, &p);
+    for (uint32_t i = 0; i < blocks; i++) {
+        int64_t size = p.blocks[i];
+        p.blocks[i] = (int64_t)align_up((uint64_t)*end, LINE);
+        *end = p.blocks[i] + size;
+    }
+    p.pieces = vec_reserve_dirty(arena, pieces, (size_t)pieces->count + count) + pieces->count;
+    pieces->count += count;
+    heap_loop(binding->heap, count, place_block, &p);
+}
