@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "device/commands.h"
 #include "device/hsail/finalize.h"
+#include "device/text_code.h"
 #include "target/hsail/emit.h"
 
 enum { LARGEST_GROUP = 1024, SEGMENT_ALIGNMENT = 256 };
@@ -21,9 +22,7 @@ static bool open_hsail(Device *device, Status *status) {
 
 static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
     (void)arena, (void)helper_path;
-    const char *text = hsail_emit(graph);
-    dumper->write(dumper->context, "hsail", text, strlen(text));
-    return (Listing){text, strlen(text)};
+    return translate_to_text(graph, hsail_emit, "hsail", dumper);
 }
 
 static void unload(Device *device, Code *code) {

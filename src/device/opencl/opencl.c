@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "device/opencl/runtime.h"
+#include "device/text_code.h"
 #include "target/opencl/emit.h"
 
 static const char exact_option[] = "-cl-fp32-correctly-rounded-divide-sqrt";
@@ -111,9 +112,7 @@ static void list_choices(Device *device, Text *lines) {
 
 static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
     (void)arena, (void)helper_path;
-    const char *source = opencl_emit(graph);
-    dumper->write(dumper->context, "cl", source, strlen(source));
-    return (Listing){source, strlen(source)};
+    return translate_to_text(graph, opencl_emit, "cl", dumper);
 }
 
 static Code *load(Device *device, Arena *arena, const Graph *graph, Listing source) {

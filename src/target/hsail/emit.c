@@ -15,7 +15,7 @@ typedef struct {
     const Graph *graph;
     Allocation allocation;
     uint32_t slots; /* those of the allocation, and then those that jumps borrow */
-    Text text;
+    Text *text;
 } Emitter;
 
 /* By type: for bits, for wrapping arithmetic, and where the sign counts. */
@@ -29,9 +29,9 @@ static const Code cell_types[CELL_COUNT] = {"s8", "s16", "u16", "s32", "s64", "f
 __attribute__((format(printf, 2, 3))) static void put(Emitter *e, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_printf(&e->text, "    ");
-    text_vprintf(&e->text, format, arguments);
-    text_printf(&e->text, ";\n");
+    text_printf(e->text, "    ");
+    text_vprintf(e->text, format, arguments);
+    text_printf(e->text, ";\n");
     va_end(arguments);
 }
 
@@ -145,7 +145,7 @@ static void emit_arithmetic(Emitter *e, const Node *node) {
     } else if (node->op == OP_BIT_COUNT || node->op == OP_LEADING_ZEROS || node->op == OP_TRAILING_ZEROS) {
         emit_bit_count(e, node, result, inputs[0]);
     } else {
-        bail_untranslatable(node, &e->text);
+        bail_untranslatable(e->graph, node);
     }
 }
 
@@ -188,7 +188,7 @@ static void emit_access(Emitter *e, const Node *node) {
     else if (node->op == OP_ATOMIC_CAS)
         put(e, "atomic_cas_%s_%s %s, %s, %s, %s", atomic, bits, result, address, in_register(e, node->inputs[3], 2), x);
     else
-        bail_untranslatable(node, &e->text);
+        bail_untranslatable(e->graph, node);
 }
 
 static bool is_overwritten_first(const Node *transfer, uint32_t i) {
@@ -251,7 +251,7 @@ static void emit_node(Emitter *e, const Node *node) {
         break;
     default:
         if (!node_has(node, PURE | READS | WRITES))
-            bail_untranslatable(node, &e->text);
+            bail_untranslatable(e->graph, node);
         (node_has(node, PURE) ? emit_arithmetic : emit_access)(e, node);
         keep(e, node);
     }
@@ -260,11 +260,11 @@ static void emit_node(Emitter *e, const Node *node) {
 /* A loop's label is at its start, and any other construct's at its end. */
 static void emit_body(Emitter *e, const Node *owner) {
     if (owner->op == OP_LOOP)
-        text_printf(&e->text, "@L%u:\n", owner->id);
+        text_printf(e->text, "@L%u:\n", owner->id);
     body_each (node, owner)
         emit_node(e, node);
     if (owner->op != OP_LOOP)
-        text_printf(&e->text, "@L%u:\n", owner->id);
+        text_printf(e->text, "@L%u:\n", owner->id);
 }
 
 static void fetch(Emitter *e, const Node *value) {
@@ -281,16 +281,16 @@ static void fetch(Emitter *e, const Node *value) {
         put(e, "gridgroups_u32 %s, 0", result);
         put(e, "sub_u32 %s, %s, 1", result, result);
         break;
-    default: bail_untranslatable(value, &e->text);
+    default: bail_untranslatable(e->graph, value);
     }
     keep(e, value);
 }
 
 static void emit_declarations(Emitter *e) {
     const Graph *graph = e->graph;
-    text_printf(&e->text, "module &bromo:1:0:$full:$large:$default;\n\nprog kernel &run(\n");
+    text_printf(e->text, "module &bromo:1:0:$full:$large:$default;\n\nprog kernel &run(\n");
     for (uint32_t slot = 0; slot < graph->args.count; slot++)
-        text_printf(&e->text, "    kernarg_%s %%%s%s\n", as_unsigned[graph->args.items[slot].node->type],
+        text_printf(e->text, "    kernarg_%s %%%s%s\n", as_unsigned[graph->args.items[slot].node->type],
                     thread_parameter_name(graph, slot), slot + 1 < graph->args.count ? "," : ")\n{");
     vec_each (region, &graph->regions)
         if ((region->kind == REGION_SHARED || region->kind == REGION_SCRATCH) && (region->read || region->written))
@@ -300,16 +300,15 @@ static void emit_declarations(Emitter *e) {
         put(e, "spill_u64 %%spill[%u]", e->slots);
 }
 
-const char *hsail_emit(const Graph *graph) {
+void hsail_emit(const Graph *graph, Text *out) {
     graph = lower_to_threads(graph, HSAIL_WARP);
-    Emitter e = {graph, allocate_registers(graph), .text.arena = graph->arena};
+    Emitter e = {graph, allocate_registers(graph), .text = out};
     e.slots = e.allocation.slots;
     vec_each (value, &e.allocation.inputs)
         fetch(&e, *value);
     emit_body(&e, graph->functions.items[0]);
-    Code body = text_string(&e.text);
-    e.text = (Text){graph->arena};
+    Code body = text_string(out);
+    *out = (Text){graph->arena};
     emit_declarations(&e);
-    text_printf(&e.text, "%s    ret;\n};\n", body);
-    return text_string(&e.text);
+    text_printf(out, "%s    ret;\n};\n", body);
 }

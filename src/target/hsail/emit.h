@@ -6,4 +6,4 @@
 
 enum { HSAIL_WARP = 64 };
 
-const char *hsail_emit(const Graph *graph);
+void hsail_emit(const Graph *graph, Text *out);

@@ -13,7 +13,7 @@ typedef const char *Code;
 
 typedef struct {
     const Graph *graph;
-    Text text;
+    Text *text;
     int depth;
 } Emitter;
 
@@ -33,9 +33,9 @@ static const char device_fence[] =
 __attribute__((format(printf, 2, 3))) static void line(Emitter *e, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    text_printf(&e->text, "%*s", 4 * MIN(e->depth, DEEPEST_INDENT), "");
-    text_vprintf(&e->text, format, arguments);
-    text_printf(&e->text, "\n");
+    text_printf(e->text, "%*s", 4 * MIN(e->depth, DEEPEST_INDENT), "");
+    text_vprintf(e->text, format, arguments);
+    text_printf(e->text, "\n");
     va_end(arguments);
 }
 
@@ -146,7 +146,7 @@ static Code arithmetic(const Emitter *e, const Node *node) {
     case OP_SELECT: return code(e, "%s ? %s : %s", operand(e, x), operand(e, node->inputs[1]), operand(e, y));
     case OP_CONVERT: return convert(e, node);
     case OP_BITCAST: return code(e, "as_%s(%s)", type, operand(e, x));
-    default: bail_untranslatable(node, &e->text);
+    default: bail_untranslatable(e->graph, node);
     }
 }
 
@@ -178,7 +178,7 @@ static Code access(const Emitter *e, const Node *node) {
     case OP_ATOMIC_ADD: return code(e, "%s_add(&%s, %s)", family, place, x);
     case OP_ATOMIC_SWAP: return code(e, "%s_xchg(&%s, %s)", family, place, x);
     case OP_ATOMIC_CAS: return code(e, "%s_cmpxchg(&%s, %s, %s)", family, place, operand(e, node->inputs[3]), x);
-    default: bail_untranslatable(node, &e->text);
+    default: bail_untranslatable(e->graph, node);
     }
 }
 
@@ -230,7 +230,7 @@ static void emit_node(Emitter *e, const Node *node) {
     case OP_STORE: line(e, "%s;", access(e, node)); break;
     default:
         if (!node_has(node, PURE | READS))
-            bail_untranslatable(node, &e->text);
+            bail_untranslatable(e->graph, node);
         line(e, "%s v%u = %s;", c_types[node->type], node->id,
              node_has(node, PURE) ? arithmetic(e, node) : access(e, node));
     }
@@ -277,9 +277,9 @@ static void emit_preamble(Emitter *e) {
          needed & OPENCL_DEVICE_FENCE ? device_fence : "");
 }
 
-const char *opencl_emit(const Graph *graph) {
+void opencl_emit(const Graph *graph, Text *out) {
     graph = lower_to_threads(graph, OPENCL_WARP);
-    Emitter e = {graph, {graph->arena}};
+    Emitter e = {graph, out};
     emit_preamble(&e);
     if (graph->group_size)
         line(&e, "__attribute__((reqd_work_group_size(%u, 1, 1)))", graph->group_size);
@@ -294,5 +294,4 @@ const char *opencl_emit(const Graph *graph) {
                  region - graph->regions.items, MAX(region->fixed, 1));
     emit_body(&e, graph->functions.items[0]);
     line(&e, "}");
-    return text_string(&e.text);
 }

@@ -16,4 +16,4 @@ enum {
 };
 
 unsigned opencl_features_needed(const Graph *graph);
-const char *opencl_emit(const Graph *graph);
+void opencl_emit(const Graph *graph, Text *out);

@@ -5,7 +5,7 @@
 #include "target/threads/steps.h"
 
 /* No shape has this many groups, so its fields can stand for the fixed parameters. */
-enum { GRID_GROUP = (1 << 28) - 1, SHOWN_CODE = 300 };
+enum { GRID_GROUP = (1 << 28) - 1 };
 
 static const struct {
     const char *name;
@@ -209,10 +209,6 @@ const char *thread_parameter_name(const Graph *lowered, uint32_t slot) {
                         slot - THREAD_FIXED_PARAMETERS);
 }
 
-void bail_untranslatable(const Node *node, const Text *code) {
-    const char *shown = text_string(code);
-    if (code->chars.count > SHOWN_CODE)
-        shown += code->chars.count - SHOWN_CODE;
-    bail(code->arena, STATUS_UNSUPPORTED, "the target has no '%s' operation; its code so far ends with:\n%s",
-         op_info[node->op].text, shown);
+void bail_untranslatable(const Graph *graph, const Node *node) {
+    bail(graph->arena, STATUS_UNSUPPORTED, "the target has no '%s' operation", op_info[node->op].text);
 }

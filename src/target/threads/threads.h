@@ -29,5 +29,5 @@ Graph *lower_to_threads(const Graph *graph, uint32_t warp);
 Type thread_parameter_type(const Graph *graph, uint32_t slot);
 /* What a parameter of a lowered graph holds, as an identifier. */
 const char *thread_parameter_name(const Graph *lowered, uint32_t slot);
-/* Declines the kernel because a target has nothing for `node`, and shows the end of the code so far. */
-noreturn void bail_untranslatable(const Node *node, const Text *code);
+/* Declines the kernel because a target has nothing for `node`. */
+noreturn void bail_untranslatable(const Graph *graph, const Node *node);
