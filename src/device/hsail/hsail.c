@@ -154,6 +154,10 @@ static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
     return cpu_device()->move(device, heap, base, spans, count, upload, status);
 }
 
+static bool copy_within(uint64_t to, uint64_t from, size_t size, Status *status) {
+    return copy(NULL, to, (void *)from, size, true, status);
+}
+
 Device *hsail_device(void) {
     static Device device = {
         .name = "hsail",
@@ -169,6 +173,7 @@ Device *hsail_device(void) {
         .allocate = allocate,
         .free = free_memory,
         .move = move,
+        .copy = copy_within,
         .pool_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return &device;

@@ -27,6 +27,7 @@
     F(clSetKernelExecInfo) \
     F(clReleaseKernel) \
     F(clEnqueueNDRangeKernel) \
+    F(clFlush) \
     F(clFinish) \
     F(clCreateBuffer) \
     F(clEnqueueMapBuffer) \

@@ -74,7 +74,7 @@ Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status
     device->idle_channels = channel ? channel->next : NULL;
     pthread_mutex_unlock(&device->lock);
     if (!channel && (channel = malloc(sizeof *channel)))
-        *channel = (Channel){.commands = {copy, fill, finish}};
+        *channel = (Channel){.commands = {copy, fill, finish}, .device = device};
     if (!channel) {
         status_fail(status, STATUS_NO_MEMORY, "out of native memory");
         return NULL;
@@ -85,17 +85,27 @@ Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status
         (buffer_size <= (channel->commands.buffer ? channel->size : 0) ||
          enlarge_buffer(device, channel, buffer_size, status)))
         return channel;
-    opencl_release_channel(device, channel, false);
+    opencl_release_channel(channel, false);
     return NULL;
 }
 
-void opencl_release_channel(OpenclDevice *device, Channel *channel, bool failed) {
+void opencl_release_channel(Channel *channel, bool failed) {
+    OpenclDevice *device = channel->device;
     if (failed)
         opencl.clFinish(channel->queue);
     pthread_mutex_lock(&device->lock);
     channel->next = device->idle_channels;
     device->idle_channels = channel;
     pthread_mutex_unlock(&device->lock);
+}
+
+bool opencl_copy(OpenclDevice *device, uint64_t to, uint64_t from, size_t size, Status *status) {
+    Channel *channel = opencl_acquire_channel(device, 0, status);
+    if (!channel)
+        return false;
+    bool copied = copy(&channel->commands, to, (void *)from, size, true, status) && finish(&channel->commands, status);
+    opencl_release_channel(channel, !copied);
+    return copied;
 }
 
 static bool map(const Channel *channel, uint64_t address, size_t size, bool writes, Status *status) {
@@ -134,6 +144,6 @@ bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
     } else {
         moved = commands_move(&channel->commands, heap, base, spans, count, upload, status);
     }
-    opencl_release_channel(it, channel, !moved);
+    opencl_release_channel(channel, !moved);
     return moved;
 }

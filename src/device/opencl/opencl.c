@@ -136,6 +136,10 @@ static Code *load_foreign(Device *device, Arena *arena, Listing source, const ch
     return opencl_build(it, arena, source, false, options, name, STATUS_UNSUPPORTED);
 }
 
+static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
+    return opencl_copy((OpenclDevice *)opencl_device(), to, from, size, status);
+}
+
 Device *opencl_device(void) {
     static OpenclDevice device = {
         .device = {.name = "opencl",
@@ -149,6 +153,7 @@ Device *opencl_device(void) {
                    .load = load,
                    .load_foreign = load_foreign,
                    .launch_foreign = opencl_launch_foreign,
+                   .copy = copy,
                    .pool_lock = PTHREAD_MUTEX_INITIALIZER},
         .warp = OPENCL_WARP,
     };

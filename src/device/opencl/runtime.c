@@ -106,17 +106,32 @@ static void launch_grid(Device *device, const Code *code, Launch *launch) {
               &(GridLimits){it->warp, code->largest_group, MIN(code->largest_group, SPREAD_GROUP),
                             device->processors * THREADS_PER_COMPUTE_UNIT});
     Status status;
-    Channel *channel = opencl_acquire_channel(it, sizeof(int64_t), &status);
+    /* A Queue is the channel that earlier kernels are still on. */
+    Channel *channel = launch->queue && *launch->queue ? (Channel *)*launch->queue
+                                                       : opencl_acquire_channel(it, sizeof(int64_t), &status);
+    bool waits = !launch->queue || grid.memory.size;
     int64_t start = clock_ns();
     bool done = channel && commands_begin_grid(&channel->commands, &grid, &status) &&
                 enqueue_parts(it, channel, code, &grid, &status) &&
-                commands_end_grid(&channel->commands, &grid, &status);
+                (waits ? commands_end_grid(&channel->commands, &grid, &status) : CL(&status, clFlush, channel->queue));
     launch->kernel_ns = clock_ns() - start;
-    if (channel)
-        opencl_release_channel(it, channel, !done);
+    bool keeps = done && !waits;
+    if (launch->queue)
+        *launch->queue = keeps ? (Queue *)channel : NULL;
+    if (channel && !keeps)
+        opencl_release_channel(channel, !done);
     device_release(device, grid.memory);
     if (!done)
         bail_with(launch->arena, &status);
+}
+
+static bool finish_queue(Queue *queue, int64_t *kernel_ns, Status *status) {
+    Channel *channel = (Channel *)queue;
+    int64_t start = clock_ns();
+    bool finished = channel->commands.wait(&channel->commands, status);
+    *kernel_ns += clock_ns() - start;
+    opencl_release_channel(channel, false);
+    return finished;
 }
 
 /* A driver would follow a number that it was given for a pointer. */
@@ -156,7 +171,7 @@ void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const
     done = done && enqueue(it, channel, code, 3, launch->groups, launch->group_size, &status);
     pthread_mutex_unlock(&it->lock);
     done = done && channel->commands.wait(&channel->commands, &status);
-    opencl_release_channel(it, channel, !done);
+    opencl_release_channel(channel, !done);
     if (!done)
         bail_with(arena, &status);
 }
@@ -167,6 +182,7 @@ bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status)
     device->device.processors = MAX(unit->compute_units, 1);
     device->device.unload = unload;
     device->device.launch = launch_grid;
+    device->device.finish = finish_queue;
     device->device.allocate = opencl_allocate;
     device->device.free = opencl_free;
     device->device.move = opencl_move;

@@ -24,7 +24,7 @@ struct Code {
     uint32_t largest_group;
 };
 
-/* Call it once. It also sets the Device's processors, unload, launch, allocate, free and move. */
+/* Call it once. It also sets the Device's processors, unload, launch, finish, allocate, free and move. */
 bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status);
 /* Builds OpenCL C, or else the driver's own binary form. A failure has the driver's log, and the code `rejection`. */
 Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
@@ -32,9 +32,13 @@ Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_
 /* As Device.launch_foreign, for a kernel that was built with -cl-kernel-arg-info. */
 void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
 
+/* For Device.copy. */
+bool opencl_copy(OpenclDevice *device, uint64_t to, uint64_t from, size_t size, Status *status);
+
 /* memory.c, for the runtime itself. A channel is a queue with a pinned buffer. */
 typedef struct Channel {
     Commands commands;
+    OpenclDevice *device;
     struct Channel *next;
     cl_command_queue queue;
     cl_mem pinned;
@@ -43,7 +47,7 @@ typedef struct Channel {
 
 Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status *status);
 /* Waits for whatever a failure left queued. */
-void opencl_release_channel(OpenclDevice *device, Channel *channel, bool failed);
+void opencl_release_channel(Channel *channel, bool failed);
 bool opencl_allocate(Device *device, DeviceMemory *memory, Status *status);
 void opencl_free(Device *device, DeviceMemory memory);
 bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
