@@ -41,7 +41,7 @@ static bool is_earned(const Site *site, Placement place, double expected_ns) {
  * dwarf what it would lose. Tries come in pairs, since a site may alternate between light and heavy work. */
 static bool is_retrial(uint32_t launch, Placement place, double slowdown) {
     uint32_t turn = launch / 2 - place;
-    return launch >= FIRST_RETRIAL + launches_per_loss * (slowdown - 1) && !(turn & (turn - 1));
+    return launch >= (double)FIRST_RETRIAL + launches_per_loss * (slowdown - 1) && !(turn & (turn - 1));
 }
 
 static bool is_close(const Timing *timing, double least) {
