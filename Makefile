@@ -12,7 +12,7 @@ BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
-	@$(BUILD) build/bromo.jar
+	@$(BUILD) build/bromo.jar build/bromo
 
 demo: all
 	demo/run.py

@@ -13,7 +13,8 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 JAVAC := $(JAVA_HOME)/bin/javac -source 17 -target 17 -Xlint:all,-options -Werror -XDstringConcat=inline
 
 HELPER_SOURCES := $(wildcard src/helper/*.c)
-LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+CLI_SOURCES := $(wildcard src/cli/*.c)
+LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES) $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
 NATIVE := build/jar/dev/bromo/native
 GLUE := build/glue/java/util/stream
@@ -62,6 +63,10 @@ build/agent.stamp: $(shell find java/agent -name '*.java') build.mk
 
 build/bromo.jar: $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF
 	$(JAVA_HOME)/bin/jar --create --file $@ --manifest java/agent/MANIFEST.MF -C build/jar .
+
+build/bromo: $(patsubst %.c,build/objects/%.o,$(CLI_SOURCES) $(CORE_SOURCES))
+	@echo "link $@"
+	@$(CC) -o $@ $^ -l:libjansson.a -lm
 
 build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(wildcard tests/unit/*.c) $(CORE_SOURCES))
 	@mkdir -p $(@D)

@@ -20,6 +20,7 @@ typedef struct {
     /* The launch that the kernel is compiled for. Passes may rely on anything that ranges_analyze() shows from
      * these, by leaving a proven guard: each launch checks those again. */
     int64_t *args;
+    bool for_any_args; /* the analysis is not told them */
     Range items;
     bool skips_items;           /* launches may leave out some of their range */
     bool is_explicit, is_fused; /* as the job's flags */

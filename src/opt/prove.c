@@ -3,7 +3,7 @@
 
 Ranges *current_ranges(const Optimizer *o) {
     Ranges *ranges = ranges_new(o->graph->arena, o->graph);
-    ranges_analyze(ranges, o->args, o->items);
+    ranges_analyze(ranges, o->for_any_args ? NULL : o->args, o->items);
     return ranges;
 }
 

@@ -39,7 +39,7 @@ static Range range_of_floating(const Ranges *r, const Node *node) {
     if (node->op == OP_ARG) {
         ArgKind kind = r->graph->args.items[node->value].kind;
         bool known = kind == ARG_FIELD || kind == ARG_MIN_LENGTH || kind == ARG_MAX_LENGTH || kind == ARG_SCRATCH_LIMIT;
-        return known ? exactly(r->args[node->value]) : range_of_type(node->type);
+        return known && r->args ? exactly(r->args[node->value]) : range_of_type(node->type);
     }
     if (node->op == OP_LANE || node->op == OP_LANE_COUNT)
         return node->op == OP_LANE ? (Range){0, MOST_LANES - 1} : (Range){1, MOST_LANES};

@@ -50,7 +50,7 @@ typedef struct {
 } Ranges;
 
 Ranges *ranges_new(Arena *arena, const Graph *graph);
-/* Allocates nothing, so any thread may call it. `args` holds the bits of each argument, by slot. */
+/* Allocates nothing, so any thread may call it. `args` holds the bits of each argument by slot, or is null. */
 void ranges_analyze(Ranges *ranges, const int64_t *args, Range items);
 
 /* The range of a pure integer operation on inputs in these ranges (intervals.c). */

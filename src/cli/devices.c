@@ -1,0 +1,29 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+
+static void describe(Arena *arena, Device *device) {
+    Status status;
+    if (!device->open(device, &status))
+        printf("%-8smissing: %s\n", device->name, status.message);
+    else if (!device->earned_ns)
+        printf("%-8sready; auto never chooses it\n", device->name);
+    else if (device->suits_auto && !device->suits_auto(device, &status))
+        printf("%-8sready; auto leaves it out: %s\n", device->name, status.message);
+    else
+        printf("%-8sready\n", device->name);
+    Text choices = {arena};
+    if (device->list_choices)
+        device->list_choices(device, &choices);
+    for (const char *line = text_string(&choices); *line; line = strchr(line, '\n') + 1)
+        printf("%8s%.*s\n", "", (int)strcspn(line, "\n"), line);
+}
+
+int devices_command(Arena *arena, int count, char **words) {
+    if (count > 1)
+        return usage_error("devices", "devices takes no '%s'", words[1]);
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        describe(arena, place_device(place));
+    return EXIT_SUCCESS;
+}
