@@ -9,12 +9,15 @@ typedef Vec(const char *) WordVec;
 
 int compile_command(Arena *arena, int count, char **words);
 int devices_command(Arena *arena, int count, char **words);
+int explain_command(Arena *arena, int count, char **words);
 int run_command(Arena *arena, int count, char **words);
 
 /* main.c: says what is wrong with the command line, and gives EXIT_USAGE. */
 int usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* compile.c */
 void print_targets(void);
+/* remedies.c: what a user can do about the reason that a site or an item stayed on the JVM. */
+const char *remedy_for(const char *reason);
 
 /* java.c */
 /* `java` with the agent, to which the caller adds. */
@@ -22,3 +25,5 @@ WordVec java_command(Arena *arena);
 void add_words(Arena *arena, WordVec *command, int count, const char *const *words);
 /* Replaces this process. Returns only on failure, with the exit status. */
 int become(Arena *arena, WordVec *command);
+/* Gives the exit status, as a shell would. Signals that end the program leave this process running. */
+int run_and_wait(Arena *arena, WordVec *command);

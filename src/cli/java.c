@@ -1,8 +1,10 @@
 /* Starts the JVM that JAVA_HOME or PATH gives, with the jar that lies beside this program. */
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -37,6 +39,29 @@ int become(Arena *arena, WordVec *command) {
     fprintf(stderr, "bromo: cannot run %s (%s): install JDK 17 or later, or set JAVA_HOME\n", command->items[0],
             strerror(errno));
     return EXIT_NO_JAVA;
+}
+
+static volatile sig_atomic_t child;
+
+static void pass_on(int number) {
+    kill(child, number);
+}
+
+int run_and_wait(Arena *arena, WordVec *command) {
+    if ((child = fork()) == 0)
+        _exit(become(arena, command));
+    if (child < 0) {
+        fprintf(stderr, "bromo: cannot start a process: %s\n", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    /* A terminal sends these two to the program as well. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGQUIT, SIG_IGN);
+    signal(SIGTERM, pass_on);
+    int outcome = 0;
+    waitpid(child, &outcome, 0);
+    signal(SIGTERM, SIG_DFL);
+    return WIFSIGNALED(outcome) ? 128 + WTERMSIG(outcome) : WEXITSTATUS(outcome);
 }
 
 int run_command(Arena *arena, int count, char **words) {

@@ -13,6 +13,9 @@ typedef struct {
 static const Command commands[] = {
     {"run", "[JAVA OPTIONS] CLASS|-jar FILE [ARGS]", "Runs `java` with Bromo's agent.",
      "Options such as -Dbromo.device=cpu go among Java's. The exit status is the program's.\n", run_command},
+    {"explain", "[JAVA OPTIONS] CLASS|-jar FILE [ARGS]",
+     "Runs a program, and then shows where each stream ran and why.",
+     "It writes to standard error. The exit status is the program's.\n", explain_command},
     {"devices", "", "Lists the devices, and says why any is missing.", "", devices_command},
     {"compile", "[-cp PATH] --target NAME [--listing] [--relaxed] [-o FILE] CLASS::METHOD",
      "Compiles a static method for a target, with no device present.",
