@@ -1,7 +1,5 @@
 /* The `hsail` device: HSAIL that other people's tools assemble, finalise and run, one work-item at a time on the
  * calling thread. It proves the code; it is not for speed. */
-#include "device/hsail/hsail.h"
-
 #include <dlfcn.h>
 #include <stdlib.h>
 

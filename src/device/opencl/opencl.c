@@ -1,6 +1,4 @@
 /* The `opencl` device: which of OpenCL's it stands for, and what that one can compile. */
-#include "device/opencl/opencl.h"
-
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,23 +27,27 @@ static bool is_chosen(const char *choice, const OpenclUnit *unit, uint32_t posit
     return end != choice && !*end ? number == position : strcasestr(unit->name, choice) != NULL;
 }
 
-static void open_once(void) {
-    Device *device = opencl_device();
+static const OpenclUnit *choose_unit(const Device *device, Status *status) {
     uint32_t count;
-    const OpenclUnit *units = opencl_units(&count, &open_status), *best = NULL;
+    const OpenclUnit *units = opencl_units(&count, status), *best = NULL;
     if (!units)
-        return;
+        return NULL;
     for (uint32_t i = 0; i < count; i++)
         if ((!device->choice || is_chosen(device->choice, &units[i], i)) && (!best || rank(&units[i]) > rank(best)))
             best = &units[i];
     if (!best)
-        status_fail(&open_status, STATUS_UNSUPPORTED, "no OpenCL device matches '%s': `bromo devices` lists them",
+        status_fail(status, STATUS_UNSUPPORTED, "no OpenCL device matches '%s': `bromo devices` lists them",
                     device->choice);
     else if (best->defect)
-        status_fail(&open_status, STATUS_UNSUPPORTED, "%s %s: install a driver for OpenCL 2.0 or later", best->name,
+        status_fail(status, STATUS_UNSUPPORTED, "%s %s: install a driver for OpenCL 2.0 or later", best->name,
                     best->defect);
-    else
-        opencl_attach((OpenclDevice *)device, best, &open_status);
+    return best && !best->defect ? best : NULL;
+}
+
+static void open_once(void) {
+    const OpenclUnit *unit = choose_unit(opencl_device(), &open_status);
+    if (unit)
+        opencl_attach((OpenclDevice *)opencl_device(), unit, &open_status);
 }
 
 static bool open_opencl(Device *device, Status *status) {
@@ -58,7 +60,8 @@ static bool open_opencl(Device *device, Status *status) {
 /* Drivers cost a process time and memory, so `auto` loads none on a machine that shows no GPU for them. */
 static bool may_have_other_gpu(void) {
     glob_t vendors;
-    bool found = access("/dev/dxg", F_OK) == 0; /* WSL's */
+    /* WSL has a device of its own, and a container may name its drivers. */
+    bool found = access("/dev/dxg", F_OK) == 0 || getenv("OCL_ICD_VENDORS") || getenv("OCL_ICD_FILENAMES");
     if (glob("/sys/class/drm/renderD*/device/vendor", 0, NULL, &vendors) != 0)
         return found;
     for (size_t i = 0; i < vendors.gl_pathc; i++) {
@@ -75,9 +78,9 @@ static bool may_have_other_gpu(void) {
 static bool suits_auto(Device *device, Status *status) {
     if (!may_have_other_gpu())
         return status_fail(status, STATUS_UNSUPPORTED, "there is no GPU for it");
-    if (!device->open(device, status))
+    const OpenclUnit *unit = choose_unit(device, status);
+    if (!unit)
         return false;
-    const OpenclUnit *unit = ((OpenclDevice *)device)->unit;
     return ((unit->type & CL_DEVICE_TYPE_GPU) && unit->vendor != VENDOR_NVIDIA) ||
            status_fail(status, STATUS_UNSUPPORTED, "%s is better served by %s", unit->name,
                        unit->type & CL_DEVICE_TYPE_GPU ? "cuda" : "cpu");

@@ -1,5 +1,0 @@
-#pragma once
-
-#include "device/device.h"
-
-Device *hsail_device(void);

@@ -1,5 +1,0 @@
-#pragma once
-
-#include "device/device.h"
-
-Device *opencl_device(void);
