@@ -1,0 +1,182 @@
+"""The opencl and hsail devices, on PoCL and on GCC's BRIG front end. A machine without those fails these tests."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import harness
+from suites.core import Context, Done, Test, require, require_equal, require_match, run
+
+SOURCES = harness.ROOT / "tests/targets"
+CASES = {source.stem: source for source in harness.sources("workloads", "semantics", "library")}
+# PoCL takes half a second for each kernel. Between them: faults, sub-word and float atomics, scratch memory, tiles,
+# recursion, allocation, and arrays that stay on the device.
+ON_POCL = ("FaultSideEffects", "FloatEvaluationOrder", "MemoryPartialWrites", "MatMulRows", "Levenshtein",
+           "RecursiveRays", "HeatJacobi")
+# StrictMath is native code in JDK 17.
+MAY_DECLINE = {("MathStrictBits", 17)}
+FEATURES = ("ints", "floats", "division", "doubles", "atomics")
+
+
+def _check_case(context: Context, name: str, device: str, size: str) -> None:
+    source, jdk, report = CASES[name], context.jdks[-1], context.new_folder() / "report.json"
+    classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
+    launch = partial(harness.run_case, name, classes, java=jdk.java, size=size,
+                     env={**os.environ, **context.cache_env})
+    expected, actual = launch(), launch(context.agent(device=device, report=report))
+    harness.compare(expected, actual)
+    harness.require_quiet(expected, actual)
+    if harness.header(source, "offload") == "required" and (name, jdk.version) not in MAY_DECLINE:
+        harness.require_offload(harness.read_report(report), device, timed=actual.first_ms is not None)
+
+
+def _fuzz(context: Context, device: str, count: int) -> Test:
+    command = [sys.executable, str(harness.ROOT / "tests/fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--device={device}",
+               f"--count={count}", "--no-shrink"]
+    return Test(f"{count} generated programs on {device}",
+                partial(run, command, timeout=600 + 2 * count, env=context.cache_env))
+
+
+def classes(context: Context) -> Path:
+    """The programs of tests/targets, compiled."""
+    def compile_them() -> Path:
+        folder = context.new_folder()
+        harness.compile_java(sorted(SOURCES.glob("*.java")), folder, ["-cp", str(harness.JAR)])
+        return folder
+
+    return context.once(SOURCES, compile_them)
+
+
+def _java(context: Context, flags: Sequence[str], *program: str | Path, env: Mapping[str, str] | None = None,
+          status: int = 0, class_path: Path | None = None) -> Done:
+    return run([context.jdks[-1].java, *flags, "-cp", f"{class_path or classes(context)}:{harness.JAR}", *program],
+               env={**context.cache_env, **(env or {})}, status=status)
+
+
+def _disguise(context: Context, words: str) -> dict[str, str]:
+    """An environment in which PoCL's device differs as tests/targets/disguise.c describes."""
+    def build() -> Path:
+        layer = context.new_folder() / "disguise.so"
+        run(["clang-19", "-shared", "-fPIC", "-o", layer, SOURCES / "disguise.c"])
+        return layer
+
+    return {"OPENCL_LAYERS": str(context.once("disguise", build)), "DISGUISE": words,
+            "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
+
+
+def _sites(context: Context, device: str, *program: str, env: Mapping[str, str] | None = None,
+           flags: Sequence[str] = (), class_path: Path | None = None, **properties: Path) -> list[harness.Site]:
+    """Runs a program, which must print what it does on the plain JVM."""
+    report = context.new_folder() / "report.json"
+    expected = context.once(program, lambda: _java(context, [], *program, class_path=class_path).stdout)
+    done = _java(context, [*flags, *context.agent(device=device, report=report, **properties)], *program, env=env,
+                 class_path=class_path)
+    require_equal(done.stdout + done.stderr, expected, "the output")
+    return harness.read_report(report)
+
+
+def _declines_only(context: Context, words: str, reason: str, *declined: str) -> None:
+    sites = _sites(context, "opencl", "Features", *FEATURES, env=_disguise(context, words))
+    require_equal([name for name, site in zip(FEATURES, sites) if not site.runs.get("opencl")], list(declined),
+                  "the streams that stayed on the JVM")
+    for site in sites:
+        if not site.runs.get("opencl"):
+            require_match(reason, site.declined, "the report")
+
+
+def _moves_memory(context: Context, words: str) -> None:
+    harness.require_offload(_sites(context, "opencl", "Features", "ints", env=_disguise(context, words)), "opencl", True)
+
+
+def _refuses(context: Context, device: str, pattern: str, env: Mapping[str, str] | None = None) -> None:
+    done = _java(context, context.agent(device=device), "Features", "ints", env=env, status=1)
+    require_match(rf"\Abromo: bromo.device is {device.partition(':')[0]}, but {pattern}.*\n\Z",
+                  done.stdout + done.stderr, "the output")
+
+
+def says_what_to_install(context: Context) -> None:
+    empty = context.new_folder()
+    _refuses(context, "hsail", ".* install hsail-tools and gccbrig-11", {"PATH": str(empty)})
+    _refuses(context, "opencl", "OpenCL has no device: install", {"OCL_ICD_VENDORS": str(empty)})
+    _refuses(context, "opencl", ".* has no shared virtual memory: install", _disguise(context, "no-svm"))
+    (empty / "libOpenCL.so.1").touch()
+    _refuses(context, "opencl", "the OpenCL loader is missing: install", {"LD_LIBRARY_PATH": str(empty)})
+
+
+def chooses_by_number_or_name(context: Context) -> None:
+    for choice in ("0", "portable"):
+        sites = _sites(context, f"opencl:{choice}", "Features", "ints", env=_disguise(context, ""))
+        harness.require_offload(sites, "opencl", True)
+    _refuses(context, "opencl:1", "no OpenCL device matches '1'", _disguise(context, ""))
+
+
+def auto_takes_only_gpus_that_cuda_cannot(context: Context) -> None:
+    for words, outcome in (("gpu", "items on opencl"), ("", "better served by cpu"),
+                           ("gpu nvidia", "better served by cuda")):
+        log = context.new_folder() / "log"
+        _java(context, context.agent(log=log), "Hot", log, outcome, env=_disguise(context, words))
+        require("hsail" not in log.read_text(), "auto tried hsail")
+
+
+def opencl_leaves_the_signal_handlers_alone(context: Context) -> None:
+    # The JVM says so if they change.
+    _sites(context, "opencl", "Features", "ints", "pause", flags=["-Xcheck:jni"], env={"POCL_KERNEL_CACHE": "0"})
+
+
+def hsail_spills_when_registers_run_out(context: Context) -> None:
+    def method(name: str, count: int, definition: str, use: str) -> str:
+        """All its variables are live in its loop."""
+        definitions, uses = ("\n".join(line.format(k) for k in range(count)) for line in (definition, use))
+        return f"""static long {name}(long i) {{ {definitions}
+            long sum = 0; for (int turn = 0; turn < i % 3; turn++) {{ {uses} }} return sum; }}"""
+
+    folder = context.new_folder()
+    (folder / "Crowded.java").write_text(f"""class Crowded {{
+        {method("longs", 1100, "long x{0} = i * {0};", "sum = sum * 3 + x{0};")}
+        {method("flags", 150, "boolean b{0} = i > {0};", "sum = b{0} ? sum + 1 : sum * 3;")}
+        public static void main(String[] args) {{
+            System.out.println(java.util.stream.LongStream.range(0, 200).parallel().map(Crowded::longs).sum());
+            System.out.println(java.util.stream.LongStream.range(0, 200).parallel().map(Crowded::flags).sum());
+        }}
+    }}""")
+    harness.compile_java([folder / "Crowded.java"], folder)
+    harness.require_offload(_sites(context, "hsail", "Crowded", class_path=folder, dump=folder), "hsail", True)
+    code = "".join(path.read_text() for path in folder.glob("*.hsail"))
+    require_match(r"st_spill_u64 \$d", code, "the HSAIL")
+    require_match(r"cvt_u32_b1 \$s3, \$c\d+;\s+st_spill_u32", code, "the HSAIL")
+
+
+CHECKS: list[Callable[[Context], None]] = [
+    says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
+    opencl_leaves_the_signal_handlers_alone, hsail_spills_when_registers_run_out]
+
+
+def tests(context: Context) -> Iterator[Test]:
+    """What fits in a few minutes."""
+    yield _fuzz(context, "hsail", 60)
+    yield _fuzz(context, "opencl", 12)
+    for check in CHECKS:
+        yield Test(check.__name__.replace("_", " "), partial(check, context))
+    for words, reason, *declined in (("no-doubles", "double precision", "doubles"),
+                                     ("no-denormals", "denormal", "floats", "division"),
+                                     ("inexact", "exact float division", "division"),
+                                     ("no-long-atomics", "64-bit atomics", "atomics"),
+                                     ("full", "out of memory", *FEATURES), ("broken", "OpenCL error -59", *FEATURES)):
+        yield Test(f"an OpenCL device that is {words} declines {', '.join(declined)}",
+                   partial(_declines_only, context, words, reason, *declined))
+    for words in ("uncopied", "coarse uncopied", "discrete"):
+        yield Test(f"OpenCL memory that is {words}", partial(_moves_memory, context, words))
+    for name in ON_POCL:
+        yield Test(f"{name} on opencl", partial(_check_case, context, name, "opencl", "small"))
+    for name in CASES:
+        yield Test(f"{name} on hsail", partial(_check_case, context, name, "hsail", "tiny"))
+
+
+def long_tests(context: Context) -> Iterator[Test]:
+    """Every case and 2,000 generated programs on each device."""
+    for device in ("opencl", "hsail"):
+        yield _fuzz(context, device, 2000)
+        for name in CASES:
+            yield Test(f"{name} on {device}", partial(_check_case, context, name, device, "small"))
