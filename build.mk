@@ -56,9 +56,9 @@ $(NATIVE)/bromo-llvm: $(HELPER_SOURCES:%.c=build/objects/%.o)
 	@g++ -s -static-libstdc++ -static-libgcc -Wl,--gc-sections -o $@ $^ $(shell $(LLVM_CONFIG) --ldflags) \
 		$(shell $(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes irreader) -l:libz.a -l:libzstd.a
 
-build/agent.stamp: $(shell find java/agent -name '*.java') build.mk
-	rm -rf build/jar/dev/bromo/agent build/jar/dev/bromo/subst
-	@$(JAVAC) -d build/jar $(filter %.java,$^)
+build/agent.stamp: $(shell find java/agent -name '*.java') build/glue.s build.mk
+	@mkdir -p build/jar && find build/jar -name '*.class' -delete
+	@$(JAVAC) --patch-module java.base=build/glue -d build/jar $(filter %.java,$^)
 	@touch $@
 
 build/bromo.jar: $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF

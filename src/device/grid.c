@@ -33,6 +33,10 @@ static void plan_blocks(Grid *grid, const GridLimits *limits) {
     }
     grid->threads_per_unit = grid->block_size;
     grid->most_blocks = grid->units;
+    /* A group does not stride, so each part must have scratch memory for all its threads. */
+    if (uses_scratch(launch->graph))
+        grid->most_blocks =
+            (uint32_t)MIN(grid->units, scratch_budget / MAX(grid->scratch_bytes, 1) / grid->block_size + 1);
 }
 
 static void plan_memory(Grid *grid, Device *device, const GridLimits *limits) {
@@ -62,6 +66,7 @@ void grid_plan(Grid *grid, Device *device, Launch *launch, const GridLimits *lim
     double parts = launch->ranges->work * launch->count / (work_per_part * device->processors);
     double part = MAX(grid->units / MAX(parts, 1), (double)limits->resident_threads / grid->threads_per_unit);
     grid->units_per_part = (uint32_t)MIN(part + 1, grid->units);
+    grid->units_per_part = graph->spread ? MIN(grid->units_per_part, grid->most_blocks) : grid->units_per_part;
     void *fixed[GRID_FIXED_PARAMETERS] = {&launch->first,     &launch->count,       &grid->todo,  &grid->faulted,
                                           &grid->first_fault, &grid->scratch_bytes, &grid->start, &grid->end};
     grid->parameters = arena_array(launch->arena, void *, GRID_FIXED_PARAMETERS + graph->args.count);

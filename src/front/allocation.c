@@ -4,7 +4,7 @@
 
 enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_VIRTUAL_ROWS = 8, MAX_FIXED_SCRATCH = 1 << 16 };
 
-static uint32_t site_here(Compiler *c, const Class *class) {
+uint32_t site_here(Compiler *c, const Class *class) {
     uint64_t position = (uint64_t)c->frame->pc << 32 | (uint32_t)class->id;
     const uint32_t *index = map_get(&c->site_indices, c->frame->context, position);
     if (!index) {
@@ -20,6 +20,9 @@ void escalate(Compiler *c, const Set *sites) {
     bool changed = false;
     set_each (index, sites) {
         AllocationSite *site = &c->sites.items[*index];
+        if (site->is_shared)
+            decline(c, "a shared array is stored, passed to a recursive method, or used in a later iteration of the "
+                       "loop that asked for it");
         changed |= site->level != LEVEL_HEAP;
         site->level = site->fits_scratch && site->level == LEVEL_VIRTUAL ? LEVEL_SCRATCH : LEVEL_HEAP;
     }

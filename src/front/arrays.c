@@ -43,7 +43,19 @@ static bool check_index(Compiler *c, Value *array, Node *index) {
     return require(c, build_binary(&c->b, OP_ULT, index, length), "an index is out of bounds");
 }
 
+static bool is_shared(Compiler *c, Value array) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; array.kind == VALUE_SCRATCH && i < array.set->count; i++)
+        count += c->sites.items[array.set->items[i]].is_shared;
+    if (count && count < array.set->count)
+        decline(c, "a variable may hold either a shared array or another");
+    return count > 0;
+}
+
 static Address address_of(Compiler *c, Value array, Node *index) {
+    if (is_shared(c, array))
+        return (Address){shared_region(c, descriptor_cell(array.class->name + 1)), graph_const(c->graph, TYPE_I64, 0),
+                         build_binary(&c->b, OP_ADD, array.node, index)};
     if (array.kind == VALUE_SCRATCH) {
         uint32_t region = scratch_region(c, descriptor_cell(array.class->name + 1));
         return (Address){region, build_region_base(&c->b, region), build_binary(&c->b, OP_ADD, array.node, index)};
@@ -56,7 +68,7 @@ static Address address_of(Compiler *c, Value array, Node *index) {
 bool element_address(Compiler *c, Value *array, Node *index, Address *address) {
     if (!check_index(c, array, index))
         return false;
-    if (array->kind != VALUE_REFERENCE)
+    if (array->kind != VALUE_REFERENCE && !is_shared(c, *array))
         escalate(c, array->kind == VALUE_VIRTUAL ? object_of(c, *array)->sites : array->set);
     *address = address_of(c, *array, index);
     return true;

@@ -122,7 +122,7 @@ static void classify_jdk_call(CallGraph *graph, Step *step, const Class *class, 
     if (same_text(name, "java/util/Objects.requireNonNull") && !strstr(method->descriptor, "Supplier"))
         set(step, CALL_BYTECODE, 0);
     else if (is_plain && (is_among(name, outside, COUNT_OF(outside)) || same_text(method->name, "random")))
-        set(step, CALL_UNRESOLVED, EFFECT_SYNCHRONIZES | EFFECT_ORDERED);
+        set(step, CALL_UNRESOLVED, EFFECT_OUTPUT | EFFECT_ORDERED);
     else if (is_plain && (makes_exception || is_among(name, computing, COUNT_OF(computing))))
         set(step, CALL_BYTECODE, starts_with(name, "java/lang/StringBuilder") ? EFFECT_ORDERED : 0);
     else if (starts_with(name, HOOKS_PREFIX))

@@ -25,6 +25,7 @@ enum {
     EFFECT_READS_BUFFER = EFFECT_SYNCHRONIZES << 4,
     EFFECT_WRITES_BUFFER = EFFECT_SYNCHRONIZES << 5,
     EFFECT_MAY_DISPATCH = EFFECT_SYNCHRONIZES << 6,
+    EFFECT_OUTPUT = EFFECT_SYNCHRONIZES << 7, /* which locks, though no program hands its arrays over that way */
     EFFECT_UNKNOWN = EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_ORDERED | EFFECT_MAY_DISPATCH,
 };
 
@@ -82,7 +83,7 @@ typedef Vec(ScopeEdge) ScopeEdgeVec;
 ScopeEdgeVec find_scope_edges(Arena *arena, const CallNode *node, const MethodBody *body);
 
 static inline bool disturbs_stay(unsigned effects) {
-    return (effects & (EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_DISPATCH)) != 0;
+    return (effects & (EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_OUTPUT | EFFECT_DISPATCH)) != 0;
 }
 
 static inline bool falls_through(uint8_t opcode) {

@@ -97,6 +97,7 @@ typedef enum { LEVEL_VIRTUAL, LEVEL_SCRATCH, LEVEL_HEAP } Level;
 typedef struct {
     Level level;
     bool fits_scratch;
+    bool is_shared;        /* among a group's lanes; its arrays are otherwise like scratch ones */
     uint32_t allocated_at; /* the node count when it was last parsed */
 } AllocationSite;
 
@@ -227,6 +228,7 @@ uint32_t array_region(Compiler *c, const Set *groups);
 void finish_shape(Compiler *c);
 
 /* allocation.c */
+uint32_t site_here(Compiler *c, const Class *class);
 bool new_object(Compiler *c, Class *class, Value *result);
 bool new_array(Compiler *c, Class *class, Node *length, Value *result);
 bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result);
@@ -325,6 +327,15 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
 bool invoke_lambda(Compiler *c, Class *class, Call *call);
 MemberReference handle_member(const ConstantPool *pool, uint32_t handle);
 bool class_is_box(const Class *class);
+
+/* groups.c */
+#define GROUP_INTRINSICS "dev/bromo/Intrinsics"
+Produced produce_group_intrinsic(Compiler *c, Call *call);
+uint32_t shared_region(Compiler *c, Cell cell);
+/* Gives their offset in that region. */
+uint32_t reserve_shared(Compiler *c, Cell cell, uint32_t length);
+/* One that the whole group must reach together. */
+Node *build_group_operation(Compiler *c, Op op, Type type, uint32_t input_count, Node *const *inputs);
 
 /* switches.c */
 bool switch_on_patterns(Compiler *c, MemberReference site, const ClassFile *file, const Value *arguments,

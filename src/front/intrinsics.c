@@ -176,6 +176,8 @@ static const Special specials[] = {
 Produced produce_intrinsic(Compiler *c, Call *call) {
     const Method *method = call->method;
     const Class *class = method->owner;
+    if (same_text(class->name, GROUP_INTRINSICS))
+        return produce_group_intrinsic(c, call);
     if (class->loader != 0 && !starts_with(class->name, OWN_PACKAGE))
         return PRODUCER_PASSED;
     for (const Operation *it = operations; it < operations + COUNT_OF(operations); it++) {

@@ -10,7 +10,8 @@ const char *const type_names[TYPE_COUNT] = {"void", "bool", "i32", "i64", "f32",
 const char *const cell_names[CELL_COUNT] = {"i8", "i16", "u16", "i32", "i64", "f32", "f64", "ref"};
 const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven", "fresh",     "metered", "spread",
                                                       "unique", "tentative", "relaxed"};
-const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column", "header", "scratch", "shared", "runtime"};
+const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column",  "header", "scratch",
+                                                          "shared", "runtime", "local"};
 const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "heap", "fuel", "race"};
 const char *const arg_kind_names[ARG_KIND_COUNT] = {
     "reference",    "field", "data",      "min_length", "max_length", "base",       "dirty_bias", "scratch_limit",

@@ -81,6 +81,7 @@ typedef enum {
     REGION_SCRATCH, /* private to a lane; targets interleave the lanes' elements */
     REGION_SHARED,  /* among the lanes of a spread item; it has `fixed` elements, and its base is 0 */
     REGION_RUNTIME, /* counters and dirty marks */
+    REGION_LOCAL,   /* scratch that the target provides, with `fixed` elements */
     REGION_KIND_COUNT
 } RegionKind;
 extern const char *const region_kind_names[REGION_KIND_COUNT];

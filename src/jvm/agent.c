@@ -103,10 +103,13 @@ static void define_glue(Installation *it) {
     require(it, true, "its java.util.stream is not as expected");
 }
 
+static void start(void *context) {
+    open_jvmti(context);
+    define_glue(context);
+}
+
 static void hook_streams(void *context) {
     Installation *it = context;
-    open_jvmti(it);
-    define_glue(it);
     jvmtiClassDefinition patched = {.klass = (*it->env)->FindClass(it->env, hooked_class)};
     require(it, patched.klass != NULL, "it has no AbstractPipeline");
     const ClassFile *file = jvm_class_file(it->env, &it->arena, patched.klass, hooked_class);
@@ -129,29 +132,49 @@ static const char *property(JNIEnv *env, jobjectArray properties, jsize index) {
     return text;
 }
 
-/* Gives false, after saying why, if the options are wrong. */
-JNIEXPORT jboolean JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values);
-JNIEXPORT void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobject runtime);
+static jbyteArray bytes_of(JNIEnv *env, const char *prefix, const Status *status) {
+    char text[sizeof status->message + 100];
+    jsize length = snprintf(text, sizeof text, "%s%s", prefix, status->message);
+    jbyteArray bytes = (*env)->NewByteArray(env, length);
+    if (bytes)
+        (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
+    return bytes;
+}
 
-jboolean JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values) {
+/* Gives null, or why it failed. */
+static jbyteArray install(JNIEnv *env, jobject agent, void (*step)(void *context)) {
+    Installation it = {.env = env, .agent = agent};
+    jbyteArray failure =
+        arena_try(&it.arena, step, &it) ? NULL : bytes_of(env, "this JVM will not do: ", &it.arena.status);
+    arena_release(&it.arena);
+    return failure;
+}
+
+JNIEXPORT jbyteArray JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values);
+JNIEXPORT void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobject runtime);
+JNIEXPORT jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self);
+
+jbyteArray JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values) {
     (void)self;
     Properties properties = {property(env, values, 0), property(env, values, 1), property(env, values, 2),
                              property(env, values, 3), property(env, values, 4), property(env, values, 5)};
     Status status;
-    bool valid = options_set(&properties, &status);
-    if (!valid)
-        fprintf(stderr, "bromo: %s\n", status.message);
-    return valid;
+    return options_set(&properties, &status) ? NULL : bytes_of(env, "", &status);
 }
 
 void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobject runtime) {
-    Installation it = {.env = env, .agent = agent};
     jmethodID max_memory = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, runtime), "maxMemory", "()J");
+    jfieldID failure = (*env)->GetFieldID(env, (*env)->GetObjectClass(env, agent), "failure", "[B");
     jlong heap_size = (*env)->CallLongMethod(env, runtime, max_memory);
     caught(env);
-    if (arena_try(&it.arena, hook_streams, &it))
-        pinning_set_up(env, heap_size);
+    jbyteArray why = install(env, agent, start);
+    if (why && !caught(env))
+        (*env)->SetObjectField(env, agent, failure, why);
     else
-        fprintf(stderr, "bromo: streams stay on this JVM, because %s\n", it.arena.status.message);
-    arena_release(&it.arena);
+        pinning_set_up(env, heap_size);
+}
+
+jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self) {
+    (void)self;
+    return install(env, NULL, hook_streams);
 }

@@ -50,5 +50,8 @@ bool analyze_accesses(Optimizer *o) {
     }
     graph->may_fault = contains(graph->functions.items[0], may_fault);
     graph->faults_late = faults_late(graph);
+    /* One lane of a group may write while another is yet to fault. */
+    vec_each (region, &graph->regions)
+        graph->faults_late |= graph->group_size && graph->may_fault && region->written_shared;
     return false;
 }

@@ -36,7 +36,8 @@ static void mark(Optimizer *o, Node *store, uint32_t marks) {
     Region region = *node_region(o->graph, store);
     Builder b = builder_before(o->graph, store);
     Node *bias = graph_arg(o->graph, TYPE_I64, ARG_DIRTY_BIAS, (uint32_t)store->value, 0), *base = store->inputs[0];
-    if (o->machine.runs_in_place && region.kind == REGION_ARRAYS && region.cell != CELL_REF)
+    /* Pinned arrays and resident buffers have no marks. */
+    if ((o->machine.runs_in_place || o->is_explicit) && region.kind == REGION_ARRAYS && region.cell != CELL_REF)
         b = build_if(&b, build_not(&b, build_with_const(&b, OP_EQ, bias, 0)));
     if (region.has_fresh)
         b = build_if(&b, build_binary(&b, OP_LT, base, graph_arg(o->graph, TYPE_I64, ARG_POOL, 0, 0)));

@@ -9,6 +9,7 @@ typedef struct {
     bool is_vector;     /* few threads with lanes in lockstep, rather than very many threads */
     bool runs_in_place; /* it may write straight to pinned Java arrays */
     bool has_shuffles;
+    bool has_local_memory; /* see REGION_LOCAL */
 } Machine;
 
 typedef struct {
@@ -59,6 +60,10 @@ bool interchange_loops(Optimizer *o);
 bool tile_grid(Optimizer *o);
 bool form_teams(Optimizer *o);
 bool jam_copies(Optimizer *o);
+bool check_fusion(Optimizer *o);
+bool check_barriers(Optimizer *o);
+bool loop_over_lanes(Optimizer *o);
+bool localize_scratch(Optimizer *o);
 bool multiply_to_divide(Optimizer *o);
 
 /* The value of an ARG_MULTIPLIER or an ARG_SHIFT. */

@@ -5,6 +5,7 @@ enum { MAX_CLEANUP_ROUNDS = 8 };
 static bool clean_up(Optimizer *o);
 static bool interchange_and_tidy(Optimizer *o);
 static bool fork_graph(Optimizer *o);
+static bool resolve_stream_races(Optimizer *o);
 
 static const Pass cleanups[] = {
     {"dce", remove_dead_code}, /* first, since it drops the functions of abandoned parses */
@@ -17,11 +18,13 @@ static const Pass pipeline[] = {
     {"rows", split_rows},
     {"prove", prove_guards},
     {"interchange", interchange_and_tidy},
-    {"races", resolve_races}, /* before lanes are involved, which share an item's locations */
-    {"spread", spread_loops}, /* needs to know which guards remain */
+    {"races", resolve_stream_races}, /* before lanes are involved, which share an item's locations */
+    {"spread", spread_loops},        /* needs to know which guards remain */
     {"scalar", choose_scalar},
     {"panels", pack_panels},
     {"prove", prove_guards}, /* again, since those changed the loops */
+    {"fusion", check_fusion},
+    {"barriers", check_barriers},
     {"meter", meter_loops},
     {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */
@@ -30,10 +33,12 @@ static const Pass pipeline[] = {
     {"compact", compact_tables},
     {"accesses", analyze_accesses},
     {"fork", fork_graph},
+    {"fission", loop_over_lanes},
     {"tiles", tile_grid},
     {"teams", form_teams},
     {"jam", jam_copies},
     {"divide", multiply_to_divide},
+    {"localize", localize_scratch},
 };
 
 static bool interchange_and_tidy(Optimizer *o) {
@@ -42,6 +47,10 @@ static bool interchange_and_tidy(Optimizer *o) {
     clean_up(o);
     prove_guards(o);
     return true;
+}
+
+static bool resolve_stream_races(Optimizer *o) {
+    return !o->is_explicit && resolve_races(o);
 }
 
 static bool fork_graph(Optimizer *o) {

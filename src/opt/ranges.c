@@ -41,6 +41,8 @@ static Range range_of_floating(const Ranges *r, const Node *node) {
         bool known = kind == ARG_FIELD || kind == ARG_MIN_LENGTH || kind == ARG_MAX_LENGTH || kind == ARG_SCRATCH_LIMIT;
         return known && r->args ? exactly(r->args[node->value]) : range_of_type(node->type);
     }
+    if (node->op == OP_LANE && r->graph->group_size)
+        return (Range){0, r->graph->group_size - 1};
     if (node->op == OP_LANE || node->op == OP_LANE_COUNT)
         return node->op == OP_LANE ? (Range){0, MOST_LANES - 1} : (Range){1, MOST_LANES};
     if (node->op != OP_ROW && node->op != OP_COLUMN)
@@ -332,6 +334,9 @@ static bool walk_node(Ranges *r, const Node *node, double *work) {
             note_access(r, node);
         else if (node_has(node, PURE))
             note_value(r, node);
+        else
+            r->values[node->id] = range_of_type(node->type);
+        *work += node->op == OP_TILE_PRODUCT ? (double)r->values[node->inputs[10]->id].high : 0;
         *work += node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT || node->op == OP_NATIVE ? 8 : 1;
         return true;
     }
@@ -373,4 +378,5 @@ void ranges_analyze(Ranges *r, const int64_t *args, Range items) {
             r->work += walk_body(r, *function);
         }
     } while (r->widened);
+    r->work *= MAX(r->graph->group_size, 1);
 }

@@ -27,7 +27,7 @@ bool split_rows(Optimizer *o) {
         if (divisor && !length && (divisor->op == OP_ARG || divisor->value >= MIN_ROW_LENGTH))
             length = divisor;
     }
-    if (!length || !o->machine.is_vector || o->items.low < 0)
+    if (!length || graph->spread || !o->machine.is_vector || o->items.low < 0)
         return false;
     /* Either way, the choice is made again when the length crosses the line. */
     Builder b = builder_before(graph, root->first);

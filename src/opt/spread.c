@@ -89,7 +89,7 @@ static bool spreading_pays(Optimizer *o, const CountedLoopVec *loops) {
 bool spread_loops(Optimizer *o) {
     Graph *graph = o->graph;
     CountedLoopVec loops = {0};
-    if (!graph->row_length && !has_lane_effects(graph))
+    if (!graph->row_length && !graph->spread && !has_lane_effects(graph))
         find_candidates(graph, graph->functions.items[0], &loops);
     if (!loops.count)
         return false;

@@ -323,8 +323,8 @@ bool tile_grid(Optimizer *o) {
     uint32_t size = 0;
     graph_each (node, graph)
         size += node->op != OP_GUARD && node->type != TYPE_BOOL;
-    if (o->machine.is_vector || graph->may_fault || o->skips_items || size > MAX_NODES || uses_scratch(graph) ||
-        !match_grid(&t))
+    if (o->machine.is_vector || graph->group_size || graph->may_fault || o->skips_items || size > MAX_NODES ||
+        uses_scratch(graph) || !match_grid(&t))
         return false;
     graph_index(graph, OP_ITEM);
     t.depends = arena_array(graph->arena, unsigned, graph->node_count);

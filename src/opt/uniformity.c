@@ -77,7 +77,8 @@ static Lanes of_value(Analysis *a, const Node *node) {
     bool all_uniform = true;
     for (uint32_t i = 0; i < node->input_count; i++)
         all_uniform &= lanes_uniform(lanes_of(a, node->inputs[i]));
-    if (node_has(node, ATOMIC) || (node->op == OP_LOAD && node_region(a->graph, node)->kind == REGION_SCRATCH))
+    if (node_has(node, ATOMIC) || node->op == OP_TILE_PRODUCT ||
+        (node->op == OP_LOAD && node_region(a->graph, node)->kind == REGION_SCRATCH))
         return varying;
     return all_uniform ? uniform : node->type == TYPE_I32 ? of_integer_operation(a, node) : varying;
 }

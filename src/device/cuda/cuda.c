@@ -1,9 +1,11 @@
 /* An NVIDIA GPU: PTX through the driver API, with copies staged in pinned buffers. */
+#include <elf.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/queue.h"
+#include "device/cuda/tensor.h"
 #include "target/llvm/compile.h"
 
 enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128 };
@@ -31,14 +33,14 @@ static void unload(Device *device, Code *code) {
     free(code);
 }
 
-static bool load_module(Code *code, const char *ptx, bool recursive, Status *status) {
+static bool load_module(Code *code, const char *ptx, const char *name, bool recursive, Status *status) {
     char log[300] = "";
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE};
     void *values[] = {log, (void *)(sizeof log - 1)};
     size_t stack = RECURSION_STACK;
     if (!CU(status, cuModuleLoadDataEx, &code->module, ptx, COUNT_OF(options), options, values))
         return *log ? status_fail(status, STATUS_BUG, "the driver rejected the PTX: %s", log) : false;
-    return CU(status, cuModuleGetFunction, &code->function, code->module, "run") &&
+    return CU(status, cuModuleGetFunction, &code->function, code->module, name) &&
            (!recursive || CU(status, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE)) &&
            (stack >= RECURSION_STACK || CU(status, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, RECURSION_STACK));
 }
@@ -57,14 +59,14 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     return (Listing){ptx.bytes, ptx.size};
 }
 
-static Code *load(Device *device, Arena *arena, const Graph *graph, Listing ptx) {
+static Code *load_named(Device *device, Arena *arena, Listing ptx, const char *name, bool recursive) {
     Code *code = calloc(1, sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     Status status;
     bool loaded = driver_enter(&status);
     if (loaded) {
-        loaded = load_module(code, ptx.bytes, graph->functions.count > 1, &status);
+        loaded = load_module(code, ptx.bytes, name, recursive, &status);
         driver_leave();
     }
     if (!loaded) {
@@ -72,6 +74,33 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing ptx)
         bail_with(arena, &status);
     }
     return code;
+}
+
+static Code *load(Device *device, Arena *arena, const Graph *graph, Listing ptx) {
+    return load_named(device, arena, ptx, "run", graph->functions.count > 1);
+}
+
+/* The driver is given no size, and reads as far as a cubin's tables say. */
+static bool is_whole_cubin(Listing code) {
+    Elf64_Ehdr header;
+    if (code.size < sizeof header)
+        return false;
+    memcpy(&header, code.bytes, sizeof header);
+    bool whole = header.e_shoff <= code.size && header.e_shnum <= (code.size - header.e_shoff) / sizeof(Elf64_Shdr) &&
+                 header.e_phoff <= code.size && header.e_phnum <= (code.size - header.e_phoff) / sizeof(Elf64_Phdr);
+    for (size_t i = 0; whole && i < header.e_shnum; i++) {
+        Elf64_Shdr section;
+        memcpy(&section, code.bytes + header.e_shoff + i * sizeof section, sizeof section);
+        whole = section.sh_type == SHT_NOBITS || section.sh_type >= SHT_LOPROC ||
+                (section.sh_offset <= code.size && section.sh_size <= code.size - section.sh_offset);
+    }
+    return whole;
+}
+
+static Code *load_foreign(Device *device, Arena *arena, Listing code, const char *name) {
+    if (starts_with(code.bytes, ELFMAG) ? !is_whole_cubin(code) : strlen(code.bytes) + 1 < code.size)
+        bail(arena, STATUS_UNSUPPORTED, "the code is neither PTX text nor a whole cubin");
+    return load_named(device, arena, code, name, false);
 }
 
 static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
@@ -235,16 +264,50 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
         bail_with(launch->arena, &status);
 }
 
+typedef struct {
+    const Code *code;
+    const ForeignLaunch *launch;
+    void **extra;
+} ForeignRun;
+
+static bool run_foreign(Channel *channel, void *context, Status *status) {
+    const ForeignRun *run = context;
+    const uint32_t *groups = run->launch->groups, *size = run->launch->group_size;
+    return CU(status, cuLaunchKernel, run->code->function, groups[0], groups[1], groups[2], size[0], size[1], size[2],
+              0, channel->stream, NULL, run->extra) &&
+           CU(status, cuStreamSynchronize, channel->stream);
+}
+
+/* As one block with a size, the arguments are checked against what the kernel takes. */
+static void launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
+    (void)device;
+    char *block = arena_alloc(arena, (launch->count + CU_MOST_PARAMETERS) * sizeof(int64_t));
+    size_t size = 0;
+    for (uint32_t i = 0; i < launch->count; i++) {
+        size_t width = launch->sizes[i] ? launch->sizes[i] : sizeof(CuPointer);
+        size = align_up(size, width);
+        memcpy(block + size, &launch->values[i], width);
+        size += width;
+    }
+    void *extra[] = {(void *)CU_PARAMETER_BLOCK, block, (void *)CU_PARAMETER_BLOCK_SIZE, &size, NULL};
+    Status status;
+    if (!with_channel(run_foreign, &(ForeignRun){code, launch, extra}, 1, &status))
+        bail_with(arena, &status);
+}
+
 Device *cuda_device(void) {
     static Device device = {
         .name = "cuda",
         .target = "ptx",
-        .machine = {.has_shuffles = true},
+        .machine = {.has_shuffles = true, .has_local_memory = true},
+        .producer = produce_tensor_operation,
         .earned_ns = 400 * MILLISECOND,
         .worthwhile_ns = 3 * MILLISECOND / 10,
         .open = open_cuda,
         .translate = translate,
         .load = load,
+        .load_foreign = load_foreign,
+        .launch_foreign = launch_foreign,
         .unload = unload,
         .launch = launch_cuda,
         .allocate = allocate,

@@ -210,7 +210,7 @@ static Name emit_shuffle(Emitter *e, const Node *node) {
     Name type = scalar_type(node->type), words = named(e, "<%u x i32>", type_bits(node->type) / 32);
     Name bits = value(e, "bitcast %s %s to %s", type, operand(e, node->inputs[0], false), words);
     /* The last operand splits the warp into teams. */
-    uint32_t segments = (PTX_WARP - e->graph->team_size) << 8 | (PTX_WARP - 1);
+    uint32_t segments = (PTX_WARP - shuffle_width(e)) << 8 | (PTX_WARP - 1);
     for (unsigned i = 0; i < type_bits(node->type) / 32; i++) {
         Name word = value(e, "extractelement %s %s, i32 %u", words, bits, i);
         word = call_intrinsic(
@@ -243,6 +243,8 @@ static void emit_node(Emitter *e, const Node *node) {
             statement(e, "fence release");
         break;
     case OP_SHUFFLE: e->names[node->id] = emit_shuffle(e, node); break;
+    case OP_TILE_PRODUCT:
+    case OP_TILE_CELL: e->names[node->id] = emit_tensor_operation(e, node); break;
     case OP_BARRIER: call_intrinsic(e, "void", "nvvm.barrier0", "", ")"); break;
     default: e->names[node->id] = node_has(node, PURE) ? emit_arithmetic(e, node) : emit_access(e, node);
     }

@@ -92,9 +92,19 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
         named(e, "internal %s @f%u(%s%s)", type, function->id, shared_parameters(e), text_string(&parameters)));
 }
 
+static void allocate_regions(Emitter *e, RegionKind kind) {
+    for (uint32_t i = 0; i < e->graph->regions.count; i++) {
+        const Region *region = &e->graph->regions.items[i];
+        if (region->kind == kind)
+            text_printf(&e->slots, "  %%region%u = alloca [%u x i8], align 64\n", i,
+                        region->fixed << cell_shift(region->cell));
+    }
+}
+
 static void emit_vector_entry(Emitter *e, Text *module) {
     const Graph *graph = e->graph;
     begin_function(e);
+    allocate_regions(e, REGION_SHARED);
     for (uint32_t i = 0; i < graph->args.count; i++)
         statement(e, "%%a%u = load %s, ptr %s", i, scalar_type(graph->args.items[i].node->type),
                   value(e, "getelementptr i64, ptr %%args, i32 %u", i));
@@ -149,6 +159,7 @@ static void emit_thread_fault(Emitter *e) {
 static void emit_thread_entry(Emitter *e, Text *module) {
     bool spread = e->graph->spread;
     begin_function(e);
+    allocate_regions(e, REGION_LOCAL);
     Name lane = special_register(e, "tid"), lanes = special_register(e, "ntid");
     Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");
     Name thread = value(e, "add i32 %s, %s", value(e, "mul i32 %s, %s", block, lanes), lane);
@@ -157,8 +168,8 @@ static void emit_thread_entry(Emitter *e, Text *module) {
               value(e, "add i32 %%count, -1"));
     uint32_t team = MAX(e->graph->team_size, 1);
     statement(e, "%%lane = and i32 %s, %d\n  %%lane_count = add i32 %s, 0", lane, team > 1 ? (int)team - 1 : -1, lanes);
-    statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - team)),
-              value(e, "and i32 %s, %u", lane, PTX_WARP - team));
+    statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - shuffle_width(e))),
+              value(e, "and i32 %s, %u", lane, PTX_WARP - shuffle_width(e)));
     Name wide_thread = value(e, "zext i32 %s to i64", thread);
     statement(e, "%%warp_lane = urem i64 %s, %d", wide_thread, PTX_WARP);
     statement(e, "%%warp_scratch = mul i64 %s, %%scratch_bytes", value(e, "sub i64 %s, %%warp_lane", wide_thread));
@@ -217,13 +228,13 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
                       "\"min-legal-vector-width\"=\"512\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
     /* Two blocks on a multiprocessor hide each other's waits, so registers are rationed for that. */
-    if (graph->tiling.size)
-        text_printf(
-            &module, "!nvvm.annotations = !{!%u}\n!%u = !{ptr @run, !\"maxntidx\", i32 %u, !\"minctasm\", i32 2}\n",
-            FIRST_REGION_TAG + graph->regions.count, FIRST_REGION_TAG + graph->regions.count, graph->tiling.threads);
+    if (target == TARGET_PTX && (graph->tiling.size || graph->group_size))
+        text_printf(&module, "!nvvm.annotations = !{!%1$u}\n!%1$u = !{ptr @run, !\"maxntidx\", i32 %2$u%3$s}\n",
+                    FIRST_REGION_TAG + graph->regions.count, MAX(graph->tiling.threads, graph->group_size),
+                    graph->tiling.size ? ", !\"minctasm\", i32 2" : "");
     for (uint32_t i = 0; i < graph->regions.count; i++) {
         const Region *region = &graph->regions.items[i];
-        if (region->kind == REGION_SHARED)
+        if (region->kind == REGION_SHARED && target == TARGET_PTX)
             text_printf(&module, "@shared%u = internal addrspace(3) global [%u x i8] undef, align 16\n", i,
                         region->fixed << cell_shift(region->cell));
         Name type = named(&e, "!{!\"%u\", !1}", i);

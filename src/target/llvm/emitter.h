@@ -69,6 +69,7 @@ const Node *find_return(const Node *function);
 Name result_type(Emitter *e, const Node *function);
 
 Name emit_arithmetic(Emitter *e, const Node *node);
+Name emit_tensor_operation(Emitter *e, const Node *node);
 Name emit_access(Emitter *e, const Node *node);
 
 static inline bool is_varying(const Emitter *e, const Node *node) {
@@ -77,4 +78,8 @@ static inline bool is_varying(const Emitter *e, const Node *node) {
 
 static inline bool is_uniform(const Emitter *e, const Node *node) {
     return !is_varying(e, node) && e->lanes[node->id].stride == 0;
+}
+
+static inline uint32_t shuffle_width(const Emitter *e) {
+    return e->graph->group_size ? PTX_WARP : MAX(e->graph->team_size, 1);
 }

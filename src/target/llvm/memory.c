@@ -33,13 +33,22 @@ static Name pointer_to(const Access *a, Name address) {
     return value(a->e, "inttoptr i64 %s to %s", address, a->pointer);
 }
 
+static bool has_own_memory(const Region *region) {
+    return region->kind == REGION_SHARED || region->kind == REGION_LOCAL;
+}
+
+static Name own_memory(const Access *a) {
+    bool is_global = a->region->kind == REGION_SHARED && a->e->target == TARGET_PTX;
+    return named(a->e, "%s%" PRId64, is_global ? "@shared" : "%region", a->node->value);
+}
+
 /* Of one element; in scratch memory, of the thread's own or else of lane 0's. */
 static Name scalar_address(const Access *a, Name index) {
     Emitter *e = a->e;
     index = value(e, "sext i32 %s to i64", index);
-    if (a->region->kind == REGION_SHARED)
-        return value(e, "getelementptr inbounds %s, %s @shared%" PRId64 ", i64 %s", a->cell, a->pointer, a->node->value,
-                     index);
+    if (has_own_memory(a->region))
+        return value(e, "getelementptr %s%s, %s %s, i64 %s", e->width == 1 ? "inbounds " : "", a->cell, a->pointer,
+                     own_memory(a), index);
     Name base = operand(e, a->base, false);
     if (a->region->kind == REGION_SCRATCH)
         index = value(e, "mul i64 %s, %u", index, e->target == TARGET_PTX ? PTX_WARP : e->width);
@@ -55,7 +64,8 @@ static Name vector_address(const Access *a) {
     if (a->region->kind == REGION_SCRATCH)
         index = value(e, "add %s %s, %s", ints, value(e, "mul %s %s, splat (i32 %u)", ints, index, e->width), e->iota);
     Name base =
-        is_uniform(e, a->base)
+        has_own_memory(a->region) ? named(e, "ptr %s", own_memory(a))
+        : is_uniform(e, a->base)
             ? named(e, "ptr %s", pointer_to(a, operand(e, a->base, false)))
             : named(e, "<%u x ptr> %s", e->width,
                     value(e, "inttoptr <%u x i64> %s to <%u x ptr>", e->width, operand(e, a->base, true), e->width));
@@ -237,7 +247,7 @@ static Name add_together(const Access *a) {
 /* Whether the next vector carries on where this one ends. */
 static bool is_streaming(const Access *a) {
     const Node *loop = enclosing_loop(a->node);
-    if (a->region->kind == REGION_SCRATCH || a->e->graph->by_columns)
+    if (a->region->kind == REGION_SCRATCH || a->region->kind == REGION_SHARED || a->e->graph->by_columns)
         return false;
     for (uint32_t i = 0; loop && i < loop->outs.count; i++) {
         Lanes counter = a->e->lanes[loop->outs.items[i]->id];
@@ -278,9 +288,9 @@ Name emit_access(Emitter *e, const Node *node) {
     a.cell = cell_types[a.region->cell];
     a.cells = vector_type(e, a.cell);
     a.size = 1U << cell_shift(a.region->cell);
-    a.pointer = a.region->kind == REGION_SHARED ? "ptr addrspace(3)"
-                : e->target == TARGET_PTX       ? "ptr addrspace(1)"
-                                                : "ptr";
+    a.pointer = e->target != TARGET_PTX || a.region->kind == REGION_LOCAL ? "ptr"
+                : a.region->kind == REGION_SHARED                         ? "ptr addrspace(3)"
+                                                                          : "ptr addrspace(1)";
     a.tag = named(e, ", !tbaa !%" PRId64, FIRST_REGION_TAG + node->value);
     bool scalar = a.region->kind != REGION_SCRATCH && !node_has(node, ATOMIC);
     for (uint32_t i = 0; i < node->input_count; i++)

@@ -7,12 +7,18 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** The entry point of {@code -javaagent:bromo.jar}: loads the native library, which does the rest. */
+/** Loads the native library, which does the rest: for {@code -javaagent:bromo.jar}, or when the API first needs it. */
 public final class Agent implements Consumer<Object>, Supplier<byte[]> {
     private static final String[] PROPERTIES = {"device", "report", "log", "dump", "exclude", "relaxed"};
-    private static boolean installed;
+    private static boolean started;
+    private static boolean hooked;
+    /** Why the library is not running; null if it is. */
+    private static String problem;
+    private static boolean isSupported = true;
 
     private final NativeFiles files;
+    /** Set by {@link #accept}. */
+    private byte[] failure;
 
     private Agent(NativeFiles files) {
         this.files = files;
@@ -20,50 +26,76 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
 
     /** Called by the JVM before {@code main}. */
     public static void premain(String arguments) {
-        if (arguments != null && !arguments.isBlank()) {
-            fail("the agent takes no arguments; set properties such as -Dbromo.device instead of '" + arguments + "'");
-        }
-        if (installed) {
-            return;
-        }
-        installed = true;
-        if (!System.getProperty("os.name").equals("Linux") || !System.getProperty("os.arch").equals("amd64")) {
-            stayOff("Bromo runs only on Linux x86-64", false);
-            return;
-        }
-        NativeFiles files;
         try {
-            files = new NativeFiles();
-            System.load(files.unpack("libbromo.so"));
+            if (arguments != null && !arguments.isBlank()) {
+                throw new IllegalStateException(
+                    "the agent takes no arguments; set properties such as -Dbromo.device instead of '" + arguments + "'");
+            }
+            if (!install() && isSupported) {
+                System.err.println("bromo: streams stay on the JVM: " + problem);
+            }
+        } catch (IllegalStateException e) {
+            System.err.println("bromo: " + e.getMessage());
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    /** Hooks parallel streams, and returns whether it could. The program runs unchanged, unless it named a device. */
+    public static synchronized boolean install() {
+        String device = System.getProperty("bromo.device", "auto").strip();
+        boolean isRequired = !device.equalsIgnoreCase("auto") && !device.equalsIgnoreCase("jvm");
+        if (start(false) && !hooked) {
+            problem = decode(hookStreams());
+            hooked = true;
+        }
+        if (problem != null && isRequired) {
+            throw new IllegalStateException("bromo.device is " + device + ", but " + problem);
+        }
+        return problem == null;
+    }
+
+    /**
+     * Loads the library once, and returns whether it runs. Throws IllegalStateException if the options are wrong, or
+     * if it {@code isRequired} and does not run.
+     */
+    public static synchronized boolean start(boolean isRequired) {
+        if (!started) {
+            problem = load();
+            started = true;
+        }
+        if (problem != null && isRequired) {
+            throw new IllegalStateException(problem);
+        }
+        return problem == null;
+    }
+
+    private static String load() {
+        if (!System.getProperty("os.name").equals("Linux") || !System.getProperty("os.arch").equals("amd64")) {
+            isSupported = false;
+            return "Bromo runs only on Linux x86-64";
+        }
+        Agent agent;
+        try {
+            agent = new Agent(new NativeFiles());
+            System.load(agent.files.unpack("libbromo.so"));
         } catch (IOException | UnsatisfiedLinkError e) {
-            stayOff("cannot load the native library (bromo.cache chooses its folder): " + e.getMessage(), true);
-            return;
+            return "cannot load the native library (bromo.cache chooses its folder): " + e.getMessage();
         }
         byte[][] values = new byte[PROPERTIES.length][];
         for (int i = 0; i < values.length; i++) {
             values[i] = encode(System.getProperty("bromo." + PROPERTIES[i]));
         }
-        if (!configure(values)) {
-            Runtime.getRuntime().halt(1);
+        String wrong = decode(configure(values));
+        if (wrong != null) {
+            throw new IllegalStateException(wrong);
         }
         // The JVM warns when natives of its own packages are registered, unless one of its own classes is the caller.
-        Optional.of(Runtime.getRuntime()).ifPresent(new Agent(files));
+        Optional.of(Runtime.getRuntime()).ifPresent(agent);
+        return decode(agent.failure);
     }
 
-    private static void fail(String why) {
-        System.err.println("bromo: " + why);
-        Runtime.getRuntime().halt(1);
-    }
-
-    /** The program runs unchanged, unless it asked for a device. */
-    private static void stayOff(String why, boolean unexpected) {
-        String device = System.getProperty("bromo.device", "auto").strip();
-        if (!device.equalsIgnoreCase("auto") && !device.equalsIgnoreCase("jvm")) {
-            fail("bromo.device is " + device + ", but " + why);
-        }
-        if (unexpected) {
-            System.err.println("bromo: streams stay on the JVM: " + why);
-        }
+    private static String decode(byte[] text) {
+        return text == null ? null : new String(text, Charset.forName(System.getProperty("sun.jnu.encoding")));
     }
 
     /** As the operating system spells file names. */
@@ -71,9 +103,12 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
         return text == null ? null : text.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding")));
     }
 
-    private static native boolean configure(byte[][] properties);
+    /** These two give null, or what is wrong. */
+    private static native byte[] configure(byte[][] properties);
 
-    /** Hooks parallel streams. A narrower parameter would put a bridge method between this and its caller. */
+    private static native byte[] hookStreams();
+
+    /** Defines the glue. A narrower parameter would put a bridge method between this and its caller. */
     @Override
     public native void accept(Object runtime);
 

@@ -6,12 +6,10 @@ import java.util.function.IntConsumer;
 
 /** What the classes of {@code dev.bromo} use of the runtime: one device, and the arrays that are on it. Not an API. */
 public final class BromoAccelerator {
-    /** The items run, if need be on the JVM. */
-    public static final int RUN = BromoNative.EXPLICIT;
-    /** They run only if the kernel compiles, and each item keeps to its own elements. */
-    public static final int RUN_FUSED = RUN | BromoNative.FUSED;
-    /** They do not run. */
-    public static final int COMPILE = RUN | BromoNative.COMPILE_ONLY;
+    /** The items run only if the kernel compiles, and each keeps to its own elements. */
+    public static final int FUSED = BromoNative.FUSED;
+    /** The items do not run. */
+    public static final int COMPILE_ONLY = BromoNative.COMPILE_ONLY;
 
     private final BromoStore store = new BromoStore();
     private final int place;
@@ -34,6 +32,15 @@ public final class BromoAccelerator {
     /** The name is as in {@code bromo.device}. Throws IllegalStateException if there is no such device. */
     public BromoAccelerator(String name) {
         place = BromoNative.openDevice(name);
+    }
+
+    public static boolean opens(String name) {
+        try {
+            BromoNative.openDevice(name);
+            return true;
+        } catch (IllegalStateException missing) {
+            return false;
+        }
     }
 
     public static String[] deviceNames() {
@@ -103,13 +110,13 @@ public final class BromoAccelerator {
             store.used = true;
             if (address != 0) {
                 where = BromoNative.run(address, place, new BromoHeap(job, store), first, count, count,
-                                        BromoPool.threads(), store.residence, mode);
+                                        BromoPool.threads(), store.residence, BromoNative.EXPLICIT | mode);
             }
         }
         if (where == BromoNative.NOT_STARTED) {
             String obstacle = address == 0 ? null : BromoNative.obstacle(address, place);
-            if (obstacle != null || mode != RUN) {
-                return obstacle == null && mode == RUN_FUSED ? "" : obstacle;
+            if (obstacle != null || mode != 0) {
+                return obstacle == null && mode == FUSED ? "" : obstacle;
             }
             store.release(BromoStore.ALL, null);
             BromoPool.runItems(job, first, count, 0, 0);

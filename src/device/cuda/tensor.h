@@ -1,0 +1,5 @@
+#pragma once
+
+#include "front/front.h"
+
+Produced produce_tensor_operation(Compiler *c, Call *call);
