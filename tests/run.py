@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import agent, cases, lint, native, programs  # noqa: E402
+from suites import agent, cases, command, lint, native, programs, targets  # noqa: E402
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -29,9 +29,12 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "agent": agent.tests,
     "ptx": cases.ptx_tests,
     "cases": cases.tests,
+    "command": command.tests,
+    "targets": targets.tests,
     "matrix": cases.matrix_tests,
+    "all-targets": targets.long_tests,
 }
-DEFAULT_SUITES = [name for name in SUITES if name != "matrix"]
+DEFAULT_SUITES = [name for name in SUITES if name not in ("matrix", "all-targets")]
 LABELS = {"passed": "ok  ", "failed": "FAIL", "skipped": "SKIP"}
 
 
@@ -74,7 +77,7 @@ def main() -> int:
     """Runs the suites that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE[:TEXT]", default=DEFAULT_SUITES,
-                        help=f"{', '.join(SUITES)} (default: all but matrix); TEXT picks the tests named with it")
+                        help=f"{', '.join(SUITES)} (default: all but the last two); TEXT picks the tests named with it")
     parser.add_argument("--jobs", type=int, default=max(2, min(8, len(os.sched_getaffinity(0)) // 2)),
                         help="tests at once (default: %(default)s)")
     options = parser.parse_args()
