@@ -48,6 +48,8 @@ ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size) {
     read_bytes(&reader, (size_t)2 * read_u2(&reader));
     read_members(&reader, &file); /* fields, which have no code */
     read_members(&reader, &file);
+    Reader attributes = reader, source = find_attribute(&attributes, &file.pool, "SourceFile");
+    file.source_file = source.at ? pool_utf8(&file.pool, read_u2(&source)) : NULL;
     Reader table = find_attribute(&reader, &file.pool, "BootstrapMethods");
     for (uint32_t count = table.at ? read_u2(&table) : 0; count > 0; count--) {
         Bootstrap bootstrap = {.handle = read_u2(&table)};
@@ -67,6 +69,13 @@ const MethodBody *class_file_method(const ClassFile *file, const char *name, con
 
 const char *class_file_name(const ClassFile *file) {
     return pool_text(&file->pool, class_file_self(file), CONSTANT_CLASS);
+}
+
+uint32_t method_first_line(const ClassFile *file, const MethodBody *method) {
+    Reader reader = {file->pool.arena, method->code + method->code_length, method->attribute.end};
+    read_bytes(&reader, (size_t)HANDLER_SIZE * read_u2(&reader));
+    Reader lines = find_attribute(&reader, &file->pool, "LineNumberTable");
+    return lines.at && read_u2(&lines) ? u2_at(read_bytes(&lines, 4) + 2) : 0;
 }
 
 static bool skip_annotation(Reader *reader, const ConstantPool *pool, const char *wanted, int depth);

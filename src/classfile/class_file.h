@@ -31,6 +31,7 @@ typedef struct {
     const uint8_t *bytes, *pool_end;
     size_t size;
     ConstantPool pool;
+    const char *source_file; /* or null */
     Vec(MethodBody) methods;
     Vec(Bootstrap) bootstraps;
 } ClassFile;
@@ -40,6 +41,8 @@ ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size);
 const MethodBody *class_file_method(const ClassFile *file, const char *name, const char *descriptor);
 /* java/lang/String */
 const char *class_file_name(const ClassFile *file);
+/* 0 if the class was compiled without line numbers. */
+uint32_t method_first_line(const ClassFile *file, const MethodBody *method);
 /* `type` is a descriptor. Only annotations that are kept at run time count. */
 bool method_has_annotation(const ClassFile *file, const MethodBody *method, const char *type);
 

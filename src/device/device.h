@@ -29,6 +29,12 @@ typedef struct {
     uint32_t slot;         /* the argument that takes the only array's address, or NO_INDEX */
 } PinList;
 
+/* The indices of those that items can reach. */
+static inline Range pin_list_reach(const PinList *list, const Ranges *ranges) {
+    Range all = {0, (int64_t)list->count - 1};
+    return list->index_region == NO_INDEX ? all : range_intersection(all, ranges->footprints[list->index_region].read);
+}
+
 /* Zeroed counters that the kernel only adds to, and reaches only through one argument. A device may give each thread
  * its own, and add them up. */
 typedef struct {

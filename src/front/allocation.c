@@ -1,6 +1,6 @@
 /* Makes objects in the cheapest way that their site allows: virtual, in the lane's scratch memory, or in the
  * launch's heap, where a reference is taken from a counter and memory starts zeroed. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_VIRTUAL_ROWS = 8, MAX_FIXED_SCRATCH = 1 << 16 };
 
@@ -182,6 +182,8 @@ bool new_array(Compiler *c, Class *class, Node *length, Value *result) {
     AllocationSite site = c->sites.items[index];
     if (site.level == LEVEL_VIRTUAL && length->op == OP_CONST && length->value <= MAX_VIRTUAL_ELEMENTS)
         *result = new_virtual(c, class, index, (uint32_t)length->value);
+    else if (make_on_host(c, index, class, (Value[]){primitive(length)}, 1, result))
+        return true;
     else if (site.level == LEVEL_VIRTUAL)
         escalate(c, set_of(c, 1, &index));
     else if (site.level == LEVEL_SCRATCH && !in_function(c))
@@ -226,6 +228,8 @@ bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t 
     if (site->fits_scratch && site->level == LEVEL_VIRTUAL && lengths->node->op == OP_CONST &&
         lengths->node->value <= MAX_VIRTUAL_ROWS)
         return new_virtual_table(c, class, index, lengths, result);
+    if (make_on_host(c, index, class, lengths, dimensions, result))
+        return true;
     if (site->fits_scratch && site->level == LEVEL_VIRTUAL)
         escalate(c, set_of(c, 1, &index));
     *result = site->level == LEVEL_SCRATCH && !in_function(c)

@@ -1,6 +1,6 @@
 /* Dispatches calls, asks the graph producers for them, and inlines bytecode. */
 #include "classfile/wrap.h"
-#include "front/compiler.h"
+#include "front/method.h"
 
 enum { MAX_NODES = 150000, MAX_INLINE_DEPTH = 200, MAX_DISPATCH_TARGETS = 32 };
 /* Code that is taken back, and whole attempts, keep their memory, so this bounds the time that parsing takes too. */
@@ -72,10 +72,11 @@ static Produced produce_hook(Compiler *c, Call *call) {
     return PRODUCER_RETURNED;
 }
 
-bool invoke(Compiler *c, Call *call) {
-    const GraphProducer producers[] = {produce_hook,         c->device_producer,    produce_intrinsic,
-                                       produce_atomic,       produce_buffer_access, produce_substitution,
-                                       produce_from_bytecode};
+static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
+    const GraphProducer producers[] = {produce_hook,         users,
+                                       c->device_producer,   produce_intrinsic,
+                                       produce_atomic,       produce_buffer_access,
+                                       produce_substitution, produce_from_bytecode};
     Checkpoint start = checkpoint(c);
     uint32_t outer_obstacle = c->obstacle;
     c->obstacle = 0;
@@ -97,6 +98,14 @@ bool invoke(Compiler *c, Call *call) {
     if (outer_obstacle || outcome == PRODUCER_RETURNED)
         c->obstacle = outer_obstacle;
     return outcome == PRODUCER_RETURNED;
+}
+
+bool invoke(Compiler *c, Call *call) {
+    return ask_producers(c, call, produce_for_user);
+}
+
+bool invoke_unreplaced(Compiler *c, Call *call) {
+    return ask_producers(c, call, NULL);
 }
 
 bool invoke_named(Compiler *c, const char *class_name, const char *name, const char *descriptor, const Value *arguments,

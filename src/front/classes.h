@@ -86,6 +86,10 @@ struct ClassSource {
     void (*initialize)(ClassSource *source, Class *class);
     /* Within an instance, or within the mirror of the field's class. */
     int64_t (*field_offset)(ClassSource *source, Field *field);
+    /* What the user's producers put in place of a method on `device`, or null. They may instead keep it from being
+     * compiled, for a reason. The function is null if there are no producers. */
+    Method *(*ask_user)(ClassSource *source, Method *method, const char **refusal);
+    const char *device;
 };
 
 static inline bool class_is_array(const Class *class) {

@@ -139,6 +139,7 @@ struct Compiler {
     ClassSource *classes;
     GraphProducer device_producer;
     bool relaxed;
+    struct Root *root; /* null unless it is an offloaded method */
     /* Facts, which outlast an attempt. */
     Shape *shape;
     Binding binding;
@@ -208,6 +209,8 @@ void roll_back(Compiler *c, Checkpoint to);
 /* places.c */
 Value job_object(Compiler *c);
 Value mirror_of(Compiler *c, Class *class);
+/* An array that the host makes for each launch. Edges with one `key` are the same. */
+Value made_array(Compiler *c, Edge edge, uint64_t key);
 Value string_constant(Compiler *c, const char *text);
 /* Adds a field to the shape. field_facts() does so for the fields that classes declare. */
 void describe_field(Compiler *c, Field *field, int64_t offset);

@@ -1,6 +1,6 @@
 /* Parses a method's blocks into nested scopes and loops, as flow.h plans them. Parsing a block always ends the
  * current body, with a jump, a loop or a fault. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 enum { MAX_UNROLLED_TRIPS = 16, MAX_UNROLLED_NODES = 1500, MAX_LOOP_ATTEMPTS = 24 };
 
@@ -187,6 +187,8 @@ static void parse_block(Compiler *c, Block *block) {
     Node *taken = NULL;
     vec_each (instruction, &block->code) {
         c->frame->pc = instruction->pc;
+        if (c->root)
+            note_position(c);
         if (bytecode_is_conditional(instruction->opcode)
                 ? !branch_condition(c, instruction, &taken)
                 : !bytecode_ends_block(instruction->opcode) && !interpret(c, instruction))
@@ -204,6 +206,17 @@ static void parse_block(Compiler *c, Block *block) {
     parse_followers(c, &block->merges);
 }
 
+/* Unrolling an offloaded method's outer loop would repeat the kernels of its inner ones. */
+static bool repeats_kernels(const Compiler *c, const Node *iteration) {
+    for (const Node *outer = iteration; outer; outer = outer->parent)
+        if (outer->op == OP_LOOP || !c->root)
+            return false;
+    tree_each (node, iteration)
+        if (node->op == OP_LOOP)
+            return true;
+    return false;
+}
+
 /* Unrolls a short loop whose tests are constant, which keeps its indices and the objects that it walks constant. */
 static bool try_unroll(Compiler *c, Block *header) {
     Frame *frame = c->frame;
@@ -217,7 +230,7 @@ static bool try_unroll(Compiler *c, Block *header) {
         frame->peeling = &peeling;
         parse_block(c, header);
         frame->peeling = outer;
-        if (peeling.abandoned || (next->arrivals.count && !peeling.decided))
+        if (peeling.abandoned || (next->arrivals.count && (!peeling.decided || repeats_kernels(c, next->target))))
             break;
         unrolled = !close_label(c, next, frame->heap_base, &frame->slots);
         if (unrolled)

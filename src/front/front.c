@@ -1,5 +1,5 @@
 /* Makes attempts at the job's root method until one holds. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 enum { MAX_ATTEMPTS = 400 };
 
@@ -12,6 +12,9 @@ static void start_attempt(Compiler *c) {
     c->uses.count = c->arrivals.count = c->program.awaited_classes.count = c->obstacle = 0;
     c->region_links = (IndexVec){0};
     memset(c->scratch_regions, 0, sizeof c->scratch_regions);
+    c->program.positions.count = 0;
+    if (c->root)
+        c->root->made_count = c->root->shareable_sites.count = 0;
     Shape *shape = c->shape;
     shape->class_region = shape->length_region = shape->data_region = shape->allocator_region = NO_INDEX;
     vec_each (field, &shape->fields)
@@ -20,21 +23,28 @@ static void start_attempt(Compiler *c) {
         group->region = NO_INDEX;
 }
 
-static void attempt(void *context) {
-    Compiler *c = context;
-    start_attempt(c);
-    Value arguments[] = {job_object(c), primitive(graph_index(c->graph, OP_ITEM))};
+static bool invoke_item(Compiler *c, Value job) {
+    Value arguments[] = {job, primitive(graph_index(c->graph, OP_ITEM))};
     Call call = {class_resolve_method(c->arena, exact_class(c, arguments[0]), "item", "(I)V"), arguments, 2, {0}};
     if (!call.method)
         bail(c->arena, STATUS_BUG, "the job has no item(int)");
+    return invoke(c, &call);
+}
+
+static void attempt(void *context) {
+    Compiler *c = context;
+    start_attempt(c);
+    Value job = job_object(c);
     if (c->uses_random)
         seed_random(c);
-    if (invoke(c, &call))
+    if ((c->root ? invoke_root : invoke_item)(c, job))
         build_jump(&c->b, c->b.parent, 0, NULL);
 }
 
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed) {
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed,
+                      const MethodRoot *root) {
     Compiler *c = arena_new(arena, Compiler);
+    c->root = root ? arena_copy(arena, &(Root){root}, sizeof(Root)) : NULL;
     c->arena = arena;
     c->classes = classes;
     c->relaxed = relaxed;
@@ -45,8 +55,10 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         bool finished = arena_try(arena, attempt, c);
         if (!finished && !(c->stale && arena->status.code == STATUS_TRANSIENT))
             bail_with(arena, &arena->status);
-        if (c->stale)
+        if (c->stale || (root && share_more_arrays(c)))
             continue;
+        if (root)
+            note_field_names(c);
         finish_shape(c);
         c->program.graph = c->graph;
         c->program.shape = c->shape;

@@ -14,14 +14,39 @@ typedef enum {
 } Produced;
 
 /* Builds the graph of a method at the point of a call. Producers are asked in order, for the root and for every
- * call: the device's, then intrinsics and substitutions, then the bytecode parser. */
+ * call: the user's, the device's, then intrinsics and substitutions, then the bytecode parser. */
 typedef Produced (*GraphProducer)(Compiler *c, Call *call);
+
+/* The nodes from `first_node` on come from this instruction of the user's, or from a call that it makes. */
+typedef struct {
+    uint32_t first_node;
+    const Method *method;
+    uint32_t pc;
+} Position;
+
+enum { NAME_OF_GROUP, NAME_OF_FIELD };
 
 typedef struct {
     Graph *graph;
     Shape *shape;
     Vec(int32_t) awaited_classes; /* items that reach these fault, because they are not initialised yet */
+    /* Only for an offloaded method. */
+    bool root_was_produced; /* by one of the user's producers */
+    Vec(Position) positions;
+    uint32_t parsed_nodes; /* later ones have no position */
+    Map names;             /* for the report, by NAME_OF and then by the shape's index */
 } Program;
 
-/* `device_producer` may be null. Bails out if the job is beyond the compiler's limits. */
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed);
+/* An offloaded method. */
+typedef struct {
+    int32_t class_id;
+    const char *name, *descriptor;
+    uint32_t shared_depth; /* the host makes the arrays that lie in no more loops than this */
+} MethodRoot;
+
+/* `device_producer` may be null; so is `root` unless the job is a call of that method. Bails out if the job is beyond
+ * the compiler's limits. */
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed,
+                      const MethodRoot *root);
+/* Where the user's code has a node, as File.java:line. */
+const char *program_place(Arena *arena, const Program *program, const Node *node, bool with_method);

@@ -78,6 +78,10 @@ Value mirror_of(Compiler *c, Class *class) {
     return single(c, (Edge){.kind = EDGE_MIRROR, .field = (uint32_t)class->id}, (uint64_t)class->id, true);
 }
 
+Value made_array(Compiler *c, Edge edge, uint64_t key) {
+    return single(c, edge, key, false);
+}
+
 Value string_constant(Compiler *c, const char *text) {
     uint64_t hash = 0;
     for (const char *at = text; *at; at++)

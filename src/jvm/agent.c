@@ -5,6 +5,7 @@
 
 #include "jvm/assumptions.h"
 #include "jvm/jvm.h"
+#include "jvm/offload.h"
 #include "runtime/site.h"
 
 Java java;
@@ -31,7 +32,8 @@ static void require(Installation *it, bool holds, const char *what) {
 }
 
 static void JNICALL at_exit(jvmtiEnv *jvmti, JNIEnv *env) {
-    (void)jvmti, (void)env;
+    (void)jvmti;
+    offload_finish(env);
     report_write();
 }
 
@@ -176,5 +178,8 @@ void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobje
 
 jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self) {
     (void)self;
-    return install(env, NULL, hook_streams);
+    jbyteArray failure = install(env, NULL, hook_streams);
+    if (!failure && !caught(env))
+        offload_start(env);
+    return failure;
 }

@@ -19,10 +19,10 @@ static _Thread_local Capture *capture;
 void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
                                  jobject domain, jint size, const unsigned char *bytes, jint *new_size,
                                  unsigned char **new_bytes) {
-    (void)loader, (void)domain;
+    (void)domain;
     /* Classes that load during a retransformation are reported as if they were the one being retransformed. */
     if (!capture || !class || !name || !same_text(name, capture->name)) {
-        patch_class(env, class, name, bytes, (size_t)size, new_bytes, new_size);
+        patch_class(env, class, loader, name, bytes, (size_t)size, new_bytes, new_size);
         return;
     }
     if (!capture->bytes && (capture->bytes = malloc((size_t)size)))

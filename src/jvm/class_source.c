@@ -1,11 +1,12 @@
 /* Describes loaded classes through JVMTI. JNI's own look-ups would initialise them. */
 #include "jvm/assumptions.h"
+#include "jvm/offload.h"
 
 typedef struct {
     ClassSource source;
     Arena *arena;
     JNIEnv *env;
-    Map by_id, by_name, files;
+    Map by_id, by_name, files, answers;
     int32_t assumptions;
 } Classes;
 
@@ -255,6 +256,33 @@ static int64_t field_offset(ClassSource *source, Field *field) {
     return offset;
 }
 
+typedef struct {
+    Method *replacement;
+    const char *refusal;
+} Answer;
+
+static Method *ask_user(ClassSource *source, Method *method, const char **refusal) {
+    Classes *c = (Classes *)source;
+    Answer *answer = map_get(&c->answers, (uintptr_t)method, 0);
+    if (!answer && method->handle && *method->name != '<' && !method->owner->hidden) {
+        map_put(c->arena, &c->answers, (uintptr_t)method, 0, answer = arena_new(c->arena, Answer));
+        jobject reflected = NULL;
+        jclass owner;
+        answer->refusal =
+            ask_user_producers(c->env, c->arena, enter(c, method->owner->id), method, source->device, &reflected);
+        jmethodID handle = reflected ? (*c->env)->FromReflectedMethod(c->env, reflected) : NULL;
+        if (handle) {
+            check(c, (*java.jvmti)->GetMethodDeclaringClass(java.jvmti, handle, &owner));
+            const Class *class = class_of_mirror(c, owner);
+            vec_each (each, &class->methods)
+                answer->replacement = each->handle == handle ? each : answer->replacement;
+        }
+        leave(c);
+    }
+    *refusal = answer ? answer->refusal : NULL;
+    return answer ? answer->replacement : NULL;
+}
+
 static ClassVec subtypes(ClassSource *source, Class *class, uint32_t most) {
     Classes *c = (Classes *)source;
     JNIEnv *env = c->env;
@@ -291,7 +319,8 @@ ClassSource *jvm_class_source(Arena *arena) {
                               .class_file = class_file,
                               .is_initialized = is_initialized,
                               .initialize = initialize,
-                              .field_offset = field_offset};
+                              .field_offset = field_offset,
+                              .ask_user = has_user_producers() ? ask_user : NULL};
     c->arena = arena;
     c->env = current_env();
     return &c->source;

@@ -50,6 +50,12 @@ static void string(Heap *heap, const char *utf8, Ref *to, ObjectHeader *headers)
     (*env)->DeleteLocalRef(env, text);
 }
 
+static void make(Heap *heap, int32_t class_id, const int32_t *lengths, uint32_t dimensions, Ref *to,
+                 ObjectHeader *headers) {
+    added(heap,
+          call(heap, 'I', java.make, class_id, address_of(lengths), dimensions, address_of(to), address_of(headers)));
+}
+
 static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
                    ObjectHeader *headers) {
     added(heap,
@@ -170,6 +176,7 @@ const Heap jvm_heap_functions = {
     .job = job,
     .mirror = mirror,
     .string = string,
+    .make = make,
     .follow = follow,
     .elements = elements,
     .read = read_field,

@@ -12,6 +12,7 @@
     INSTANCE(job, Heap, "addJob", "(JJ)I") \
     INSTANCE(mirror, Heap, "addMirror", "(IJJ)I") \
     INSTANCE(string, Heap, "addString", "(Ljava/lang/String;JJ)I") \
+    INSTANCE(make, Heap, "addNewArray", "(IJIJJ)I") \
     INSTANCE(follow, Heap, "follow", "(JIJZJJ)I") \
     INSTANCE(elements, Heap, "elements", "(JIZJJ)I") \
     INSTANCE(read, Heap, "read", "(IJI)J") \

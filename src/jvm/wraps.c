@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "jvm/offload.h"
+
 /* Entries are only added, and never change once their `outcome` is known. */
 typedef struct Entry {
     struct Entry *next;
@@ -19,6 +21,7 @@ typedef struct {
     Arena arena;
     JNIEnv *env;
     jclass class;
+    jobject loader;
     const char *name;
     const uint8_t *bytes;
     size_t size;
@@ -70,11 +73,15 @@ static void apply_entries(void *context) {
         if (entry->outcome.code == STATUS_TRANSIENT)
             entry->outcome = applied ? (Status){STATUS_OK} : p->arena.status;
     }
+    if (offload_may_concern(p->name, p->bytes, p->size)) {
+        read_file(p);
+        offload_patch(p->env, p->loader, &p->file);
+    }
 }
 
-void patch_class(JNIEnv *env, jclass class, const char *name, const uint8_t *bytes, size_t size,
+void patch_class(JNIEnv *env, jclass class, jobject loader, const char *name, const uint8_t *bytes, size_t size,
                  unsigned char **new_bytes, jint *new_size) {
-    Patch p = {.env = env, .class = class, .name = name, .bytes = bytes, .size = size};
+    Patch p = {.env = env, .class = class, .loader = loader, .name = name, .bytes = bytes, .size = size};
     if (arena_try(&p.arena, apply_entries, &p) && p.file.bytes && p.file.bytes != bytes &&
         (*java.jvmti)->Allocate(java.jvmti, (jlong)p.file.size, new_bytes) == JVMTI_ERROR_NONE) {
         memcpy(*new_bytes, p.file.bytes, p.file.size);

@@ -11,7 +11,7 @@
 bool jvm_wrap_method(JNIEnv *env, jclass class, const Wrap *wrap, Status *status);
 
 /* For the class file event. `class` is null if it is being loaded. Sets nothing if there is no change. */
-void patch_class(JNIEnv *env, jclass class, const char *name, const uint8_t *bytes, size_t size,
+void patch_class(JNIEnv *env, jclass class, jobject loader, const char *name, const uint8_t *bytes, size_t size,
                  unsigned char **new_bytes, jint *new_size);
 
 /* class_bytes.c: the event is on while more have asked for it than have finished. */

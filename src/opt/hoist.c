@@ -7,6 +7,7 @@
 typedef struct {
     Graph *graph;
     Node *loop;
+    bool is_nest; /* no other thread of the launch writes what the loop reads */
     Node *test;   /* the exit that must be copied before anything else that can trap is moved */
     bool reached; /* the first iteration gets this far, if it passes the test */
     bool changed;
@@ -39,7 +40,9 @@ static void copy_entry_test(Hoister *h) {
 
 static void hoist_from(Hoister *h, Node *body) {
     body_each (node, body) {
-        bool can_trap = node->op == OP_GUARD || (node->op == OP_LOAD && !node_region(h->graph, node)->written);
+        bool can_trap = node->op == OP_GUARD ||
+                        (node->op == OP_LOAD &&
+                         (!node_region(h->graph, node)->written || (h->is_nest && !may_touch(h->loop, node, WRITES))));
         if ((can_trap ? h->reached : node_has(node, PURE) && node->op != OP_NATIVE) &&
             has_outside_inputs(node, h->loop)) {
             if (can_trap && h->test)
@@ -59,10 +62,10 @@ static void hoist_from(Hoister *h, Node *body) {
     }
 }
 
-static bool hoist_within(Graph *graph, Node *owner) {
-    Hoister h = {.graph = graph, .loop = owner, .reached = true};
+static bool hoist_within(const Optimizer *o, Node *owner) {
+    Hoister h = {.graph = o->graph, .loop = owner, .is_nest = o->is_nest, .reached = true};
     body_each (node, owner)
-        h.changed |= hoist_within(graph, node);
+        h.changed |= hoist_within(o, node);
     if (owner->op == OP_LOOP)
         hoist_from(&h, owner);
     return h.changed;
@@ -71,6 +74,6 @@ static bool hoist_within(Graph *graph, Node *owner) {
 bool hoist_invariants(Optimizer *o) {
     bool changed = false;
     vec_each (function, &o->graph->functions)
-        changed |= hoist_within(o->graph, *function);
+        changed |= hoist_within(o, *function);
     return changed;
 }

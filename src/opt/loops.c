@@ -13,23 +13,28 @@ static bool match_test(Node *loop, const Node *leaves, CountedLoop *counted) {
     return counted->counter->op == OP_OUT && counted->counter->parent == loop && !node_within(counted->limit, loop);
 }
 
-bool match_counted_loop(Node *loop, CountedLoop *counted) {
-    const Node *test = loop->first, *back = loop->last;
+Node *only_exit_test(Node *loop) {
+    Node *test = loop->first, *back = loop->last;
     while (test && node_has(test, PURE))
         test = test->next;
     if (loop->op != OP_LOOP || !test || test->op != OP_WHEN || test->first->op != OP_JUMP || back->target != loop ||
-        !match_test(loop, test->inputs[0], counted))
+        test->first->target == loop)
+        return NULL;
+    tree_each (node, loop)
+        if (node->op == OP_JUMP && node != back && node != test->first && !node_within(node->target, loop))
+            return NULL;
+    return test;
+}
+
+bool match_counted_loop(Node *loop, CountedLoop *counted) {
+    const Node *test = only_exit_test(loop);
+    if (!test || !match_test(loop, test->inputs[0], counted))
         return false;
     counted->loop = loop;
     counted->exit = test->first;
     counted->first = loop->inputs[counted->counter->value];
-    const Node *next = back->inputs[counted->counter->value];
-    if (next->op != OP_ADD || next->inputs[0] != counted->counter || !node_is_const(next->inputs[1], 1))
-        return false;
-    tree_each (node, loop)
-        if (node->op == OP_JUMP && node != back && node != counted->exit && !node_within(node->target, loop))
-            return false;
-    return counted->exit->target != loop;
+    const Node *next = loop->last->inputs[counted->counter->value];
+    return next->op == OP_ADD && next->inputs[0] == counted->counter && node_is_const(next->inputs[1], 1);
 }
 
 Node *build_trip_count(Builder *b, const CountedLoop *counted) {
@@ -74,7 +79,11 @@ bool follows_counter(const Graph *graph, const Node *value, const Node *counter,
 }
 
 uint32_t *count_uses(const Graph *graph) {
-    uint32_t *uses = arena_array(graph->arena, uint32_t, graph->node_count);
+    return count_uses_in(graph->arena, graph);
+}
+
+uint32_t *count_uses_in(Arena *arena, const Graph *graph) {
+    uint32_t *uses = arena_array(arena, uint32_t, graph->node_count);
     graph_each (node, graph)
         for (uint32_t i = 0; i < node->input_count; i++)
             uses[node->inputs[i]->id]++;
@@ -110,4 +119,12 @@ bool has_independent_iterations(const Graph *graph, const CountedLoop *counted) 
         if (node_has(node, READS | WRITES) && indices[node->value] && indices[node->value] != node->inputs[1])
             return false;
     return stores;
+}
+
+bool may_touch(const Node *node, const Node *access, unsigned how) {
+    bool found = node->op == OP_CALL || node->op == OP_FENCE || node->op == OP_BARRIER ||
+                 (node_has(node, how) && node->value == access->value);
+    body_each (inner, node)
+        found = found || may_touch(inner, access, how);
+    return found;
 }

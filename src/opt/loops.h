@@ -12,6 +12,8 @@ typedef struct {
     Node *exit;     /* the jump that leaves */
 } CountedLoop;
 
+/* The `when` at the top of a loop that has no other way out, and only one way round; otherwise null. */
+Node *only_exit_test(Node *loop);
 bool match_counted_loop(Node *loop, CountedLoop *counted);
 /* limit - first, plus one if inclusive */
 Node *build_trip_count(Builder *b, const CountedLoop *counted);
@@ -27,8 +29,11 @@ bool varies_in(const Graph *graph, const Node *value, const Node *loop);
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
 /* Whether it stores, and in each region that it writes, every access has one index that moves with the counter. */
 bool has_independent_iterations(const Graph *graph, const CountedLoop *counted);
+/* Whether the node, or one in its body, may reach the region of `access` in a way that has the flags `how`. */
+bool may_touch(const Node *node, const Node *access, unsigned how);
 /* By node id. */
 uint32_t *count_uses(const Graph *graph);
+uint32_t *count_uses_in(Arena *arena, const Graph *graph);
 
 static inline bool is_effect_free(const Node *node) {
     return node_has(node, PURE) || node->op == OP_LOAD || (node->op == OP_GUARD && (node->flags & NODE_PROVEN));

@@ -22,7 +22,7 @@ bool meter_loops(Optimizer *o) {
         /* A loop that this launch does not reach shows one trip. */
         double trips = ranges->trips[node->id];
         bool may_wait = has_atomics && trips <= 1 && may_read_atomic(graph, node);
-        if (may_wait || (trips == 0 && o->machine.runs_in_place)) {
+        if (may_wait || (trips == 0 && o->machine.runs_in_place && !o->is_nest)) {
             node->flags |= NODE_METERED;
             node->value =
                 graph_reason(graph, REASON_FUEL, may_wait ? "it waits on an atomic variable" : "a loop runs for long");

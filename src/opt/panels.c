@@ -5,7 +5,7 @@
 
 #include "opt/passes.h"
 
-enum { MAX_PANEL_LENGTH = 8192, MAX_PANELS = 12, MAX_DEPTH = 10 };
+enum { MAX_PANEL_LENGTH = 8192, MAX_PANELS = 12, MAX_DEPTH = 10, FEWEST_WALKED_ROWS = 32 };
 
 typedef enum {
     PART_VARIES,  /* from one run of the loop to the next */
@@ -20,6 +20,7 @@ typedef struct {
     Node *outer; /* the loop that repeats it; null if rows do */
     Part *parts; /* by the id of a node in the loop */
     Node *count, *assumption;
+    bool packs_columns; /* adjacent elements are packed too, since each step finds them in another row */
 } Panels;
 
 static bool depends_on_row(const Graph *graph, const Node *value, int depth) {
@@ -51,7 +52,12 @@ static Part include(const Panels *p, Part part, const Node *node, const Node *wh
         Part input = node_within(node->inputs[i], whole) ? PART_REPEATS : part_of(p, node->inputs[i]);
         part = input == PART_VARIES ? input : MAX(part, input);
     }
-    return part != PART_VARIES && fixed_load && is_scattered(p->graph, p->lanes, node) ? PART_PACKED : part;
+    if (part == PART_VARIES || !fixed_load)
+        return part;
+    bool walks_column = p->packs_columns && !p->outer && !lanes_uniform(p->lanes[node->id]) &&
+                        (varies_in(p->graph, node->inputs[0], p->counted.loop) ||
+                         !follows_counter(p->graph, node->inputs[1], p->counted.counter, p->counted.loop));
+    return walks_column || is_scattered(p->graph, p->lanes, node) ? PART_PACKED : part;
 }
 
 /* Returns whether there is anything to pack. */
@@ -173,7 +179,9 @@ static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
     Graph *graph = o->graph;
     Panels p = {.graph = graph, .lanes = analyze_uniformity(graph)};
     uint32_t analyzed = graph->node_count;
+    const Ranges *ranges = o->is_nest ? current_ranges(o) : NULL;
     tree_each (loop, graph->functions.items[0]) {
+        p.packs_columns = ranges && loop->op == OP_LOOP && ranges->trips[loop->id] >= (double)FEWEST_WALKED_ROWS;
         if (loop->op != OP_LOOP || map_get(tried, loop->id, 0) || !plan(&p, loop))
             continue;
         NodeVec frontier = find_frontier(&p);

@@ -23,7 +23,8 @@ typedef struct {
     int64_t *args;
     bool for_any_args; /* the analysis is not told them */
     Range items;
-    bool skips_items;           /* launches may leave out some of their range */
+    bool skips_items; /* launches may leave out some of their range */
+    bool is_nest;     /* of an offloaded method: its items are known to be independent, and it shares their marks */
     bool is_explicit, is_fused; /* as the job's flags */
     void (*dump)(void *context, const char *stage, const Graph *graph);
     void *dump_context;
@@ -43,6 +44,8 @@ bool analyze_accesses(Optimizer *o);
 bool simplify(Optimizer *o);
 bool flatten_branches(Optimizer *o);
 bool hoist_invariants(Optimizer *o);
+bool normalize_loops(Optimizer *o);
+bool promote_elements(Optimizer *o);
 bool relax_arithmetic(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
 bool split_rows(Optimizer *o);

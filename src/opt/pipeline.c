@@ -41,6 +41,9 @@ static const Pass pipeline[] = {
     {"localize", localize_scratch},
 };
 
+/* Offloaded methods go through these first (method/plan.c). */
+static const Pass for_methods[] = {{"induction", normalize_loops}, {"promote", promote_elements}};
+
 static bool interchange_and_tidy(Optimizer *o) {
     if (!interchange_loops(o))
         return false;
@@ -77,6 +80,9 @@ const Pass *pass_named(const char *name) {
         if (same_text(pass->name, name))
             return pass;
     }
+    for (const Pass *pass = for_methods; pass < for_methods + COUNT_OF(for_methods); pass++)
+        if (same_text(pass->name, name))
+            return pass;
     return NULL;
 }
 

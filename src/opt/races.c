@@ -171,7 +171,7 @@ static bool is_own(const Update *update, const UpdateVec *updates) {
 
 bool resolve_races(Optimizer *o) {
     Graph *graph = o->graph;
-    UpdateVec updates = find_updates(graph);
+    UpdateVec updates = o->is_nest ? (UpdateVec){0} : find_updates(graph);
     if (!updates.count)
         return false;
     vec_each (update, &updates)

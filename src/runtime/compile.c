@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "runtime/resident.h"
 
-enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3 };
+enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
 
 static const size_t compiler_memory_limit = (size_t)3 << 30;
 
@@ -20,7 +20,9 @@ typedef struct {
     Kernel *kernel;
     ClassSource *classes;
     Program program;
-    const Graph *checked;
+    Graph *checked;
+    Binding binding;
+    int64_t *args;
     const char *name; /* of its dumps */
     Text stages;
 } Compilation;
@@ -51,16 +53,16 @@ static const char *dump_name(Compilation *c) {
 static void optimize_for_job(Compilation *c) {
     Graph *graph = c->program.graph;
     /* The parser may have looked further than the kernel does, so this walks the objects as a launch will. */
-    Binding binding = {.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
+    c->binding = (Binding){.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
     c->job->reset(c->job);
-    if (!binding_walk(&binding))
+    if (!binding_walk(&c->binding))
         bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
-    int64_t *args = arena_array(&c->arena, int64_t, graph->args.count);
+    int64_t *args = c->args = arena_array(&c->arena, int64_t, graph->args.count);
     pthread_mutex_lock(&c->site->lock);
     uint32_t scratch_limit = c->site->needs.scratch_limit;
     pthread_mutex_unlock(&c->site->lock);
     vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&binding, arg);
+        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&c->binding, arg);
     Optimizer optimizer = {.graph = graph,
                            .machine = c->kernel->device->machine,
                            .args = args,
@@ -72,7 +74,7 @@ static void optimize_for_job(Compilation *c) {
                            .dump_context = c};
     if (dump_enabled())
         dump_stage(c, "parsing", graph);
-    optimize(&optimizer);
+    (c->site->method.name ? prepare_method : optimize)(&optimizer);
     shape_prune(c->program.shape, graph);
     c->checked = optimizer.checked;
 }
@@ -82,6 +84,40 @@ static const char *obstacle_in(const Graph *graph) {
     const Node *first = graph->functions.items[0]->first;
     const Reason *reason = first->op == OP_FAULT ? &graph->reasons.items[first->value] : NULL;
     return reason && reason->kind == REASON_OBSTACLE ? reason->text : NULL;
+}
+
+static Code *load_graph(Compilation *c, const Graph *graph) {
+    Device *device = c->kernel->device;
+    Listing listing =
+        device->translate(&c->arena, graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
+    c->readable = device->readable_form ? c->readable : listing;
+    return device->load(device, &c->arena, graph, listing);
+}
+
+/* Each kernel of a method has dumps of its own. */
+static Code *load_step(void *context, const Graph *graph) {
+    Compilation *c = context;
+    c->name = dump_name(c);
+    return load_graph(c, graph);
+}
+
+static PlanRequest request_plan(Compilation *c, Graph *graph) {
+    int64_t *args = arena_array(&c->arena, int64_t, graph->args.count);
+    vec_each (arg, &graph->args)
+        args[arg->node->value] = arg->kind == ARG_DIRTY_BIAS ? 0 : c->args[arg->node->value];
+    Ranges *ranges = ranges_new(&c->arena, graph);
+    ranges_analyze(ranges, args, job_items(c->job));
+    c->site->method_work = ranges->work;
+    return (PlanRequest){&c->arena,
+                         &c->kernel->arena,
+                         c->kernel->device,
+                         &c->program,
+                         graph,
+                         {&c->binding, args, ranges},
+                         options_relaxed(),
+                         dump_enabled() ? dump_stage : NULL,
+                         load_step,
+                         c};
 }
 
 static void keep(void *context) {
@@ -97,32 +133,45 @@ static void keep(void *context) {
     if (c->flags & JOB_EXPLICIT)
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
-    plans_prepare_trace(kernel);
+    if (!c->site->method.name) {
+        plans_prepare_trace(kernel);
+    } else if (!kernel->declined) {
+        PlanRequest request = request_plan(c, kernel->graph);
+        plan_compile(&request, &kernel->method);
+        report_sequential_loops(c->site->record, plan_notes(kernel->method));
+        kernel->declined = plan_declined(kernel->method);
+    }
 }
 
-static void generate_code(Compilation *c, Device *device) {
-    Listing listing =
-        device->translate(&c->arena, c->program.graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
-    c->readable = device->readable_form ? c->readable : listing;
-    c->kernel->code = device->load(device, &c->arena, c->program.graph, listing);
+/* `root` is null unless the site is a method. Returns whether that needs more of its arrays made by the host. */
+static bool build_graph(Compilation *c, const MethodRoot *root) {
+    const Device *device = c->kernel->device;
+    c->classes = c->job->classes(c->job, &c->arena);
+    c->classes->device = device->name;
+    c->job->reset(c->job);
+    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed(), root);
+    optimize_for_job(c);
+    if (!root || !uses_scratch(c->checked))
+        return false;
+    PlanRequest request = request_plan(c, c->checked);
+    return needs_shared_arrays(&request);
 }
 
 static void compile(void *context) {
     Compilation *c = context;
     Device *device = place_device(c->place);
     Status status;
-    bool suits = options_device() != PLACE_AUTO || !device->suits_auto || device->suits_auto(device, &status);
-    if (!suits || !device->open(device, &status))
+    if (!place_open(c->place, &status))
         bail_with(&c->arena, &status);
     if (!(c->kernel = malloc(sizeof *c->kernel)))
         bail(&c->arena, STATUS_NO_MEMORY, "out of native memory");
     *c->kernel = (Kernel){.references = 1, .device = device};
     c->name = dump_name(c);
-    c->classes = c->job->classes(c->job, &c->arena);
-    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed());
-    optimize_for_job(c);
-    if (!obstacle_in(c->program.graph))
-        generate_code(c, device);
+    MethodRoot root = c->site->method;
+    while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
+        root.shared_depth++;
+    if (!root.name && !obstacle_in(c->program.graph))
+        c->kernel->code = load_graph(c, c->program.graph);
     if (!arena_try(&c->kernel->arena, keep, c))
         bail_with(&c->arena, &c->kernel->arena.status);
 }
@@ -164,7 +213,7 @@ static void compile_and_add(Job *job, void *context) {
         pthread_mutex_lock(&site->lock);
         site->devices[c->place].compilations++;
         pthread_mutex_unlock(&site->lock);
-        if (c->kernel->code)
+        if (c->kernel->code || (c->kernel->method && !c->kernel->declined))
             log_line(site->record->source, "compiled for %s in %.3f ms", place_name(c->place),
                      (double)(clock_ns() - start) / MILLISECOND);
     } else {

@@ -45,11 +45,6 @@ static PinList arrays_of(const Layout *l, uint32_t group) {
                      shape->groups.items[source->group].region, NO_INDEX};
 }
 
-static Range reachable(const PinList *list, const Ranges *ranges) {
-    Range all = {0, (int64_t)list->count - 1};
-    return list->index_region == NO_INDEX ? all : range_intersection(all, ranges->footprints[list->index_region].read);
-}
-
 static bool worth_pinning(const Layout *l, uint32_t index, const Ranges *first_item, int64_t *pin_count) {
     const Image *image = l->image;
     const Region *region = image_region(image, index);
@@ -61,7 +56,7 @@ static bool worth_pinning(const Layout *l, uint32_t index, const Ranges *first_i
             continue;
         const BoundGroup *bound = &image->binding->groups.items[group];
         PinList list = arrays_of(l, group);
-        Range used = reachable(&list, first_item);
+        Range used = pin_list_reach(&list, first_item);
         int64_t typical_bytes = ((int64_t)bound->min_length + bound->max_length) << cell_shift(region->cell) >> 1;
         if (bound->members.count > FEW_ARRAYS && typical_bytes < SMALLEST_PINNED_ROW)
             return false;
@@ -95,7 +90,7 @@ static void choose_pinned(const Layout *l) {
 static RefVec arrays_to_copy(const Layout *l, uint32_t group) {
     RefVec members = l->image->binding->groups.items[group].members, chosen = {0};
     PinList list = arrays_of(l, group);
-    Range indices = reachable(&list, l->image->launch->ranges);
+    Range indices = pin_list_reach(&list, l->image->launch->ranges);
     if (!l->shared[group] && indices.low == 0 && indices.high + 1 == list.count && members.count > FEW_ARRAYS)
         return members;
     for (int64_t i = indices.low; i <= indices.high; i++) {

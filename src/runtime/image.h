@@ -66,6 +66,13 @@ static inline const Region *image_region(const Image *image, uint32_t index) {
     return &image->launch->graph->regions.items[index];
 }
 
+static inline bool image_writes_in_place(const Image *image) {
+    for (uint32_t i = 0; i < image->launch->graph->regions.count; i++)
+        if (image->segments[i].pinned && image_region(image, i)->written_shared)
+            return true;
+    return false;
+}
+
 static inline bool is_used(const Region *region) {
     return region->read || region->written;
 }

@@ -7,6 +7,7 @@
 
 #include "base/bitmap.h"
 #include "base/clock.h"
+#include "runtime/method_site.h"
 #include "runtime/resident.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
@@ -37,6 +38,7 @@ typedef struct {
     Binding binding;
     Launch launch;
     Image image;
+    PlanRun *method;
     bool fits, cuts_rows, launched, committed;
     const char *misfit, *obstacle;
 } Round;
@@ -94,6 +96,8 @@ static void bind(void *context) {
     ranges_analyze(ranges, args, job_items(job));
     r->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
     r->fits = ranges->proofs_hold && !r->cuts_rows;
+    if (r->fits && r->kernel->method)
+        r->fits = (r->method = plan_bind(&r->arena, r->kernel->method, &(PlanCall){&r->binding, args, ranges})) != NULL;
     r->misfit = "lengths or values are outside what was proven";
     r->launch = (Launch){.arena = &r->arena,
                          .heap = job->heap,
@@ -109,6 +113,8 @@ static void bind(void *context) {
 }
 
 static void end_round(Round *r) {
+    if (r->method)
+        plan_unbind(r->method);
     device_release(place_device(r->run->place), r->image.memory);
     kernel_release(r->kernel);
     arena_release(&r->arena);
@@ -195,11 +201,13 @@ static void execute(void *context) {
     if (image->guests.count && image->may_be_discarded)
         guests_back_up(image->residence, image);
     r->launched = true;
-    image->device->launch(image->device, r->kernel->code, &r->launch);
+    if (r->method)
+        method_launch(image, r->method);
+    else
+        image->device->launch(image->device, r->kernel->code, &r->launch);
     run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
-    for (uint32_t i = 0; i < r->launch.graph->regions.count; i++)
-        image->touched_heap |= image->segments[i].pinned && image_region(image, i)->written_shared;
+    image->touched_heap |= image_writes_in_place(image);
     lap(&clock);
     if (!r->launch.unfinished || !r->launch.graph->faults_late) {
         r->obstacle = image_commit(image);

@@ -18,6 +18,10 @@ typedef enum {
     LAUNCH_TOO_LARGE, /* for the device's memory */
 } LaunchOutcome;
 
+/* schedule.c: adds launches that took `ns` to the site's record and to the log. */
+void site_account(Site *site, Placement place, const Totals *totals, uint32_t items, double elements_per_item,
+                  int64_t ns);
+
 /* Runs the job's items [first, first + count). */
 LaunchOutcome launch_items(Site *site, Placement place, Job *job, Totals *totals, Status *why);
 void set_division_constants(Launch *launch);

@@ -30,6 +30,12 @@ Device *place_device(Placement place) {
     return devices[place]();
 }
 
+bool place_open(Placement place, Status *status) {
+    Device *device = place_device(place);
+    bool suits = options.device != PLACE_AUTO || !device->suits_auto || device->suits_auto(device, status);
+    return suits && device->open(device, status);
+}
+
 static bool is_word(const char *text, const char *word) {
     text += strspn(text, " \t");
     return strncasecmp(text, word, strlen(word)) == 0 &&

@@ -29,6 +29,8 @@ bool options_exclude(const char *class, const char *method);
 
 const char *place_name(Placement place);
 Device *place_device(Placement place);
+/* False if the device is not there, or is not one for `auto`. */
+bool place_open(Placement place, Status *status);
 
 bool log_enabled(void);
 /* One line about the site at `source`. */

@@ -45,8 +45,8 @@ static bool trace_edge(Kernel *kernel, const Edge *edge, int32_t *steps) {
     if (edge->kind == EDGE_ELEMENTS)
         return true;
     int64_t offset = edge->kind == EDGE_FIELD ? shape->fields.items[edge->field].offset : edge->field;
-    if (edge->kind == EDGE_STRING || !place->single || place->groups.count > 1 || offset < 0 ||
-        (edge->kind == EDGE_FIELD && !steps[edge->group]))
+    if (edge->kind == EDGE_STRING || edge->kind == EDGE_NEW || !place->single || place->groups.count > 1 ||
+        offset < 0 || (edge->kind == EDGE_FIELD && !steps[edge->group]))
         return false;
     uint32_t index = place->groups.count ? place->groups.items[0] : NO_INDEX;
     const Group *group = index != NO_INDEX ? &shape->groups.items[index] : NULL;

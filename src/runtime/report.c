@@ -44,6 +44,17 @@ void report_reason(const SiteRecord *record, Status *why) {
     pthread_mutex_unlock(&lock);
 }
 
+void report_sequential_loops(SiteRecord *record, const char *lines) {
+    for (const char *line = lines; *line; line = strchr(line, '\n') + 1)
+        log_line(record->source, "%.*s", (int)strcspn(line, "\n"), line);
+    if (!options_report() || !*lines)
+        return;
+    pthread_mutex_lock(&lock);
+    free(record->sequential);
+    record->sequential = strdup(lines);
+    pthread_mutex_unlock(&lock);
+}
+
 /* The JVM's names are in modified UTF-8, which splits a character beyond the basic plane into two surrogates. A
  * message may also have been cut in the middle of a character. */
 static json_t *json_from_jvm(const char *text) {
@@ -74,10 +85,16 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    return json_pack("{so so sI sI sI sI so}", "source", json_from_jvm(record->source), "runs", runs, "items",
+    json_t *sequential = record->sequential ? json_array() : NULL;
+    for (const char *line = record->sequential; line && *line; line = strchr(line, '\n') + 1) {
+        char text[sizeof record->declined];
+        snprintf(text, sizeof text, "%.*s", (int)strcspn(line, "\n"), line);
+        json_array_append_new(sequential, json_from_jvm(text));
+    }
+    return json_pack("{so so sI sI sI sI so so*}", "source", json_from_jvm(record->source), "runs", runs, "items",
                      (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "bytes_up",
                      (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "declined",
-                     *record->declined ? json_from_jvm(record->declined) : json_null());
+                     *record->declined ? json_from_jvm(record->declined) : json_null(), "sequential", sequential);
 }
 
 /* Kernels that only ever ran fused with others, or that could not be fused, leave empty records. */

@@ -46,13 +46,6 @@ static bool is_long(const Schedule *s) {
     return site_jvm_ns_per_element(s->site, s->job->elements) * s->elements_per_item * s->job->count > long_job_ns;
 }
 
-static bool is_compiling(const Schedule *s) {
-    pthread_mutex_lock(&s->site->lock);
-    bool compiling = s->site->devices[s->place].compiling;
-    pthread_mutex_unlock(&s->site->lock);
-    return compiling;
-}
-
 static void leave_residence(Schedule *s) {
     Job *job = s->job;
     if (!residence_release(job->residence, job->heap, RELEASE_MEMORY, NULL_REF)) {
@@ -104,7 +97,7 @@ static void run_on_device(Schedule *s) {
         } else if (outcome == LAUNCH_TOO_LARGE && piece / 2 >= smallest) {
             piece -= piece / 2;
         } else if (outcome == LAUNCH_AWAITS_KERNEL && s->place == PLACE_CPU && !waited && is_long(s)) {
-            while (!is_over(s) && is_compiling(s))
+            while (!is_over(s) && site_is_compiling(s->site, s->place))
                 run_slice(s, slice_ns, true);
             waited = true;
         } else {
@@ -117,19 +110,20 @@ static void run_on_device(Schedule *s) {
     }
 }
 
-static void account(const Schedule *s, int64_t ns) {
-    const Totals *t = &s->totals;
-    SiteRecord *record = s->site->record;
-    int64_t elements = (int64_t)(s->device_items * s->elements_per_item + 0.5);
+void site_account(Site *site, Placement place, const Totals *totals, uint32_t items, double elements_per_item,
+                  int64_t ns) {
+    const Totals *t = totals;
+    SiteRecord *record = site->record;
+    int64_t elements = (int64_t)(items * elements_per_item + 0.5);
     record->items += elements;
     record->bytes_up += t->bytes_up;
     record->bytes_down += t->bytes_down;
-    record->handed_back += (int64_t)((double)t->handed_back * s->elements_per_item);
+    record->handed_back += (int64_t)((double)t->handed_back * elements_per_item);
     double ms = MILLISECOND;
     log_line(
         record->source,
         "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; %ld bytes up, %ld down",
-        elements, place_name(s->place), (double)ns / ms, (double)t->marshal_ns / ms, (double)t->upload_ns / ms,
+        elements, place_name(place), (double)ns / ms, (double)t->marshal_ns / ms, (double)t->upload_ns / ms,
         (double)t->kernel_ns / ms, (double)t->download_ns / ms, t->bytes_up, t->bytes_down);
 }
 
@@ -149,7 +143,7 @@ JobOutcome site_run(Site *site, Placement place, Job *job) {
         run_on_device(&s);
     if (s.totals.on_device) {
         int64_t ns = clock_ns() - start;
-        account(&s, ns);
+        site_account(site, place, &s.totals, s.device_items, s.elements_per_item, ns);
         note_copies(&s, ns);
     }
     if (!s.totals.threw && job->count == count)

@@ -24,6 +24,8 @@ void kernel_release(Kernel *kernel) {
         return;
     if (kernel->code)
         kernel->device->unload(kernel->device, kernel->code);
+    if (kernel->method)
+        plan_release(kernel->method);
     arena_release(&kernel->arena);
     free(kernel);
 }
@@ -64,6 +66,13 @@ void site_refuse(Site *site, Placement place, const char *why) {
     pthread_mutex_unlock(&site->lock);
     if (why)
         report_decline(site->record, why);
+}
+
+bool site_is_compiling(Site *site, Placement place) {
+    pthread_mutex_lock(&site->lock);
+    bool compiling = site->devices[place].compiling;
+    pthread_mutex_unlock(&site->lock);
+    return compiling;
 }
 
 Kernel *site_kernel(Site *site, Placement place, uint32_t index) {

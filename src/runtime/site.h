@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "method/plan.h"
 #include "runtime/job.h"
 #include "runtime/options.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     atomic_uint references;
     Device *device;
     Code *code;
+    MethodPlan *method; /* in place of code */
     Graph *graph;
     Shape *shape;
     Listing readable; /* of an explicit kernel */
@@ -55,12 +57,15 @@ typedef struct SiteRecord {
     struct SiteRecord *next;
     atomic_long runs[PLACE_COUNT], items, handed_back, bytes_up, bytes_down;
     char declined[sizeof(((Status *)0)->message)]; /* guarded by the report's lock */
+    char *sequential; /* likewise: a line for each of a method's sequential loops, or null */
     char source[];
 } SiteRecord;
 
 typedef struct {
     SiteRecord *record;
     atomic_uint references;
+    MethodRoot method;            /* it has no name unless the site is an offloaded method */
+    _Atomic double method_work;   /* of the call that was last compiled for, as in Ranges */
     atomic_uint copying_launches; /* that brought their arrays home */
     atomic_uint lone_stays;       /* in a row, that had no second launch */
     pthread_mutex_t lock;         /* guards all below; never held across a call that may block */
@@ -84,6 +89,7 @@ void site_prefer(Site *site, Placement place, Kernel *kernel);
 void site_retire(Site *site, Placement place, Kernel *kernel);
 /* Whether it stayed off the device because of its code, and why. */
 bool site_is_uncompilable(Site *site, Placement place, Status *why);
+bool site_is_compiling(Site *site, Placement place);
 void kernel_release(Kernel *kernel);
 /* Whether a class that it was compiled from has been redefined. */
 bool kernel_is_outdated(const Kernel *kernel, Job *job);
@@ -122,4 +128,5 @@ SiteRecord *report_add(const char *source);
 void report_forget(SiteRecord *record);
 void report_decline(SiteRecord *record, const char *why);
 void report_reason(const SiteRecord *record, Status *why);
+void report_sequential_loops(SiteRecord *record, const char *lines);
 void report_write(void);

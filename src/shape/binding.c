@@ -1,5 +1,7 @@
 #include "shape/binding.h"
 
+#include "shape/recipe.h"
+
 #include <stdatomic.h>
 
 /* Past these, marshalling could not pay, and types are too mixed to dispatch on. */
@@ -246,6 +248,8 @@ static void follow_root(Binding *b, const Edge *edge) {
         b->heap->job(b->heap, &root, headers);
     else if (edge->kind == EDGE_MIRROR)
         b->heap->mirror(b->heap, (int32_t)edge->field, &root, headers);
+    else if (edge->kind == EDGE_NEW)
+        recipe_follow(b, edge, &root, headers);
     else
         b->heap->string(b->heap, edge->string, &root, headers);
     binding_check_heap(b);
@@ -272,9 +276,10 @@ bool binding_walk(Binding *b) {
     vec_reserve(b->arena, &b->groups, b->shape->groups.count);
     vec_reserve(b->arena, &b->targets, b->shape->fields.count);
     vec_reserve(b->arena, &b->followed, b->shape->edges.count);
-    /* Single places first: they are cheap, and they tell a site's kernels apart. */
+    /* Single places first: they are cheap, and they tell a site's kernels apart. A new array's length may need the
+     * others. */
     for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
-        if (b->shape->places.items[b->shape->edges.items[i].place].single)
+        if (b->shape->places.items[b->shape->edges.items[i].place].single && b->shape->edges.items[i].kind != EDGE_NEW)
             follow_edge(b, i);
     for (bool progress = true; progress;) {
         progress = false;

@@ -65,6 +65,9 @@ struct Heap {
     void (*job)(Heap *heap, Ref *to, ObjectHeader *headers);
     void (*mirror)(Heap *heap, int32_t class_id, Ref *to, ObjectHeader *headers);
     void (*string)(Heap *heap, const char *utf8, Ref *to, ObjectHeader *headers);
+    /* A new array of the class. */
+    void (*make)(Heap *heap, int32_t class_id, const int32_t *lengths, uint32_t dimensions, Ref *to,
+                 ObjectHeader *headers);
     void (*follow)(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
                    ObjectHeader *headers);
     /* Lists the elements of each array in turn. */

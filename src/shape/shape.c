@@ -1,5 +1,7 @@
 #include "shape/shape.h"
 
+#include "shape/recipe.h"
+
 Shape *shape_copy(Arena *arena, const Shape *shape) {
     Shape *copy = arena_copy(arena, shape, sizeof *shape);
     vec_detach(arena, &copy->fields);
@@ -10,9 +12,12 @@ Shape *shape_copy(Arena *arena, const Shape *shape) {
         vec_detach(arena, &group->columns);
     vec_each (place, &copy->places)
         vec_detach(arena, &place->groups);
-    vec_each (edge, &copy->edges)
+    vec_each (edge, &copy->edges) {
         if (edge->string)
             edge->string = arena_string(arena, edge->string, strlen(edge->string));
+        if (edge->recipe)
+            edge->recipe = recipe_copy(arena, edge->recipe);
+    }
     return copy;
 }
 

@@ -39,15 +39,16 @@ typedef struct {
     IndexVec groups;
 } Place;
 
-typedef enum { EDGE_JOB, EDGE_MIRROR, EDGE_STRING, EDGE_FIELD, EDGE_ELEMENTS } EdgeKind;
+typedef enum { EDGE_JOB, EDGE_MIRROR, EDGE_STRING, EDGE_NEW, EDGE_FIELD, EDGE_ELEMENTS } EdgeKind;
 
 typedef struct {
     EdgeKind kind;
     uint32_t group; /* where a field or the elements belong */
-    uint32_t field; /* or the class id of a mirror, which holds that class's statics */
+    uint32_t field; /* or the class id of a mirror, which holds that class's statics, or of a new array */
     const char *string;
     uint32_t place;
-    bool skipped; /* the kernel does not depend on it */
+    bool skipped;                /* the kernel does not depend on it */
+    const struct Recipe *recipe; /* of a new array */
 } Edge;
 
 typedef struct {

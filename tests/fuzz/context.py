@@ -83,21 +83,9 @@ class Method:
     repeats: int  # how often an item can afford to call it
 
 
-class Context:
+class Dice:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
-        self.features = {name for name, share in FEATURES.items() if self.chance(share)}
-        self.types = ["int"] * 4 + [t for t in ("long", "float", "double") if self.has(t)] * 2
-        self.types += ["byte", "short", "char", "boolean"] * self.has("narrow")
-        self.declarations: list[Declaration] = []
-        self.methods: list[Method] = []
-        self.budget = 0  # statements left
-        self._statics: set[str] = set()
-        self._by_purpose: dict[str, list[str]] = {}
-        self._names = 0
-
-    def has(self, feature: str) -> bool:
-        return feature in self.features
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -113,6 +101,23 @@ class Context:
 
     def between(self, low: int, high: int) -> int:
         return self.random.randint(low, high)
+
+
+class Context(Dice):
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.features = {name for name, share in FEATURES.items() if self.chance(share)}
+        self.types = ["int"] * 4 + [t for t in ("long", "float", "double") if self.has(t)] * 2
+        self.types += ["byte", "short", "char", "boolean"] * self.has("narrow")
+        self.declarations: list[Declaration] = []
+        self.methods: list[Method] = []
+        self.budget = 0  # statements left
+        self._statics: set[str] = set()
+        self._by_purpose: dict[str, list[str]] = {}
+        self._names = 0
+
+    def has(self, feature: str) -> bool:
+        return feature in self.features
 
     def any_type(self) -> str:
         return self.pick(self.types)

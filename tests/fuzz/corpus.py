@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from jvm import Jvm, Outcome, SetupError, compile_sources
-from program import Program, class_name, generate
+from program import generate
+from tree import Program, class_name
 
 
 @dataclass(frozen=True)

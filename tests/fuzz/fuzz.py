@@ -16,10 +16,10 @@ from typing import TypeVar
 
 import corpus
 from jvm import QUICK, Jvm, Outcome, SetupError
-from program import class_name, generate
+from program import FIRST_NEST, generate
 from shrink import Shrinker
 from summary import Summary
-from tree import Edits
+from tree import Edits, class_name
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--jar", type=Path, help="the agent")
     add("--device", default="cpu", help="the value of bromo.device (default: cpu)")
     add("--seed", type=int, default=0, help="the first program's seed; the others follow it (default: 0)")
+    add("--nests", action="store_true", help=f"offload loop nests instead of streams: adds {FIRST_NEST} to the seeds")
     add("--count", type=int, default=200, help="how many programs (default: 200)")
     add("--java", default="java", help="the launcher; a javac beside it is preferred")
     add("--jobs", type=int, default=1, help="batches at once (default: 1)")
@@ -51,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if options.seed < 0 or min(options.count, options.jobs, options.batch, options.timeout) <= 0:
         parser.error("--seed must not be negative; --count, --jobs, --batch and --timeout must be positive")
+    options.seed = options.seed % FIRST_NEST + FIRST_NEST if options.nests else options.seed
     if options.jar and not options.prepare and not options.jar.is_file():
         parser.error(f"{options.jar} does not exist")
     if not options.show and not shutil.which(options.java):

@@ -12,7 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from program import SUPPORT
+from program import FIRST_NEST
+from tree import SUPPORT
 
 # These JVMs are short-lived, so the optimising compiler would cost more than it saves.
 QUICK = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
@@ -93,8 +94,10 @@ class Jvm:
         """The programs that finished, and how the JVM died, if it did."""
         with tempfile.TemporaryDirectory() as folder:
             out, err, report = (Path(folder, name) for name in ("out", "err", "report.json"))
+            methods = ",".join(f"{name}::run" for name in names if int(name[1:].partition("_")[0]) >= FIRST_NEST)
             command = [self.java, f"-XX:ErrorFile={self.crash_logs}/hs_err_%p.log", "-XX:-CreateCoredumpOnCrash",
-                       *self.flags, f"-Dbromo.report={report}", "-cp", str(classes), "Batch", *names]
+                       *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes), "Batch",
+                       *names]
             with out.open("w") as stdout, err.open("w") as stderr:
                 process = subprocess.Popen(command, stdout=stdout, stderr=stderr, start_new_session=True)
             death = self._wait(process, out, deadline)

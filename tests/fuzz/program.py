@@ -1,22 +1,22 @@
 """One whole program, determined by its seed: its data, its stream, and the rounds in which it runs."""
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from context import MAX_WIDTH, Context, Declaration, Reach, Scope, Variable
+from nests import generate_nests
 from pipelines import Pipeline
 from statements import ITEM
-from tree import Edits, Node, block, lay_out, statement, text
+from tree import Edits, Node, Program, block, statement, text
 
-SUPPORT = Path(__file__).resolve().parent / "support"
+# Seeds from here on give sequential methods instead of streams.
+FIRST_NEST = 1_000_000_000
 IMPORTS = "".join(f"import java.util.{p}*;\n" for p in ("", "concurrent.atomic.", "function.", "stream."))
 
 
 @dataclass(frozen=True)
-class Program:
-    seed: int
-    faults: bool  # an item may throw, whether or not it also catches
-    throws: bool  # the exception may leave the stream
+class StreamProgram(Program):
+    SUPPORT_CLASSES = ("Model", "Inputs", "Round", "Digest")
+
     width: str
     declarations: list[Declaration]
     stream: Node
@@ -43,20 +43,6 @@ class Program:
                 + f"public static void main(String[] args) {{\n{name} program = new {name}();\n"
                 + f"{text(self.rounds, edits)}}}\n}}\n")
 
-    def source(self, name: str, edits: Edits) -> str:
-        return lay_out(self.marked(name, edits))
-
-    def stand_alone(self, edits: Edits) -> str:
-        """The program with the support classes after it, in one file."""
-        files = [self.source(class_name(self.seed), edits)]
-        files += [(SUPPORT / f"{name}.java").read_text() for name in ("Model", "Inputs", "Round", "Digest")]
-        imports = re.compile(r"^import .*\n", re.MULTILINE)
-        return "".join(sorted(set(imports.findall("".join(files)))) + [imports.sub("", file) for file in files])
-
-
-def class_name(seed: int) -> str:
-    return f"P{seed}"
-
 
 def _names(java: str) -> set[str]:
     return set(re.findall(r"\b[dm]\d+\b", java))
@@ -77,6 +63,8 @@ def _round(c: Context, width: int, faults: bool, starts_at_zero: bool) -> Node:
 
 
 def generate(seed: int) -> Program:
+    if seed >= FIRST_NEST:
+        return generate_nests(seed)
     c = Context(seed)
     mode = c.weighted({"plain": 82, "throws": 14, "catches": 4})
     if mode == "catches":
@@ -91,5 +79,5 @@ def generate(seed: int) -> Program:
     rounds = [_round(c, fixed or _width(c), mode != "plain", pipeline.starts_at_zero)
               for _ in range(c.one_of(1, 2, 2, 2, 3, 3, 3))]
     faults = any("t.bad" in text(d.setup, {}) for d in c.declarations)
-    return Program(seed, faults, mode == "throws", f"final int w = {fixed}" if fixed else "int w = t.w",
-                   c.declarations, stream, block(rounds))
+    return StreamProgram(seed, faults, mode == "throws", f"final int w = {fixed}" if fixed else "int w = t.w",
+                         c.declarations, stream, block(rounds))

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from corpus import is_sound
 from jvm import Jvm, compile_sources
-from program import Program, class_name
-from tree import BLOCK, FIXED, STATEMENT, Edits, Node, declares_its_locals, node, text, walk
+from tree import BLOCK, FIXED, STATEMENT, Edits, Node, Program, class_name, declares_its_locals, node, text, walk
 
 CANDIDATES = 80
 SIMPLEST = {"int": "1", "long": "1L", "float": "1f", "double": "1d", "byte": "((byte) 1)", "short": "((short) 1)",

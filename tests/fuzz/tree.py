@@ -6,9 +6,13 @@ node. So dropping a statement, or replacing an expression with another of its ki
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
 
+SUPPORT = Path(__file__).resolve().parent / "support"
 STATEMENT = "statement"  # may be dropped
 BLOCK = "block"  # may stand in for the statement that holds it
 FIXED = "fixed"  # only its children may change
@@ -69,3 +73,34 @@ def lay_out(marked: str) -> str:
         lines.append("    " * depth + line if line else "")
         depth += line.endswith("{")
     return "\n".join(lines) + "\n"
+
+
+@dataclass(frozen=True)
+class Program(ABC):
+    SUPPORT_CLASSES: ClassVar[tuple[str, ...]]
+
+    seed: int
+    faults: bool  # an item may throw, whether or not it also catches
+    throws: bool  # the exception may leave the stream or the method
+
+    @abstractmethod
+    def roots(self, edits: Edits) -> list[Node]:
+        """All that can be shrunk."""
+
+    @abstractmethod
+    def marked(self, name: str, edits: Edits) -> str:
+        """The source, with its locals' declarations marked."""
+
+    def source(self, name: str, edits: Edits) -> str:
+        return lay_out(self.marked(name, edits))
+
+    def stand_alone(self, edits: Edits) -> str:
+        """The program with the support classes after it, in one file."""
+        files = [self.source(class_name(self.seed), edits)]
+        files += [(SUPPORT / f"{name}.java").read_text() for name in self.SUPPORT_CLASSES]
+        imports = re.compile(r"^import .*\n", re.MULTILINE)
+        return "".join(sorted(set(imports.findall("".join(files)))) + [imports.sub("", file) for file in files])
+
+
+def class_name(seed: int) -> str:
+    return f"P{seed}"

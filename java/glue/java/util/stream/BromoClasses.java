@@ -92,6 +92,7 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
                 return -1;
             }
             total += UNSAFE.getIntVolatile(type, REDEFINITIONS);
+            total += BromoMethod.producerGeneration;
         }
         return total;
     }

@@ -37,6 +37,10 @@ final class BromoHeap extends BromoTable {
         return addRoot(BromoClasses.classOf(classId), to, headers);
     }
 
+    int addNewArray(int classId, long lengths, int dimensions, long to, long headers) {
+        return addRoot(BromoCall.newArray(BromoClasses.classOf(classId), lengths, dimensions), to, headers);
+    }
+
     int addString(String text, long to, long headers) {
         return addRoot(text.intern(), to, headers);
     }

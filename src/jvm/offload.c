@@ -1,0 +1,270 @@
+/* Finds the chosen methods as their classes load, and wraps them so that BromoBridge sees each call. */
+#include "jvm/offload.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "classfile/bytecode.h"
+#include "jvm/wraps.h"
+#include "runtime/offload_names.h"
+#include "runtime/site.h"
+
+enum { ACC_SYNTHETIC = 0x1000 };
+
+static const char annotation[] = "Ldev/bromo/Offload;";
+
+/* `names` never changes once classes are watched; the lock guards the rest. */
+static struct {
+    pthread_mutex_t lock;
+    Arena arena;
+    OffloadNameVec names;
+    bool *found_class; /* by name */
+    Choice *choices;
+} chosen = {PTHREAD_MUTEX_INITIALIZER};
+
+/* It is the user's mistake, so it is printed whether or not there is a log. */
+static void complain(const char *source, const char *why) {
+    fprintf(stderr, "bromo: %s\n", why);
+    SiteRecord *record = report_add(source);
+    if (record) {
+        report_decline(record, why);
+        report_forget(record);
+    }
+}
+
+static char *with_dots(Arena *arena, const char *start, size_t length) {
+    char *name = arena_string(arena, start, length);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return name;
+}
+
+bool offload_may_concern(const char *name, const uint8_t *bytes, size_t size) {
+    vec_each (entry, &chosen.names)
+        if (name && offload_name_method(entry, name))
+            return true;
+    return bytes && memmem(bytes, size, annotation, sizeof annotation - 1);
+}
+
+static bool has_loop(Arena *arena, const MethodBody *method) {
+    for (Instruction it = {0}; it.next < method->code_length;) {
+        it = bytecode_decode(arena, method->code, method->code_length, it.next);
+        if ((bytecode_is_conditional(it.opcode) || it.opcode == BC_GOTO) && (uint32_t)it.operand <= it.pc)
+            return true;
+    }
+    return false;
+}
+
+/* A method with no loop of its own gains nothing over the methods that it calls, so `*` leaves it out. */
+static bool is_named(Arena *arena, const char *wanted, const MethodBody *method) {
+    if (*method->name == '<' || (method->modifiers & ACC_SYNTHETIC))
+        return false;
+    return same_text(wanted, "*") ? has_loop(arena, method) : same_text(wanted, method->name);
+}
+
+typedef struct {
+    JNIEnv *env;
+    jobject loader;
+    ClassFile *file;
+    Choice wanted;
+} Patcher;
+
+static const char *kept(const char *text) {
+    return arena_string(&chosen.arena, text, strlen(text));
+}
+
+/* A retransformed class keeps its ids, and so its sites. */
+static void find_or_add_choice(void *context) {
+    Patcher *p = context;
+    Choice *wanted = &p->wanted, *choice = chosen.choices;
+    while (choice && !(same_text(choice->class, wanted->class) && same_text(choice->name, wanted->name) &&
+                       same_text(choice->descriptor, wanted->descriptor) && !choice->loader == !p->loader &&
+                       (*p->env)->IsSameObject(p->env, choice->loader, p->loader)))
+        choice = choice->next;
+    if (!choice) {
+        choice = arena_new(&chosen.arena, Choice);
+        *choice = (Choice){chosen.choices,
+                           chosen.choices ? chosen.choices->id + 1 : 0,
+                           NULL,
+                           kept(wanted->class),
+                           kept(wanted->name),
+                           kept(wanted->descriptor),
+                           kept(wanted->source)};
+        choice->loader = p->loader ? (*p->env)->NewWeakGlobalRef(p->env, p->loader) : NULL;
+        chosen.choices = choice;
+    }
+    wanted->id = choice->id;
+}
+
+static void wrap_choice(void *context) {
+    Patcher *p = context;
+    const Choice *wanted = &p->wanted;
+    pthread_mutex_lock(&chosen.lock);
+    bool added = arena_try(&chosen.arena, find_or_add_choice, p);
+    pthread_mutex_unlock(&chosen.lock);
+    if (!added)
+        bail(p->file->pool.arena, STATUS_NO_MEMORY, "out of native memory");
+    *p->file = class_file_wrap(p->file, &(Wrap){wanted->name, wanted->descriptor, HOOKS_PREFIX, "enter", "leave",
+                                                wanted->id, .diverts = true});
+}
+
+static void check_name(const ClassFile *file, const OffloadName *entry, const char *wanted, const char *class) {
+    Arena *arena = file->pool.arena;
+    Nearest nearest = {arena, wanted};
+    vec_each (method, &file->methods) {
+        if (is_named(arena, wanted, method))
+            return;
+        if (is_named(arena, method->name, method))
+            nearest_offer(&nearest, method->name, arena_format(arena, "%s::%s", class, method->name));
+    }
+    complain(entry->typed, arena_format(arena, "bromo.offload has %s, but %s declares no %s%s", entry->typed, class,
+                                        same_text(wanted, "*") ? "method with a loop" : "such method with a body",
+                                        nearest_text(&nearest)));
+}
+
+/* The hooks themselves run on the rest of java.base. */
+static bool is_foundation(const char *class) {
+    static const char *const prefixes[] = {"java.lang.", "java.util.",    "java.io.",
+                                           "java.nio.",  "jdk.internal.", "sun."};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (starts_with(class, prefixes[i]))
+            return !same_text(class, "java.lang.Math") && !same_text(class, "java.lang.StrictMath");
+    return false;
+}
+
+static void check_names(const ClassFile *file, const char *class) {
+    for (uint32_t i = 0; i < chosen.names.count; i++) {
+        const OffloadName *entry = &chosen.names.items[i];
+        const char *wanted = offload_name_method(entry, class);
+        if (!wanted || __atomic_exchange_n(&chosen.found_class[i], true, __ATOMIC_RELAXED))
+            continue;
+        if (is_foundation(class))
+            complain(entry->typed, arena_format(file->pool.arena, "bromo.offload has %s, but Bromo itself runs on %s",
+                                                entry->typed, class));
+        else
+            check_name(file, entry, wanted, class);
+    }
+}
+
+void offload_patch(JNIEnv *env, jobject loader, ClassFile *file) {
+    const ClassFile original = *file;
+    Arena *arena = file->pool.arena;
+    const char *name = class_file_name(file), *class = with_dots(arena, name, strlen(name));
+    check_names(file, class);
+    vec_each (method, &original.methods) {
+        bool is_chosen = method_has_annotation(&original, method, annotation) && is_named(arena, method->name, method);
+        vec_each (entry, &chosen.names)
+            is_chosen |=
+                offload_name_method(entry, class) && is_named(arena, offload_name_method(entry, class), method);
+        if (!is_chosen || is_foundation(class))
+            continue;
+        Patcher p = {env, loader, file, {.class = class, .name = method->name, .descriptor = method->descriptor}};
+        p.wanted.source = arena_format(arena, "%s:%u", original.source_file ? original.source_file : class,
+                                       method_first_line(&original, method));
+        if (!arena_try(arena, wrap_choice, &p))
+            complain(p.wanted.source,
+                     arena_format(arena, "%s::%s cannot be offloaded: %s", class, method->name, arena->status.message));
+    }
+}
+
+const Choice *offload_choice(int32_t id) {
+    pthread_mutex_lock(&chosen.lock);
+    const Choice *choice = chosen.choices;
+    pthread_mutex_unlock(&chosen.lock);
+    while (choice && choice->id != id)
+        choice = choice->next;
+    return choice;
+}
+
+typedef struct {
+    JNIEnv *env;
+    Arena arena;
+    void (*visit)(JNIEnv *env, jclass class, const char *name, bool is_jdk, void *context);
+    void *context;
+} ClassWalk;
+
+static void walk_loaded_classes(void *context) {
+    ClassWalk *walk = context;
+    jvmtiEnv *jvmti = java.jvmti;
+    jint count = 0;
+    jclass *classes = NULL;
+    if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes))
+        return;
+    for (jint i = 0; i < count; i++) {
+        char *signature, name[1024];
+        jobject loader = NULL;
+        if ((*jvmti)->GetClassSignature(jvmti, classes[i], &signature, NULL))
+            continue;
+        bool is_ordinary = *signature == 'L' && !strchr(signature, '.');
+        snprintf(name, sizeof name, "%.*s", (int)strlen(signature) - 2, signature + 1);
+        (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+        if (is_ordinary && !(*jvmti)->GetClassLoader(jvmti, classes[i], &loader))
+            walk->visit(walk->env, classes[i], name, !loader, walk->context);
+        (*walk->env)->DeleteLocalRef(walk->env, loader);
+        (*walk->env)->DeleteLocalRef(walk->env, classes[i]);
+    }
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
+}
+
+static void patch_if_concerned(JNIEnv *env, jclass class, const char *name, bool is_jdk, void *context) {
+    (void)context;
+    jvmtiEnv *jvmti = java.jvmti;
+    jint count, size = 0;
+    unsigned char *pool = NULL;
+    if (!is_jdk && !starts_with(name, "dev/bromo/"))
+        (*jvmti)->GetConstantPool(jvmti, class, &count, &size, &pool);
+    jvmtiError error =
+        offload_may_concern(name, pool, (size_t)size) ? (*jvmti)->RetransformClasses(jvmti, 1, &class) : 0;
+    caught(env);
+    (*jvmti)->Deallocate(jvmti, pool);
+    if (error)
+        fprintf(stderr, "bromo: the JVM refuses to change %s (JVMTI error %d)\n", name, error);
+}
+
+static void parse_list(void *context) {
+    OffloadNameVec names = offload_names_parse(&chosen.arena, context);
+    chosen.found_class = arena_array(&chosen.arena, bool, names.count);
+    chosen.names = names;
+}
+
+const char *offload_choose(JNIEnv *env, const char *list) {
+    if (!arena_try(&chosen.arena, parse_list, (void *)list))
+        return chosen.arena.status.message;
+    watch_class_files(true);
+    walk_loaded_classes(&(ClassWalk){env, .visit = patch_if_concerned});
+    return NULL;
+}
+
+typedef struct {
+    const OffloadName *entry;
+    Nearest nearest;
+} Search;
+
+static void offer_class(JNIEnv *env, jclass class, const char *name, bool is_jdk, void *context) {
+    (void)env, (void)class;
+    Search *search = context;
+    Arena *arena = search->nearest.arena;
+    if (!is_jdk && !starts_with(name, "dev/bromo/"))
+        nearest_offer(&search->nearest, name,
+                      arena_format(arena, "%s::%s", with_dots(arena, name, strlen(name)), search->entry->method));
+}
+
+static void report_missing_classes(void *context) {
+    ClassWalk *walk = context;
+    for (uint32_t i = 0; i < chosen.names.count; i++) {
+        const OffloadName *entry = &chosen.names.items[i];
+        if (chosen.found_class[i])
+            continue;
+        Search search = {entry, {&walk->arena, entry->class}};
+        walk->context = &search;
+        walk_loaded_classes(walk);
+        complain(entry->typed, arena_format(&walk->arena, "bromo.offload has %s, but no class %s was loaded%s",
+                                            entry->typed, entry->class, nearest_text(&search.nearest)));
+    }
+}
+
+void offload_finish(JNIEnv *env) {
+    ClassWalk walk = {env, .visit = offer_class};
+    arena_try(&walk.arena, report_missing_classes, &walk);
+    arena_release(&walk.arena);
+}

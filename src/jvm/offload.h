@@ -1,0 +1,31 @@
+/* Sequential methods that bromo.offload or @Offload chooses. */
+#pragma once
+
+#include "classfile/wrap.h"
+#include "jvm/jvm.h"
+
+/* A chosen method of one class loader's class. It lasts for the life of the process. */
+typedef struct Choice {
+    struct Choice *next;
+    int32_t id;
+    jweak loader;
+    const char *class, *name, *descriptor; /* the class with dots */
+    const char *source;
+} Choice;
+
+/* offload.c. Gives what is wrong with the list, or null; then patches the classes that are loaded already. */
+const char *offload_choose(JNIEnv *env, const char *list);
+/* Whether the class could have a chosen method. It is quick, since every class is asked. */
+bool offload_may_concern(const char *name, const uint8_t *bytes, size_t size);
+/* Wraps the chosen methods of a class file, in its arena. */
+void offload_patch(JNIEnv *env, jobject loader, ClassFile *file);
+const Choice *offload_choice(int32_t id);
+/* Reports the names that matched no class. */
+void offload_finish(JNIEnv *env);
+
+/* offload_calls.c: registers BromoMethod's natives and starts it. */
+void offload_start(JNIEnv *env);
+/* As ClassSource.ask_user. `*replacement` is a reflected method. */
+const char *ask_user_producers(JNIEnv *env, Arena *arena, jclass class, const Method *method, const char *device,
+                               jobject *replacement);
+bool has_user_producers(void);

@@ -1,0 +1,112 @@
+/* How a method's graph is cut into pieces, each of which becomes a kernel. The host runs what is left: the control
+ * flow around them, and the arithmetic that it needs. Cutting only reads the graph, and depends only on it and on one
+ * launch's arguments, so a later launch checks its kernels by cutting again. */
+#pragma once
+
+#include "opt/dependence.h"
+#include "opt/passes.h"
+
+enum { MAX_DIMENSIONS = 4 };
+
+/* A value that a loop carries, whose terms may be combined in any order. */
+typedef struct {
+    Node *out;
+    Op op;        /* add, mul, and, or, xor, min or max */
+    bool picks;   /* it is `if (x > best) best = x`, where the first of equals wins */
+    bool follows; /* it is set along with the reduction before it, which picks */
+} Reduction;
+
+typedef Vec(Reduction) ReductionVec;
+
+/* A loop whose iterations become items. */
+typedef struct {
+    const CountedLoop *counted;
+    Range box;   /* holds the counter in every run of the loop */
+    bool masked; /* some runs take only part of the box */
+} Dimension;
+
+typedef struct {
+    /* Either neighbours in one body, which run in order as one item; or twice the same counted loop, of which this
+     * piece is the part that `kept` (by node id) marks. */
+    Node *first, *last;
+    bool *kept;
+    NodeVec statements;
+    NodeVec results; /* the loop's outs whose last values it gives */
+    ReductionVec reductions;
+    Dimension dimensions[MAX_DIMENSIONS]; /* the last is the one that adjacent items differ in */
+    uint32_t dimension_count;
+    NodeVec additions; /* stores that must become atomic additions */
+    NodeVec exclusive; /* stores whose element no other address reaches in the loop that they stay in */
+    PairVec apart;     /* values that must differ */
+} Piece;
+
+typedef Vec(Piece) PieceList;
+
+typedef struct {
+    Arena *arena;
+    const Graph *graph;
+    Dependences *dependences;
+    Machine machine;
+    bool relaxed;
+    /* The cutter's own. */
+    uint32_t *uses; /* by node id */
+    Map answers;
+} Cutter;
+
+/* cut.c: the pieces, in the order of the text. */
+PieceList cut_method(Cutter *cutter);
+/* Equal for cuts that give the same kernels. */
+uint64_t pieces_signature(const PieceList *pieces);
+/* Whether an array in one lane's scratch memory would have to last from one piece to another. */
+bool pieces_share_scratch(const Graph *graph, const PieceList *pieces);
+
+/* distribute.c: parts that do, one after another, what the loop does. Empty if it cannot be taken apart. */
+PieceList distribute_loop(Cutter *cutter, const CountedLoop *counted);
+
+/* dimensions.c: fills in the dimensions and additions of a part, whose loops must hold all of `places`. `carried`
+ * (by node id) marks what its reductions flow through. */
+void choose_dimensions(Cutter *cutter, Piece *part, const NodeVec *places, const bool *carried);
+void find_exclusive_stores(Cutter *cutter, Piece *part);
+NodeVec kept_accesses(const Cutter *cutter, const Node *loop, const bool *kept);
+
+/* reductions.c: whether `out` is a reduction. If so, adds it and any that follow it, lists the nodes that update it,
+ * and marks in `carried` the values that depend on it. */
+bool match_reduction(const Cutter *cutter, const CountedLoop *counted, Node *out, ReductionVec *reductions,
+                     NodeVec *updates, bool *carried);
+/* Combines the bits of two partial results. */
+int64_t reduction_combine(const Reduction *reduction, int64_t x, int64_t y);
+/* Of a reduction that picks: -1, 0 or 1 as `x` is worse than, as good as or better than `y`. */
+int reduction_compare(const Reduction *reduction, int64_t x, int64_t y);
+
+static inline const Dimension *piece_dimension(const Piece *piece, const Node *loop) {
+    for (const Dimension *it = piece->dimensions; it < piece->dimensions + piece->dimension_count; it++)
+        if (it->counted->loop == loop)
+            return it;
+    return NULL;
+}
+
+static inline int64_t range_size(Range range) {
+    return range.high - range.low + 1;
+}
+
+static inline bool nodes_include(const NodeVec *nodes, const Node *node) {
+    vec_each (each, nodes)
+        if (*each == node)
+            return true;
+    return false;
+}
+
+/* It must run even if nothing uses it, since it may find that the method throws. */
+static inline bool is_check(const Node *node) {
+    return node->op == OP_CALL || (node_has(node, FAULTS) && !(node->flags & NODE_PROVEN));
+}
+
+static inline bool is_scratch_access(const Graph *graph, const Node *node) {
+    return node_has(node, READS | WRITES) && node_region(graph, node)->kind == REGION_SCRATCH;
+}
+
+/* It gives the same value whenever it is computed, so the host and each kernel compute it when they need it. */
+static inline bool is_recomputable(const Graph *graph, const Node *node) {
+    return node->op == OP_LOAD ? !node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER
+                               : node_has(node, PURE) && node->op != OP_NATIVE;
+}

@@ -1,0 +1,169 @@
+/* Compiles a method's graph into a plan. */
+#include "method/steps.h"
+
+enum { MAX_ROUNDS = 8, MAX_STEPS = 200 };
+
+static void tidy(Optimizer *o) {
+    pass_run(o, pass_named("cleanup"));
+    pass_run(o, pass_named("prove"));
+}
+
+static bool run_and_tidy(Optimizer *o, bool (*pass)(Optimizer *o)) {
+    bool changed = pass(o);
+    if (changed)
+        tidy(o);
+    return changed;
+}
+
+void prepare_method(Optimizer *o) {
+    Graph *graph = o->graph;
+    o->is_nest = true;
+    tidy(o);
+    /* A loop that is shown to run lets more out of the loops around it. */
+    tidy(o);
+    for (int round = 0; round < MAX_ROUNDS && (run_and_tidy(o, normalize_loops) || run_and_tidy(o, promote_elements));
+         round++) {
+    }
+    tidy(o);
+    compact_tables(o);
+    for (uint32_t i = 0; i < graph->regions.count; i++)
+        if (graph->regions.items[i].written_shared)
+            graph_arg(graph, TYPE_I64, ARG_DIRTY_BIAS, i, 0);
+    graph_reason(graph, REASON_JAVA, "an assumption fails, such as that two arrays differ");
+    o->checked = graph;
+}
+
+static uint32_t *find_sources(Arena *arena, const Graph *method, const Graph *kernel) {
+    uint32_t *sources = arena_array(arena, uint32_t, kernel->args.count);
+    for (uint32_t i = 0; i < kernel->args.count; i++)
+        sources[i] = source_of(method, &kernel->args.items[i]);
+    return sources;
+}
+
+/* Gives the graph that launches analyse. */
+static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step *step, const Sizing *sizing) {
+    Optimizer o = {.graph = graph,
+                   .machine = r->device->machine,
+                   .args = arena_array(r->arena, int64_t, graph->args.count),
+                   .items = sizing->items,
+                   .skips_items = step->is_trimmed && sizing->stride == 1,
+                   .is_nest = true,
+                   .dump = r->dump,
+                   .dump_context = r->context};
+    fill_arguments(graph, find_sources(r->arena, r->graph, graph), sizing->settings, r->call.args, o.args);
+    graph_verify(graph, "extraction");
+    if (r->dump)
+        r->dump(r->context, "extraction", graph);
+    tidy(&o);
+    for (int round = 0; round < MAX_ROUNDS && run_and_tidy(&o, promote_elements); round++) {
+    }
+    graph_each (node, graph)
+        node->flags &= node->op == OP_STORE ? ~(unsigned)NODE_UNIQUE : ~0U;
+    optimize(&o);
+    return o.checked;
+}
+
+static bool writes_shared(const Graph *graph) {
+    vec_each (region, &graph->regions)
+        if (region->written_shared)
+            return true;
+    return false;
+}
+
+static void compile_step(const PlanRequest *r, MethodPlan *plan, Cutter *cutter, const Piece *piece, Step *step) {
+    *step = (Step){piece->first, piece->last, .is_trimmed = piece_is_trimmed(piece), .reductions = piece->reductions};
+    if (piece->kept)
+        step->counted = *counted_loop(cutter->dependences, piece->first);
+    Graph *graph = extract_piece(r->arena, plan, piece, step);
+    Sizing sizing = size_step(cutter, piece, step);
+    step->graph = graph_copy(r->home, optimize_step(r, graph, step, &sizing));
+    step->sources = find_sources(r->home, plan->graph, step->graph);
+    vec_detach(r->home, &step->reductions);
+    vec_detach(r->home, &step->variables);
+    vec_detach(r->home, &step->exits);
+    step->code = r->load(r->context, graph);
+}
+
+/* A launch that is committed part-way must be able to go on from a new image, which has none of its new objects. */
+static bool must_be_atomic(const Graph *graph) {
+    vec_each (region, &graph->regions)
+        if (region->written && (region->cell == CELL_REF || region->kind == REGION_HEADER))
+            return true;
+    return false;
+}
+
+static void compile_steps(const PlanRequest *r, MethodPlan *plan, Cutter *cutter, const PieceList *pieces) {
+    Graph *graph = r->graph;
+    vec_reserve(r->home, &plan->steps, pieces->count);
+    graph->may_fault = graph->faults_late = must_be_atomic(graph);
+    bool wrote = false;
+    vec_each (piece, pieces) {
+        Step *step = &plan->steps.items[plan->steps.count++];
+        compile_step(r, plan, cutter, piece, step);
+        if (!plan->first_step[piece->first->id])
+            plan->first_step[piece->first->id] = plan->steps.count;
+        wrote |= writes_shared(step->graph);
+        graph->may_fault |= step->graph->may_fault;
+        graph->faults_late |= step->graph->may_fault && (wrote || enclosing_loop(piece->first));
+    }
+}
+
+static const char *first_line(Arena *arena, const char *text) {
+    return arena_string(arena, text, strcspn(text, "\n"));
+}
+
+static const char *find_obstacle(const PlanRequest *r, const PieceList *pieces, const char *notes) {
+    vec_each (region, &r->graph->regions)
+        if (region->synchronizes && (region->read || region->written))
+            return "it uses an atomic variable or a seeded random generator, whose steps must keep their order";
+    if (pieces_share_scratch(r->graph, pieces))
+        return "its kernels would share an array that it makes with a length that changes from one time to the next";
+    if (pieces->count > MAX_STEPS)
+        return "it has too many loops";
+    bool is_parallel = r->program->root_was_produced;
+    vec_each (piece, pieces)
+        is_parallel |= piece->dimension_count > 0;
+    return is_parallel ? NULL
+           : *notes    ? first_line(r->arena, notes)
+                       : "it has no loop that is long enough to share out";
+}
+
+bool needs_shared_arrays(const PlanRequest *r) {
+    PieceList pieces = cut_method(cutter_new(r->arena, &(MethodPlan){r->graph, r->device, r->relaxed}, &r->call));
+    return pieces_share_scratch(r->graph, &pieces);
+}
+
+void plan_compile(const PlanRequest *r, MethodPlan **result) {
+    Arena *home = r->home;
+    MethodPlan *plan = arena_new(home, MethodPlan);
+    *plan = (MethodPlan){r->graph, r->device, r->relaxed, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *result = plan;
+    plan->first_step = arena_array(home, uint32_t, r->graph->node_count);
+    plan->slots = arena_array(home, uint32_t, r->graph->node_count);
+    Cutter *cutter = cutter_new(r->arena, plan, &r->call);
+    PieceList pieces = cut_method(cutter);
+    plan->signature = pieces_signature(&pieces);
+    plan->notes = arena_format(home, "%s", explain_sequential_loops(cutter, &pieces, r->program));
+    const char *obstacle = find_obstacle(r, &pieces, plan->notes);
+    if (obstacle)
+        plan->declined = arena_format(home, "%s", obstacle);
+    else
+        compile_steps(r, plan, cutter, &pieces);
+    plan->last_key = arena_array(home, int64_t, r->graph->args.count);
+    plan->last_sizings = empty_sizings(home, plan);
+}
+
+void plan_release(MethodPlan *plan) {
+    vec_each (step, &plan->steps)
+        if (step->code)
+            plan->device->unload(plan->device, step->code);
+    pthread_mutex_destroy(&plan->lock);
+}
+
+const char *plan_declined(const MethodPlan *plan) {
+    return plan->declined;
+}
+
+const char *plan_notes(const MethodPlan *plan) {
+    return plan->notes;
+}

@@ -1,0 +1,48 @@
+/* An offloaded method, ready to run: its whole graph, in which kernels stand for the pieces. A call is one launch of
+ * one item, so the method's objects are bound, copied and committed once, however many kernels run. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct MethodPlan MethodPlan;
+typedef struct PlanRun PlanRun;
+
+/* What one call binds the graph to. */
+typedef struct {
+    const Binding *binding;
+    const int64_t *args;
+    Ranges *ranges;
+} PlanCall;
+
+typedef struct {
+    Arena *arena; /* for the compilation */
+    Arena *home;  /* for the plan */
+    Device *device;
+    const Program *program; /* whose graph has been through prepare_method() */
+    Graph *graph;           /* a copy of that, which lasts as long as the plan */
+    PlanCall call;
+    bool relaxed;
+    void (*dump)(void *context, const char *stage, const Graph *graph);
+    Code *(*load)(void *context, const Graph *graph);
+    void *context;
+} PlanRequest;
+
+/* Stands in for optimize(): brings loops into the form that the planner knows, and proves what guards it can. */
+void prepare_method(Optimizer *o);
+/* Whether the prepared graph must be parsed again, with more of its arrays made by the host. */
+bool needs_shared_arrays(const PlanRequest *request);
+/* Sets *plan as soon as there is anything to release. Also sets whether the graph faults late. */
+void plan_compile(const PlanRequest *request, MethodPlan **plan);
+void plan_release(MethodPlan *plan);
+/* Why the method stays on the JVM; null if it does not. */
+const char *plan_declined(const MethodPlan *plan);
+/* A line for each loop that a dependence keeps sequential. */
+const char *plan_notes(const MethodPlan *plan);
+
+/* Null unless the plan's kernels are the ones for this call. Sets the work in its ranges to that of the longest item
+ * of any kernel. */
+PlanRun *plan_bind(Arena *arena, MethodPlan *plan, const PlanCall *call);
+/* Stands in for Device.launch(). If the launch is interrupted, another call goes on from where it stopped. */
+void plan_launch(PlanRun *run, Launch *launch);
+bool plan_has_begun(const PlanRun *run);
+void plan_unbind(PlanRun *run);

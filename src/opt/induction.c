@@ -1,0 +1,181 @@
+/* Rewrites loops to count up by one to an exclusive limit, and whatever else they step as a function of that counter.
+ * Iterations then no longer hang on each other through such values. A counter that might wrap is left alone. */
+#include "opt/loops.h"
+#include "opt/passes.h"
+
+enum { MAX_DEPTH = 8 };
+
+typedef struct {
+    Node *loop, *test;
+    Node *counter, *first, *limit, *step;
+    bool descends, inclusive;
+} Stepping;
+
+/* What each iteration adds to a loop's out, if the loop does not change that. */
+static Node *step_of(Builder *before, const Node *loop, const Node *out) {
+    const Node *next = loop->last->inputs[out->value];
+    if (!type_is_integer(out->type) || (next->op != OP_ADD && next->op != OP_SUB))
+        return NULL;
+    Node *step = next->inputs[0] == out                         ? next->inputs[1]
+                 : next->op == OP_ADD && next->inputs[1] == out ? next->inputs[0]
+                                                                : NULL;
+    if (!step || node_within(step, loop))
+        return NULL;
+    return next->op == OP_ADD ? step : build_binary(before, OP_SUB, graph_const(before->graph, out->type, 0), step);
+}
+
+static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
+    *s = (Stepping){.loop = loop, .test = only_exit_test(loop)};
+    const Node *leaves = s->test ? s->test->inputs[0] : NULL;
+    const Node *less = leaves && leaves->op == OP_NOT ? leaves->inputs[0] : leaves;
+    if (!less || less->op != OP_LT || !type_is_integer(less->inputs[0]->type))
+        return false;
+    bool on_right = node_within(less->inputs[1], loop);
+    s->inclusive = less == leaves;
+    s->descends = on_right != s->inclusive;
+    s->counter = less->inputs[on_right];
+    s->limit = less->inputs[!on_right];
+    if (s->counter->op != OP_OUT || s->counter->parent != loop || node_within(s->limit, loop))
+        return false;
+    Builder before = builder_before(graph, loop);
+    s->first = loop->inputs[s->counter->value];
+    s->step = step_of(&before, loop, s->counter);
+    return s->step && !(node_is_const(s->step, 1) && !s->descends && !s->inclusive && s->step->type == TYPE_I32);
+}
+
+static bool assume_between(Optimizer *o, Builder *b, Node *value, int64_t low, int64_t high) {
+    Node *above = build_assumption(b, build_binary(b, OP_LT, graph_const(o->graph, value->type, low - 1), value));
+    Node *below = build_assumption(b, build_with_const(b, OP_LT, value, high + 1));
+    const Ranges *ranges = current_ranges(o);
+    bool is_above = confirm_assumption(ranges, above);
+    return confirm_assumption(ranges, below) && is_above;
+}
+
+/* Gives the loop a new counter, which its test then uses. */
+static Node *count_anew(Graph *graph, const Stepping *s, Node *first, Node *limit) {
+    Node *loop = s->loop, *counter = node_add_out(graph, loop, TYPE_I32);
+    Builder start = builder_before(graph, s->test), end = builder_before(graph, loop->last);
+    node_add_input(graph, loop, first);
+    node_add_input(graph, loop->last, build_with_const(&end, OP_ADD, counter, 1));
+    s->test->inputs[0] = build_not(&start, build_binary(&start, OP_LT, counter, limit));
+    return counter;
+}
+
+/* The old counter stays between its ends, which its new form may hide from range analysis. */
+static void keep_bounds(Graph *graph, const Stepping *s, Node *value, Node *last) {
+    Builder body = builder_before(graph, s->test->next);
+    Node *bounded = build_pure(&body, OP_BOUNDED, TYPE_I32, 3,
+                               (Node *[]){value, s->descends ? last : s->first, s->descends ? s->first : last});
+    for (Node *node = body.before; node; node = node_following(s->loop, node))
+        for (uint32_t i = 0; i < node->input_count; i++)
+            node->inputs[i] = node->inputs[i] == s->counter ? bounded : node->inputs[i];
+}
+
+/* A step of one keeps its coordinates, so that nests stay triangular rather than skewed. */
+static bool normalize(Optimizer *o, const Stepping *s) {
+    enum { FAR = 1 << 30 };
+    Graph *graph = o->graph;
+    Builder b = builder_before(graph, s->loop), start = builder_before(graph, s->loop->first);
+    Node *zero = graph_const(graph, s->step->type, 0);
+    Node *size = s->descends ? build_binary(&b, OP_SUB, zero, s->step) : s->step;
+    if (!assume_between(o, &b, s->limit, -FAR + 2, FAR - 2) || !assume_between(o, &b, s->first, -FAR + 2, FAR - 2) ||
+        !assume_between(o, &b, size, 1, FAR))
+        return false;
+    Node *first = s->descends ? build_binary(&b, OP_SUB, zero, s->first) : s->first;
+    Node *limit = s->descends ? build_binary(&b, OP_SUB, zero, s->limit) : s->limit;
+    limit = build_with_const(&b, OP_ADD, limit, s->inclusive);
+    if (node_is_const(size, 1)) {
+        Node *counter = count_anew(graph, s, build_convert(&b, TYPE_I32, first), build_convert(&b, TYPE_I32, limit));
+        counter = build_convert(&start, zero->type, counter);
+        s->counter->replacement = s->descends ? build_binary(&start, OP_SUB, zero, counter) : counter;
+        return true;
+    }
+    Node *distance = build_convert(&b, TYPE_I64, build_binary(&b, OP_SUB, limit, first));
+    size = build_convert(&b, TYPE_I64, size);
+    distance =
+        build_binary(&b, OP_ADD, build_with_const(&b, OP_MAX, distance, 0), build_with_const(&b, OP_ADD, size, -1));
+    Node *trips = build_convert(&b, TYPE_I32, build_binary(&b, OP_DIV, distance, size));
+    Node *taken = build_convert(&start, zero->type, count_anew(graph, s, build_int(&b, 0), trips));
+    Node *value = build_binary(&start, OP_ADD, s->first, build_binary(&start, OP_MUL, taken, s->step));
+    if (value->type == TYPE_I32)
+        keep_bounds(graph, s, value, build_with_const(&b, OP_ADD, s->limit, s->inclusive ? 0 : s->descends ? 1 : -1));
+    s->counter->replacement = value;
+    return true;
+}
+
+static bool close_forms(Graph *graph, const CountedLoop *counted) {
+    Node *loop = counted->loop;
+    Builder before = builder_before(graph, loop), start = builder_before(graph, loop->first);
+    bool changed = false;
+    vec_each (out, &loop->outs) {
+        Node *step = *out == counted->counter ? NULL : step_of(&before, loop, *out);
+        if (!step)
+            continue;
+        Node *taken = build_binary(&start, OP_SUB, build_convert(&start, step->type, counted->counter),
+                                   build_convert(&start, step->type, counted->first));
+        (*out)->replacement =
+            build_binary(&start, OP_ADD, loop->inputs[(*out)->value], build_binary(&start, OP_MUL, taken, step));
+        changed = true;
+    }
+    return changed;
+}
+
+static bool follows_from(const Node *value, const Node *counter, const Node *scope, int depth) {
+    if (value == counter || !node_within(value, scope))
+        return true;
+    bool follows = depth > 0 && node_has(value, PURE);
+    for (uint32_t i = 0; follows && i < value->input_count; i++)
+        follows = follows_from(value->inputs[i], counter, scope, depth - 1);
+    return follows;
+}
+
+static Node *rebuild(Cloner *cloner, Node *value, const Node *scope) {
+    if (clone_of(cloner, value) != value || !node_within(value, scope))
+        return clone_of(cloner, value);
+    for (uint32_t i = 0; i < value->input_count; i++)
+        rebuild(cloner, value->inputs[i], scope);
+    return clone_node(cloner, value);
+}
+
+/* What leaves the loop as a function of its counter can be worked out without it. */
+static bool close_results(Graph *graph, const CountedLoop *counted) {
+    Node *scope = counted->exit->target;
+    if (scope != counted->loop->parent || scope->op != OP_SCOPE ||
+        !follows_from(counted->first, NULL, scope, MAX_DEPTH) || !follows_from(counted->limit, NULL, scope, MAX_DEPTH))
+        return false;
+    tree_each (node, scope)
+        if (node->target == scope && node != counted->exit)
+            return false;
+    bool changed = false;
+    vec_each (out, &scope->outs) {
+        Node *value = counted->exit->inputs[(*out)->value];
+        if (!follows_from(value, counted->counter, scope, MAX_DEPTH))
+            continue;
+        Cloner cloner = {builder_before(graph, scope->next)};
+        Node *first = rebuild(&cloner, counted->first, scope), *limit = rebuild(&cloner, counted->limit, scope);
+        clone_as(&cloner, counted->counter, build_binary(&cloner.b, OP_MAX, first, limit));
+        (*out)->replacement = rebuild(&cloner, value, scope);
+        changed = true;
+    }
+    return changed;
+}
+
+bool normalize_loops(Optimizer *o) {
+    Graph *graph = o->graph;
+    Node *root = graph->functions.items[0];
+    bool changed = false;
+    tree_each (loop, root) {
+        Stepping stepping;
+        CountedLoop counted;
+        if (loop->op != OP_LOOP)
+            continue;
+        bool rewritten = match_stepping(graph, loop, &stepping)
+                             ? normalize(o, &stepping)
+                             : match_counted_loop(loop, &counted) && !counted.inclusive &&
+                                   (close_forms(graph, &counted) || close_results(graph, &counted));
+        for (Node *node = root->first; node && rewritten; node = node_following(root, node))
+            node_resolve_inputs(node);
+        changed |= rewritten;
+    }
+    return changed;
+}
