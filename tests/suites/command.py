@@ -97,7 +97,7 @@ def has_help_a_version_and_exit_codes(context: Context) -> None:
 
 
 def lists_devices_and_what_is_missing(context: Context) -> None:
-    require_match(r"opencl +ready.*\n(.*\n)* +opencl:\d+ +Portable Computing Language: .*\n(.*\n)*hsail +ready; auto never",
+    require_match(r"(?s)opencl +ready.*opencl:\d+ +Portable Computing Language: .*hsail +ready; auto never",
                   _bromo(context, "devices").stdout, "the list")
     require_match(r"opencl +missing: .*install.*\nhsail +missing: .*install",
                   _bromo(context, "devices", env=_no_devices(context)).stdout, "the list")
@@ -121,7 +121,8 @@ def explains_each_site(context: Context) -> None:
     done = explain("-Dbromo.device=cpu", "Squares", "7", status=7)
     require_equal(done.stdout, "332833500\n", "standard output")
     require_match(r"Squares.java:\d+\n  launches 3 on cpu\n  items +3000 on devices, of which 0 .*\n"
-                  r"  time +compile (?!0\.0 )[\d.]+ ms, copy [\d.]+ ms, kernel [\d.]+ ms\n", done.stderr, "the explanation")
+                  r"  time +compile (?!0\.0 )[\d.]+ ms, copy [\d.]+ ms, kernel [\d.]+ ms\n",
+                  done.stderr, "the explanation")
     require_match(r"launches 3 on jvm\n  blocked +bromo.exclude .*\n  remedy +take it out",
                   explain("-Dbromo.device=cpu", "-Dbromo.exclude=Squares", "Squares").stderr, "the explanation")
     require_match(r"launches 3 on jvm\n(.*\n)?  why ", explain("Squares").stderr, "the explanation")

@@ -87,7 +87,8 @@ def _declines_only(context: Context, words: str, reason: str, *declined: str) ->
 
 
 def _moves_memory(context: Context, words: str) -> None:
-    harness.require_offload(_sites(context, "opencl", "Features", "ints", env=_disguise(context, words)), "opencl", True)
+    sites = _sites(context, "opencl", "Features", "ints", env=_disguise(context, words))
+    harness.require_offload(sites, "opencl", True)
 
 
 def _refuses(context: Context, device: str, pattern: str, env: Mapping[str, str] | None = None) -> None:
