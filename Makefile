@@ -8,7 +8,7 @@ TEST_PACKAGES := clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-tools 
 	flake8 mypy shellcheck $(if $(shell command -v mvn),,maven)
 BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
-.PHONY: all demo test bench format clean
+.PHONY: all demo test bench bench-limits format clean
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
@@ -25,6 +25,9 @@ test: all
 bench: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
 	bench/bench.py $(BENCH)
+
+bench-limits: all
+	bench/limits.py $(BENCH)
 
 format:
 	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cu' '*.cuh')

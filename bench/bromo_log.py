@@ -4,7 +4,7 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import harness
 from results import Split, Transfer
@@ -17,6 +17,8 @@ _RAN = re.compile(
     r"^bromo: (?P<source>.+): ran \d+ items on \w+ in [\d.]+ ms: marshal (?P<marshal>[\d.]+), "
     r"upload (?P<upload>[\d.]+), kernel (?P<kernel>[\d.]+), download (?P<download>[\d.]+); "
     r"(?P<up>\d+) bytes up, (?P<down>\d+) down$", re.MULTILINE)
+_WAITED = re.compile(r"^bromo: \w+: waited for queued work: kernel (?P<kernel>[\d.]+), download (?P<download>[\d.]+); "
+                     r"(?P<down>\d+) bytes down$")
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,18 @@ class Launch:
 
 
 def _launches(log: str) -> list[Launch]:
-    return [Launch(line["source"], float(line["marshal"]), float(line["kernel"]),
-                   Transfer(int(line["up"]), float(line["upload"])),
-                   Transfer(int(line["down"]), float(line["download"]))) for line in _RAN.finditer(log)]
+    """The work that a stay leaves queued, and its download, count for the launch before them."""
+    launches: list[Launch] = []
+    for text in log.splitlines():
+        if line := _RAN.match(text):
+            launches.append(Launch(line["source"], float(line["marshal"]), float(line["kernel"]),
+                                   Transfer(int(line["up"]), float(line["upload"])),
+                                   Transfer(int(line["down"]), float(line["download"]))))
+        elif launches and (line := _WAITED.match(text)):
+            last = launches[-1]
+            download = Transfer(last.download.bytes + int(line["down"]), last.download.ms + float(line["download"]))
+            launches[-1] = replace(last, kernel_ms=last.kernel_ms + float(line["kernel"]), download=download)
+    return launches
 
 
 def _warm_repetitions(launches: Sequence[Launch], sites: Iterable[harness.Site], reps: int) -> list[list[Launch]]:

@@ -1,23 +1,9 @@
 /* Cuts spans into batches that fit a staging buffer and the cache, and moves them on several threads: one thread
  * cannot read the Java heap as fast as a device can take it. */
-#include <stdatomic.h>
-
-#include "device/device.h"
+#include "device/batches.h"
 
 /* Each batch costs a wait for the device, but smaller ones go round more threads. */
 enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
-
-typedef struct {
-    Device *device;
-    Heap *heap;
-    uint64_t base;
-    bool upload;
-    SpanVec slices;
-    IndexVec batch_starts; /* with the end of the last batch too */
-    atomic_uint next_batch;
-    atomic_bool failed;
-    Status status;
-} Transfer;
 
 void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload) {
     if (span->host)
@@ -48,16 +34,59 @@ static Span cut(Span *rest, int64_t size) {
     return slice;
 }
 
-static void move_batches(void *context) {
-    Transfer *t = context;
-    Status status;
-    for (uint32_t batch; !t->failed && (batch = t->next_batch++) + 1 < t->batch_starts.count;) {
-        const uint32_t *starts = &t->batch_starts.items[batch];
-        if (!t->device->move(t->device, t->heap, t->base, t->slices.items + starts[0], starts[1] - starts[0], t->upload,
-                             &status) &&
-            !atomic_exchange(&t->failed, true))
-            t->status = status;
+size_t spans_size(const SpanVec *spans) {
+    size_t total = 0;
+    vec_each (span, spans)
+        total += span_is_zeroes(span) ? 0 : span_size(span) + span_mark_count(span);
+    return total;
+}
+
+void batches_add(Batches *batches, Arena *arena, const SpanVec *spans, size_t batch_bytes) {
+    size_t filled = SIZE_MAX / 2;
+    vec_each (span, spans) {
+        for (Span rest = *span; rest.start < rest.end;) {
+            Span slice = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)batch_bytes);
+            size_t size = span_staged_size(&slice);
+            if (filled + size > batch_bytes) {
+                vec_push(arena, &batches->ends, 0);
+                filled = 0;
+            }
+            filled += size;
+            vec_push(arena, &batches->slices, slice);
+            batches->ends.items[batches->ends.count - 1] = batches->slices.count;
+        }
     }
+}
+
+uint32_t batches_move_next(Batches *b, uint32_t limit) {
+    uint32_t batch = b->next;
+    while (batch < limit && !atomic_compare_exchange_weak(&b->next, &batch, batch + 1)) {
+    }
+    if (batch >= limit || b->failed)
+        return NO_INDEX;
+    uint32_t start = batch ? b->ends.items[batch - 1] : 0;
+    Status status;
+    if (!b->device->move(b->device, b->heap, b->base, b->slices.items + start, b->ends.items[batch] - start, b->upload,
+                         &status)) {
+        if (!atomic_exchange(&b->failing, true)) {
+            b->status = status;
+            b->failed = true;
+        }
+        return NO_INDEX;
+    }
+    return batch;
+}
+
+static void move_batches(void *context) {
+    Batches *batches = context;
+    while (batches_move_next(batches, batches->ends.count) != NO_INDEX) {
+    }
+}
+
+void batches_finish(Batches *batches, Arena *arena, uint32_t threads) {
+    batches->heap->parallel(batches->heap, threads, move_batches, batches);
+    if (batches->failed)
+        bail_with(arena, &batches->status);
 }
 
 uint32_t transfer_threads(size_t bytes) {
@@ -66,28 +95,11 @@ uint32_t transfer_threads(size_t bytes) {
 
 int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
                         uint32_t threads) {
-    Transfer t = {.device = device, .heap = heap, .base = base, .upload = upload};
-    size_t total = 0;
-    vec_each (span, spans)
-        total += span_is_zeroes(span) ? 0 : span_size(span) + span_mark_count(span);
+    Batches batches = {device, heap, base, upload};
+    size_t total = spans_size(spans);
     threads = MIN(threads, transfer_threads(total));
-    size_t slice_bytes = MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH);
-    size_t batch_size = SIZE_MAX / 2;
-    vec_each (span, spans) {
-        for (Span rest = *span; rest.start < rest.end;) {
-            Span slice = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)slice_bytes);
-            size_t size = span_staged_size(&slice);
-            if (batch_size + size > slice_bytes) {
-                vec_push(arena, &t.batch_starts, t.slices.count);
-                batch_size = 0;
-            }
-            batch_size += size;
-            vec_push(arena, &t.slices, slice);
-        }
-    }
-    vec_push(arena, &t.batch_starts, t.slices.count);
-    heap->parallel(heap, threads, move_batches, &t);
-    if (t.failed)
-        bail_with(arena, &t.status);
+    batches_add(&batches, arena, spans,
+                MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH));
+    batches_finish(&batches, arena, threads);
     return (int64_t)total;
 }

@@ -114,7 +114,7 @@ static void scatter_references_and_fields(const Commit *c) {
     }
 }
 
-static SpanVec written_arrays(const Image *image) {
+SpanVec image_written_arrays(const Image *image) {
     SpanVec spans = {0};
     for (uint32_t i = 0; i < image->launch->graph->regions.count; i++) {
         const Segment *segment = &image->segments[i];
@@ -147,7 +147,7 @@ const char *image_commit(Image *image) {
     if (obstacle)
         return obstacle;
     ChangeVec checked = list_changes(&c, false), added = list_changes(&c, true);
-    SpanVec arrays = written_arrays(image);
+    SpanVec arrays = image->arrays_are_home ? (SpanVec){0} : image_written_arrays(image);
     if (!swap_atomics(c.heap, &checked))
         return "another thread changes an atomic variable that it reads";
     image->touched_heap = true;

@@ -114,6 +114,7 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
         /* Another region may read other parts of the same copy. */
         Range used = l->shared[group] && !region->written_shared ? range_of_type(TYPE_I32)
                                                                  : range_union(footprint.read, footprint.written);
+        segment->is_shared |= l->shared[group];
         RefVec arrays = arrays_to_copy(l, group);
         place_arrays(l->arena, image->binding, arrays.items, arrays.count, used, cell_shift(region->cell),
                      &segment->pieces, &image->size);
@@ -386,12 +387,8 @@ void image_build(Image *image) {
     }
 }
 
-static void do_nothing(void *context) {
-    (void)context;
-}
-
-void image_upload(Image *image) {
-    Launch *launch = image->launch;
+SpanVec image_upload_spans(const Image *image) {
+    const Launch *launch = image->launch;
     SpanVec spans = {0};
     for (uint32_t i = 0; i < launch->graph->regions.count; i++) {
         const Segment *segment = &image->segments[i];
@@ -411,9 +408,19 @@ void image_upload(Image *image) {
                 launch->arena, &spans,
                 (Span){.start = segment->marks, .end = segment->marks + (segment->size >> cell_shift(region->cell))});
     }
+    vec_push(launch->arena, &spans, (Span){.start = image->pool, .end = image->pool + image->pool_size});
+    return spans;
+}
+
+static void do_nothing(void *context) {
+    (void)context;
+}
+
+void image_upload(Image *image) {
+    Launch *launch = image->launch;
+    SpanVec spans = image_upload_spans(image);
     /* Threads that are woken now will be ready for the download. */
     launch->heap->parallel(launch->heap, transfer_threads((size_t)image->size), do_nothing, NULL);
-    vec_push(launch->arena, &spans, (Span){.start = image->pool, .end = image->pool + image->pool_size});
     image->bytes_up += device_transfer(image->device, launch->arena, launch->heap, image->memory.address, &spans, true,
                                        launch->threads);
     binding_check_heap(image->binding);

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool pinned;
+    bool is_shared;      /* another region may use its arrays */
     bool resident;       /* its arrays are in lodgings (resident.h), which offsets still reach from the image */
     int64_t start, size; /* size is 0 if the region has no segment */
     int64_t marks;       /* where its dirty marks are, or 0 */
@@ -43,7 +44,8 @@ typedef struct {
     Ref object_limit;
     int64_t pool, pool_size;
     int64_t bytes_up, bytes_down;
-    bool touched_heap; /* the commit has begun to write, so the launch cannot be run again */
+    bool arrays_are_home; /* a commit need not bring them */
+    bool touched_heap;    /* the commit has begun to write, so the launch cannot be run again */
 } Image;
 
 /* The most that one launch may allocate. */
@@ -54,6 +56,13 @@ typedef struct {
  * `memory`, even after a bailout. */
 void image_build(Image *image);
 void image_upload(Image *image);
+SpanVec image_upload_spans(const Image *image);
+/* What goes straight back to primitive arrays. */
+SpanVec image_written_arrays(const Image *image);
+/* overlap.c: into how many parts the launch is best cut. If there are several, overlap_launch() does the upload, the
+ * launch, and the download of those arrays. */
+uint32_t overlap_part_count(const Image *image);
+void overlap_launch(Image *image, const Code *code, uint32_t part_count);
 /* Writes the launch's results to the heap. If it cannot, it changes nothing and says why. */
 const char *image_commit(Image *image);
 

@@ -194,7 +194,9 @@ static void execute(void *context) {
     image_build(image);
     set_launch_arguments(r);
     run->totals->marshal_ns += lap(&clock);
-    image_upload(image);
+    uint32_t parts = r->method ? 1 : overlap_part_count(image);
+    if (parts == 1)
+        image_upload(image);
     run->totals->upload_ns += lap(&clock);
     vec_each (guest, &image->guests)
         lodging_refresh(image->residence, guest, &r->launch, run->totals);
@@ -203,12 +205,16 @@ static void execute(void *context) {
     r->launched = true;
     if (r->method)
         method_launch(image, r->method);
+    else if (parts > 1)
+        overlap_launch(image, r->kernel->code, parts);
     else
         image->device->launch(image->device, r->kernel->code, &r->launch);
     run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
     image->touched_heap |= image_writes_in_place(image);
-    lap(&clock);
+    /* Overlapped copies count as uploads, for as long as no kernel hid them. */
+    int64_t unhidden_ns = lap(&clock) - r->launch.kernel_ns;
+    run->totals->upload_ns += parts > 1 ? unhidden_ns : 0;
     if (!r->launch.unfinished || !r->launch.graph->faults_late) {
         r->obstacle = image_commit(image);
         r->committed = !r->obstacle;

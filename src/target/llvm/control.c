@@ -3,7 +3,10 @@
  * that wait there or passes further out. */
 #include <inttypes.h>
 
+#include "opt/loops.h"
 #include "target/llvm/emitter.h"
+
+enum { MOST_UNROLLED_TRIPS = 64 };
 
 static void emit_body(Emitter *e, const Node *owner);
 
@@ -140,6 +143,23 @@ static void emit_loop(Emitter *e, const Node *loop) {
     emit_label_body(e, loop, head);
 }
 
+/* Local memory stays in registers only if every index is a constant. */
+static Name unrolling_hint(Emitter *e, Node *target) {
+    CountedLoop counted;
+    if (!match_counted_loop(target, &counted) || counted.first->op != OP_CONST || counted.limit->op != OP_CONST ||
+        counted.limit->value - counted.first->value > MOST_UNROLLED_TRIPS)
+        return "";
+    tree_each (node, target) {
+        if (node_has(node, READS | WRITES) && node_region(e->graph, node)->kind == REGION_LOCAL &&
+            enclosing_loop(node) == target && varies_in(e->graph, node->inputs[1], target)) {
+            uint32_t tag = FIRST_LOOP_TAG + e->next_name++;
+            text_printf(&e->declarations, "!%1$u = distinct !{!%1$u, !{!\"llvm.loop.unroll.full\"}}\n", tag);
+            return named(e, ", !llvm.loop !%u", tag);
+        }
+    }
+    return "";
+}
+
 static void emit_jump(Emitter *e, const Node *jump) {
     const Node *target = jump->target;
     bool blends = e->lanes[target->id].blends;
@@ -151,7 +171,8 @@ static void emit_jump(Emitter *e, const Node *jump) {
                    blends);
     }
     if (!is_divergent(e, target)) {
-        statement(e, "br label %s", label_of(e, target->op == OP_LOOP ? "head" : "end", target));
+        statement(e, "br label %s%s", label_of(e, target->op == OP_LOOP ? "head" : "end", target),
+                  unrolling_hint(e, jump->target));
         return;
     }
     Name waiting = value(e, "load <%u x i1>, ptr %s", e->width, e->storage[target->id]);

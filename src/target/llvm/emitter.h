@@ -10,7 +10,7 @@
 typedef const char *Name;
 
 /* Metadata 0 weighs a rare branch and 1 is the root of the alias tags. */
-enum { FIRST_REGION_TAG = 2 };
+enum { FIRST_REGION_TAG = 2, FIRST_LOOP_TAG = 1 << 20 };
 
 typedef struct {
     const Graph *graph;

@@ -1,0 +1,26 @@
+/* Spans, cut into batches that fit a staging buffer and the cache. Any number of threads may take them in turn. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "device/device.h"
+
+typedef struct {
+    Device *device;
+    Heap *heap;
+    uint64_t base;
+    bool upload;
+    SpanVec slices;
+    IndexVec ends; /* of each batch, among the slices */
+    atomic_uint next;
+    atomic_bool failing, failed; /* the second once `status` says why */
+    Status status;
+} Batches;
+
+size_t spans_size(const SpanVec *spans);
+/* Starts a new batch. */
+void batches_add(Batches *batches, Arena *arena, const SpanVec *spans, size_t batch_bytes);
+/* Moves the next batch below `limit`, and gives its number; NO_INDEX if there is none. */
+uint32_t batches_move_next(Batches *batches, uint32_t limit);
+/* Moves all the rest, on several threads, and bails out if any batch has failed. */
+void batches_finish(Batches *batches, Arena *arena, uint32_t threads);
