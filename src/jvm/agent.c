@@ -86,6 +86,7 @@ static void define_glue(Installation *it) {
         at += sizeof size + size;
     }
     require(it, register_natives(env, glue_class(it, "Native")), "it refuses native methods");
+    require(it, offload_link(env), "it refuses native methods");
     java.Heap = glue_class(it, "Heap");
     java.Pool = glue_class(it, "Pool");
     java.Classes = glue_class(it, "Classes");

@@ -190,6 +190,9 @@ static void walk_loaded_classes(void *context) {
     jclass *classes = NULL;
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes))
         return;
+    /* -Xcheck:jni counts the references that JVMTI made. */
+    (*walk->env)->EnsureLocalCapacity(walk->env, count);
+    caught(walk->env);
     for (jint i = 0; i < count; i++) {
         char *signature, name[1024];
         jobject loader = NULL;

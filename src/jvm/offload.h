@@ -23,7 +23,9 @@ const Choice *offload_choice(int32_t id);
 /* Reports the names that matched no class. */
 void offload_finish(JNIEnv *env);
 
-/* offload_calls.c: registers BromoMethod's natives and starts it. */
+/* offload_calls.c: registers BromoMethod's natives, along with the rest of the glue's. */
+bool offload_link(JNIEnv *env);
+/* Reads bromo.offload, and watches classes from then on. */
 void offload_start(JNIEnv *env);
 /* As ClassSource.ask_user. `*replacement` is a reflected method. */
 const char *ask_user_producers(JNIEnv *env, Arena *arena, jclass class, const Method *method, const char *device,

@@ -72,7 +72,7 @@ static jboolean JNICALL launch(JNIEnv *env, UNUSED jclass self, jlong site, jint
     return ran;
 }
 
-void offload_start(JNIEnv *env) {
+bool offload_link(JNIEnv *env) {
 #define STRING "Ljava/lang/String;"
 #define HEAP "Ljava/util/stream/BromoHeap;"
     static const JNINativeMethod methods[] = {
@@ -88,11 +88,16 @@ void offload_start(JNIEnv *env) {
     };
     jclass class = (*env)->FindClass(env, "java/util/stream/BromoMethod");
     if (caught(env) || (*env)->RegisterNatives(env, class, methods, COUNT_OF(methods)) != 0)
-        return;
+        return false;
     glue.Method = (*env)->NewGlobalRef(env, class);
     glue.ask = (*env)->GetStaticMethodID(env, class, "ask", "(Ljava/lang/reflect/Method;" STRING ")Ljava/lang/Object;");
     glue.take_result = (*env)->GetStaticMethodID(env, class, "takeResult", "(" HEAP ")V");
-    (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "start", "()V"));
+    return !caught(env);
+}
+
+void offload_start(JNIEnv *env) {
+    if (glue.Method)
+        (*env)->CallStaticVoidMethod(env, glue.Method, (*env)->GetStaticMethodID(env, glue.Method, "start", "()V"));
     caught(env);
 }
 

@@ -1,18 +1,24 @@
 /* Decides, for each loop, between taking it apart into kernels, running it on the host around the kernels of its inner
  * loops, and leaving it whole in a kernel of one item. Kernels outlive the launch that they are made for, so costs take
  * every loop that is not constant to be long. Only a plan that would drown in launches goes by the real sizes. */
+#include <math.h>
+
 #include "method/pieces.h"
 
 /* In the operations of one lane. */
 static const double launch_cost = 2000, nominal_trips = 1000, vector_lanes = 16, gpu_threads = 20000;
-static const double many_launches = 50000;
+static const double many_launches = 50000, atomic_slowdown = 4;
+/* Against a core that runs the JVM's code. */
+static const double gpu_thread_slowdown = 10;
 
 typedef struct {
     Cutter *cutter;
     PieceList *parts;   /* by the id of a loop that is taken apart */
     bool *has_parallel; /* by the id of a construct */
-    PieceList pieces;
+    Cut cut;
 } Planner;
+
+typedef double (*Trips)(const Planner *p, Node *loop);
 
 static double nominal_trips_of(const Planner *p, Node *loop) {
     const CountedLoop *counted = counted_loop(p->cutter->dependences, loop);
@@ -26,7 +32,7 @@ static double real_trips_of(const Planner *p, Node *loop) {
     return trips > 0 ? trips : GUESSED_TRIPS;
 }
 
-static double work_of(const Planner *p, Node *node, const bool *kept, double (*trips)(const Planner *, Node *)) {
+static double work_of(const Planner *p, Node *node, const bool *kept, Trips trips) {
     if (kept && !kept[node->id])
         return 0;
     double work = node->op != OP_GUARD && node->type != TYPE_BOOL;
@@ -35,20 +41,25 @@ static double work_of(const Planner *p, Node *node, const bool *kept, double (*t
     return node->op == OP_LOOP ? work * trips(p, node) : work;
 }
 
+static double cost_of_piece(const Planner *p, const Piece *piece, Trips trips) {
+    double items = 1, work = 0;
+    for (uint32_t i = 0; i < piece->dimension_count; i++)
+        items *= trips(p, piece->dimensions[i].counted->loop);
+    for (Node *node = piece->first; node != piece->last->next; node = node->next)
+        work += work_of(p, node, piece->kept, trips);
+    items = MIN(items, p->cutter->machine.is_vector ? vector_lanes : gpu_threads);
+    return launch_cost + work / items * (piece->additions.count ? atomic_slowdown : 1);
+}
+
 /* Infinite if no part is parallel. */
 static double cost_of_parts(const Planner *p, const PieceList *parts) {
     double cost = 0;
     bool parallel = false;
     vec_each (part, parts) {
-        double items = 1;
-        for (uint32_t i = 0; i < part->dimension_count; i++)
-            items *= nominal_trips_of(p, part->dimensions[i].counted->loop);
-        items = MIN(items, p->cutter->machine.is_vector ? vector_lanes : gpu_threads);
-        cost += launch_cost +
-                work_of(p, part->first, part->kept, nominal_trips_of) / items * (part->additions.count ? 4 : 1);
+        cost += cost_of_piece(p, part, nominal_trips_of);
         parallel |= part->dimension_count > 0;
     }
-    return parallel ? cost : __builtin_inf();
+    return parallel ? cost : INFINITY;
 }
 
 static PieceList best_distribution(const Planner *p, const CountedLoop *counted) {
@@ -78,11 +89,11 @@ static double plan_node(Planner *p, Node *node, double runs) {
         return cost;
     cost *= nominal_trips_of(p, node);
     const CountedLoop *counted = counted_loop(p->cutter->dependences, node);
-    if (!counted || (runs > many_launches && work_of(p, node, NULL, real_trips_of) < launch_cost))
-        return cost;
-    PieceList parts = best_distribution(p, counted);
+    PieceList parts = counted ? best_distribution(p, counted) : (PieceList){0};
     double apart = cost_of_parts(p, &parts);
-    if (apart == __builtin_inf() || (p->has_parallel[node->id] && cost < apart))
+    p->cut.has_parallel_loop |= isfinite(apart);
+    if (!isfinite(apart) || (p->has_parallel[node->id] && cost < apart) ||
+        (runs > many_launches && work_of(p, node, NULL, real_trips_of) < launch_cost))
         return cost;
     p->parts[node->id] = parts;
     p->has_parallel[node->id] = true;
@@ -102,28 +113,18 @@ static void list_pieces(Planner *p, const Node *owner) {
     Arena *arena = p->cutter->arena;
     bool is_open = false;
     vec_each (part, &p->parts[owner->id])
-        vec_push(arena, &p->pieces, *part);
+        vec_push(arena, &p->cut.pieces, *part);
     for (Node *node = owner->first; node && !p->parts[owner->id].count; node = node->next) {
         if (p->has_parallel[node->id]) {
             list_pieces(p, node);
             is_open = false;
         } else if (needs_device(p->cutter->graph, node)) {
             if (!is_open)
-                vec_push(arena, &p->pieces, (Piece){.first = node});
-            p->pieces.items[p->pieces.count - 1].last = node;
+                vec_push(arena, &p->cut.pieces, (Piece){.first = node});
+            p->cut.pieces.items[p->cut.pieces.count - 1].last = node;
             is_open = true;
         }
     }
-}
-
-PieceList cut_method(Cutter *cutter) {
-    const Graph *graph = cutter->graph;
-    Planner p = {cutter, arena_array(cutter->arena, PieceList, graph->node_count),
-                 arena_array(cutter->arena, bool, graph->node_count)};
-    cutter->uses = count_uses_in(cutter->arena, graph);
-    plan_node(&p, graph->functions.items[0], 1);
-    list_pieces(&p, graph->functions.items[0]);
-    return p.pieces;
 }
 
 static uint64_t hash_nodes(uint64_t hash, const NodeVec *nodes) {
@@ -132,9 +133,9 @@ static uint64_t hash_nodes(uint64_t hash, const NodeVec *nodes) {
     return hash_combine(hash, nodes->count);
 }
 
-uint64_t pieces_signature(const PieceList *pieces) {
-    uint64_t hash = 0;
-    vec_each (piece, pieces) {
+static uint64_t signature_of(const Cut *cut) {
+    uint64_t hash = (uint64_t)cut->has_parallel_loop << 1 | cut->loses;
+    vec_each (piece, &cut->pieces) {
         hash = hash_combine(hash_combine(hash, piece->first->id), piece->last->id);
         hash = hash_nodes(hash_nodes(hash_nodes(hash, &piece->statements), &piece->additions), &piece->exclusive);
         for (const Dimension *it = piece->dimensions; it < piece->dimensions + piece->dimension_count; it++)
@@ -143,6 +144,29 @@ uint64_t pieces_signature(const PieceList *pieces) {
             hash = hash_combine(hash, (uint64_t)pair->first->id << 32 | pair->second->id);
     }
     return hash;
+}
+
+static bool loses_to_jvm(const Planner *p) {
+    double cost = 0;
+    vec_each (piece, &p->cut.pieces) {
+        double runs = 1;
+        for (Node *loop = enclosing_loop(piece->first); loop; loop = enclosing_loop(loop))
+            runs *= real_trips_of(p, loop);
+        cost += runs * cost_of_piece(p, piece, real_trips_of);
+    }
+    return cost * gpu_thread_slowdown > work_of(p, p->cutter->graph->functions.items[0], NULL, real_trips_of);
+}
+
+Cut cut_method(Cutter *cutter) {
+    const Graph *graph = cutter->graph;
+    Planner p = {cutter, arena_array(cutter->arena, PieceList, graph->node_count),
+                 arena_array(cutter->arena, bool, graph->node_count)};
+    cutter->uses = count_uses_in(cutter->arena, graph);
+    plan_node(&p, graph->functions.items[0], 1);
+    list_pieces(&p, graph->functions.items[0]);
+    p.cut.loses = cutter->must_pay && !cutter->machine.is_vector && loses_to_jvm(&p);
+    p.cut.signature = signature_of(&p.cut);
+    return p.cut;
 }
 
 static bool piece_holds(const Piece *piece, const Node *node) {

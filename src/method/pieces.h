@@ -47,16 +47,21 @@ typedef struct {
     const Graph *graph;
     Dependences *dependences;
     Machine machine;
-    bool relaxed;
+    bool relaxed, must_pay; /* as in PlanRequest */
     /* The cutter's own. */
     uint32_t *uses; /* by node id */
     Map answers;
 } Cutter;
 
-/* cut.c: the pieces, in the order of the text. */
-PieceList cut_method(Cutter *cutter);
-/* Equal for cuts that give the same kernels. */
-uint64_t pieces_signature(const PieceList *pieces);
+typedef struct {
+    PieceList pieces;       /* in the order of the text */
+    bool has_parallel_loop; /* even if it is too short to launch */
+    bool loses;             /* it must pay, and too much of it is sequential for that */
+    uint64_t signature;     /* equal for cuts that give the same kernels */
+} Cut;
+
+/* cut.c */
+Cut cut_method(Cutter *cutter);
 /* Whether an array in one lane's scratch memory would have to last from one piece to another. */
 bool pieces_share_scratch(const Graph *graph, const PieceList *pieces);
 

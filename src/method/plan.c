@@ -112,43 +112,40 @@ static const char *first_line(Arena *arena, const char *text) {
     return arena_string(arena, text, strcspn(text, "\n"));
 }
 
-static const char *find_obstacle(const PlanRequest *r, const PieceList *pieces, const char *notes) {
+static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const char *notes) {
     vec_each (region, &r->graph->regions)
         if (region->synchronizes && (region->read || region->written))
             return "it uses an atomic variable or a seeded random generator, whose steps must keep their order";
-    if (pieces_share_scratch(r->graph, pieces))
+    if (pieces_share_scratch(r->graph, &cut->pieces))
         return "its kernels would share an array that it makes with a length that changes from one time to the next";
-    if (pieces->count > MAX_STEPS)
+    if (cut->pieces.count > MAX_STEPS)
         return "it has too many loops";
-    bool is_parallel = r->program->root_was_produced;
-    vec_each (piece, pieces)
-        is_parallel |= piece->dimension_count > 0;
-    return is_parallel ? NULL
-           : *notes    ? first_line(r->arena, notes)
-                       : "it has no loop that is long enough to share out";
+    if (!cut->has_parallel_loop && !r->program->root_was_produced)
+        return *notes ? first_line(r->arena, notes) : "it has no loop that is long enough to share out";
+    return cut->loses ? arena_format(r->arena, "too little of it is parallel for %s", r->device->name) : NULL;
 }
 
 bool needs_shared_arrays(const PlanRequest *r) {
-    PieceList pieces = cut_method(cutter_new(r->arena, &(MethodPlan){r->graph, r->device, r->relaxed}, &r->call));
-    return pieces_share_scratch(r->graph, &pieces);
+    Cut cut = cut_method(cutter_new(r->arena, &(MethodPlan){r->graph, r->device, r->relaxed}, &r->call));
+    return pieces_share_scratch(r->graph, &cut.pieces);
 }
 
 void plan_compile(const PlanRequest *r, MethodPlan **result) {
     Arena *home = r->home;
     MethodPlan *plan = arena_new(home, MethodPlan);
-    *plan = (MethodPlan){r->graph, r->device, r->relaxed, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *plan = (MethodPlan){r->graph, r->device, r->relaxed, r->must_pay, .lock = PTHREAD_MUTEX_INITIALIZER};
     *result = plan;
     plan->first_step = arena_array(home, uint32_t, r->graph->node_count);
     plan->slots = arena_array(home, uint32_t, r->graph->node_count);
     Cutter *cutter = cutter_new(r->arena, plan, &r->call);
-    PieceList pieces = cut_method(cutter);
-    plan->signature = pieces_signature(&pieces);
-    plan->notes = arena_format(home, "%s", explain_sequential_loops(cutter, &pieces, r->program));
-    const char *obstacle = find_obstacle(r, &pieces, plan->notes);
+    Cut cut = cut_method(cutter);
+    plan->signature = cut.signature;
+    plan->notes = arena_format(home, "%s", explain_sequential_loops(cutter, &cut.pieces, r->program));
+    const char *obstacle = find_obstacle(r, &cut, plan->notes);
     if (obstacle)
         plan->declined = arena_format(home, "%s", obstacle);
     else
-        compile_steps(r, plan, cutter, &pieces);
+        compile_steps(r, plan, cutter, &cut.pieces);
     plan->last_key = arena_array(home, int64_t, r->graph->args.count);
     plan->last_sizings = empty_sizings(home, plan);
 }

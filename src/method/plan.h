@@ -25,6 +25,7 @@ typedef struct {
     void (*dump)(void *context, const char *stage, const Graph *graph);
     Code *(*load)(void *context, const Graph *graph);
     void *context;
+    bool must_pay; /* no one has asked for this device, so a plan that would be slow is not even tried */
 } PlanRequest;
 
 /* Stands in for optimize(): brings loops into the form that the planner knows, and proves what guards it can. */

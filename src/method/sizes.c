@@ -15,7 +15,7 @@ static int64_t *number_objects(Arena *arena, const Graph *graph, const Binding *
 
 Cutter *cutter_new(Arena *arena, const MethodPlan *plan, const PlanCall *call) {
     Dependences *dependences = dependences_new(arena, call->ranges, number_objects(arena, plan->graph, call->binding));
-    Cutter cutter = {arena, plan->graph, dependences, plan->device->machine, plan->relaxed};
+    Cutter cutter = {arena, plan->graph, dependences, plan->device->machine, plan->relaxed, plan->must_pay};
     return arena_copy(arena, &cutter, sizeof cutter);
 }
 
@@ -90,12 +90,12 @@ static bool check_step(Arena *arena, const Step *step, Sizing *sizing, const int
 
 static Sizing *size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call) {
     Cutter *cutter = cutter_new(arena, plan, call);
-    PieceList pieces = cut_method(cutter);
-    if (pieces_signature(&pieces) != plan->signature)
+    Cut cut = cut_method(cutter);
+    if (cut.signature != plan->signature)
         return NULL;
     Sizing *sizings = arena_array(arena, Sizing, plan->steps.count);
     for (uint32_t i = 0; i < plan->steps.count; i++) {
-        sizings[i] = size_step(cutter, &pieces.items[i], &plan->steps.items[i]);
+        sizings[i] = size_step(cutter, &cut.pieces.items[i], &plan->steps.items[i]);
         if (!check_step(arena, &plan->steps.items[i], &sizings[i], call->args))
             return NULL;
     }

@@ -52,7 +52,7 @@ typedef struct {
 struct MethodPlan {
     const Graph *graph;
     Device *device;
-    bool relaxed;
+    bool relaxed, must_pay;
     uint64_t signature;
     const char *declined, *notes;
     Vec(Step) steps;

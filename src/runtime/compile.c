@@ -117,7 +117,8 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
                          options_relaxed(),
                          dump_enabled() ? dump_stage : NULL,
                          load_step,
-                         c};
+                         c,
+                         .must_pay = options_device() == PLACE_AUTO};
 }
 
 static void keep(void *context) {

@@ -1,8 +1,9 @@
 package dev.bromo;
 
+import dev.bromo.agent.Agent;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.function.BiFunction;
+import java.util.stream.BromoBridge;
 
 /** The program's own graph producers. */
 public final class GraphProducers {
@@ -12,7 +13,7 @@ public final class GraphProducers {
 
     /**
      * From now on, these are asked in order, ahead of Bromo's own producers and substitutions, and the first answer
-     * wins. Kernels that were compiled before are compiled again. Without the agent, no one asks them.
+     * wins. Kernels that were compiled before are compiled again.
      *
      * @throws IllegalStateException if producers have been registered already
      */
@@ -22,14 +23,8 @@ public final class GraphProducers {
         }
         List<GraphProducer> all = List.of(producers);
         registered = all;
-        BiFunction<Method, String, Object> answers = (method, device) -> ask(all, method, device);
-        try {
-            Class.forName("java.util.stream.BromoBridge").getMethod("setProducers", BiFunction.class)
-                    .invoke(null, answers);
-        } catch (ClassNotFoundException withoutAgent) {
-            return;
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("the agent is of another version than this library", e);
+        if (Agent.start(false)) {
+            BromoBridge.setProducers((method, device) -> ask(all, method, device));
         }
     }
 
