@@ -7,7 +7,7 @@
 #include "cli/cli.h"
 
 typedef struct {
-    const char *class_path, *target, *output;
+    const char *class_path, *target, *group, *output;
     bool listing, relaxed;
 } Request;
 
@@ -32,19 +32,17 @@ static const Device *device_for(const char *target, Text *names) {
 /* Gives the word that is wrong, or null. */
 static const char *read_options(Request *request, int count, char **words) {
     static const struct option options[] = {
-        {"cp", required_argument, NULL, 'c'},
-        {"classpath", required_argument, NULL, 'c'},
-        {"class-path", required_argument, NULL, 'c'},
-        {"target", required_argument, NULL, 't'},
-        {"listing", no_argument, NULL, 'l'},
-        {"relaxed", no_argument, NULL, 'r'},
-        {0},
+        {"cp", required_argument, NULL, 'c'},         {"classpath", required_argument, NULL, 'c'},
+        {"class-path", required_argument, NULL, 'c'}, {"target", required_argument, NULL, 't'},
+        {"listing", no_argument, NULL, 'l'},          {"relaxed", no_argument, NULL, 'r'},
+        {"group", required_argument, NULL, 'g'},      {0},
     };
     opterr = 0;
     for (int option; (option = getopt_long_only(count, words, "o:", options, NULL)) != -1;) {
         switch (option) {
         case 'c': request->class_path = optarg; break;
         case 't': request->target = optarg; break;
+        case 'g': request->group = optarg; break;
         case 'o': request->output = optarg; break;
         case 'l': request->listing = true; break;
         case 'r': request->relaxed = true; break;
@@ -54,13 +52,25 @@ static const char *read_options(Request *request, int count, char **words) {
     return NULL;
 }
 
+static bool is_group_size(const char *text) {
+    for (int dimensions = 0; dimensions < 3; dimensions++) {
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > 4 || text[digits] != 'x')
+            return digits > 0 && digits <= 4 && !text[digits];
+        text += digits + 1;
+    }
+    return false;
+}
+
 int compile_command(Arena *arena, int count, char **words) {
-    Request request = {.output = "-"};
+    Request request = {.group = "256", .output = "-"};
     const char *wrong = read_options(&request, count, words);
     if (wrong)
         return usage_error("compile", "'%s' is not an option, or lacks its value", wrong);
     if (optind != count - 1 || !strstr(words[optind], "::"))
         return usage_error("compile", "name one method, as CLASS::METHOD");
+    if (!is_group_size(request.group))
+        return usage_error("compile", "--group must be like 256, 16x16 or 8x8x4");
     Text targets = {arena};
     const Device *device = device_for(request.target, &targets);
     if (!device)
@@ -72,9 +82,10 @@ int compile_command(Arena *arena, int count, char **words) {
         add_words(arena, &command, 2, (const char *[]){"-cp", request.class_path});
     const char *rest[] = {"-Dbromo.device=jvm",
                           request.relaxed ? "-Dbromo.relaxed=true" : "-Dbromo.relaxed=false",
-                          "dev.bromo.cli.Compile",
+                          "dev.bromo.CompileCommand",
                           device->name,
                           request.listing ? "true" : "false",
+                          request.group,
                           request.output,
                           words[optind]};
     add_words(arena, &command, COUNT_OF(rest), rest);

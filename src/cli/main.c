@@ -17,12 +17,13 @@ static const Command commands[] = {
      "Runs a program, and then shows where each stream ran and why.",
      "It writes to standard error. The exit status is the program's.\n", explain_command},
     {"devices", "", "Lists the devices, and says why any is missing.", "", devices_command},
-    {"compile", "[-cp PATH] --target NAME [--listing] [--relaxed] [-o FILE] CLASS::METHOD",
+    {"compile", "[-cp PATH] --target NAME [OPTIONS] CLASS::METHOD",
      "Compiles a static method for a target, with no device present.",
      "The method takes the int index last, or a KernelContext first. Name one of several\n"
      "overloads as CLASS::METHOD(float[],int). Static initialisers run; the method does not.\n\n"
      "  -cp PATH       where the classes are (default: CLASSPATH, or else .)\n"
      "  --target NAME  see below\n"
+     "  --group SIZE   of a KernelContext's groups, such as 16x16 (default: 256)\n"
      "  --listing      give a binary target's code in its readable form\n"
      "  --relaxed      as -Dbromo.relaxed=true\n"
      "  -o FILE        where the code goes (default: standard output)\n",

@@ -25,10 +25,12 @@ static void keep_form(void *context, const char *extension, const void *bytes, s
 
 /* No item will run to initialise the classes that the code reaches. */
 static Graph *parse(Translation *t) {
+    /* The cpu's producer would put this process's addresses in the code. */
+    GraphProducer producer = t->device == cpu_device() ? NULL : t->device->producer;
     for (int round = 0;; round++) {
         ClassSource *classes = t->job->classes(t->job, &t->arena);
         t->job->reset(t->job);
-        Program program = front_compile(&t->arena, classes, t->job->heap, NULL, options_relaxed(), NULL);
+        Program program = front_compile(&t->arena, classes, t->job->heap, producer, options_relaxed(), NULL);
         bool progressed = false;
         vec_each (id, &program.awaited_classes) {
             classes->initialize(classes, classes->by_id(classes, *id));
@@ -87,14 +89,14 @@ static Device *device_named(JNIEnv *env, jstring name) {
     return device;
 }
 
-JNIEXPORT jbyteArray JNICALL Java_dev_bromo_cli_Compile_translate(JNIEnv *env, jclass self, jobject body,
-                                                                  jstring device, jboolean readable);
-JNIEXPORT jobject JNICALL Java_dev_bromo_cli_Samples_allocate(JNIEnv *env, jclass self, jclass type);
-JNIEXPORT void JNICALL Java_dev_bromo_cli_Samples_set(JNIEnv *env, jclass self, jobject holder, jobject field,
-                                                      jobject value);
+JNIEXPORT jbyteArray JNICALL Java_dev_bromo_CompileCommand_translate(JNIEnv *env, jclass self, jobject body,
+                                                                     jstring device, jboolean readable);
+JNIEXPORT jobject JNICALL Java_dev_bromo_Samples_allocate(JNIEnv *env, jclass self, jclass type);
+JNIEXPORT void JNICALL Java_dev_bromo_Samples_set(JNIEnv *env, jclass self, jobject holder, jobject field,
+                                                  jobject value);
 
-jbyteArray JNICALL Java_dev_bromo_cli_Compile_translate(JNIEnv *env, jclass self, jobject body, jstring device,
-                                                        jboolean readable) {
+jbyteArray JNICALL Java_dev_bromo_CompileCommand_translate(JNIEnv *env, jclass self, jobject body, jstring device,
+                                                           jboolean readable) {
     (void)self;
     JvmJob job;
     Translation t = {.job = &job.job, .device = device_named(env, device)};
@@ -118,13 +120,13 @@ jbyteArray JNICALL Java_dev_bromo_cli_Compile_translate(JNIEnv *env, jclass self
     return code;
 }
 
-jobject JNICALL Java_dev_bromo_cli_Samples_allocate(JNIEnv *env, jclass self, jclass type) {
+jobject JNICALL Java_dev_bromo_Samples_allocate(JNIEnv *env, jclass self, jclass type) {
     (void)self;
     jobject object = (*env)->AllocObject(env, type);
     return caught(env) ? NULL : object;
 }
 
-void JNICALL Java_dev_bromo_cli_Samples_set(JNIEnv *env, jclass self, jobject holder, jobject field, jobject value) {
+void JNICALL Java_dev_bromo_Samples_set(JNIEnv *env, jclass self, jobject holder, jobject field, jobject value) {
     (void)self;
     (*env)->SetObjectField(env, holder, (*env)->FromReflectedField(env, field), value);
 }

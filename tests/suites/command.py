@@ -39,6 +39,15 @@ def compiles_for_each_target_without_a_device(context: Context) -> None:
     run(["HSAILasm", folder / "hsail", "-o", folder / "brig"])
 
 
+def compiles_a_kernel_with_groups(context: Context) -> None:
+    for target, pattern in (("ptx", r"\.shared .*\[256\].*bar\.sync"), ("hsail", r"group_f32 %array\d+\[64\].*barrier;"),
+                            ("opencl", r"reqd_work_group_size\(64,.*local float array\d+\[64\].*barrier\(")):
+        require_match(f"(?s){pattern}", _compile(context, target, "mirror", "--group", "64").stdout, target)
+    require_match(r"reqd_work_group_size\(32,", _compile(context, "opencl", "mirror", "--group", "8x4").stdout, "8x4")
+    require_match(r"\Abromo: .*1024.*\n\Z", _compile(context, "x86", "mirror", "--group", "2048", status=1).stderr,
+                  "the error")
+
+
 def gives_code_alone_on_standard_output(context: Context) -> None:
     done = _compile(context, "x86", "objects", "--listing")
     require_match(r"\Adefine i32 @run", done.stdout, "standard output")
@@ -87,7 +96,8 @@ def has_help_a_version_and_exit_codes(context: Context) -> None:
     for name in commands:
         require_match(f"^usage: bromo {name}", _bromo(context, name, "--help").stdout, "the help")
     for line in ("", "build", "run", "explain", "devices all", "compile A::b", "compile --target vax A::b",
-                 "compile --target ptx A", "compile --frob", "compile A::b --target", "explain -Dbromo.log A"):
+                 "compile --target ptx A", "compile --frob", "compile A::b --target", "explain -Dbromo.log A",
+                 "compile --target ptx --group 4x A::b"):
         require_match(r"\Abromo: .*--help\)\n\Z", _bromo(context, *line.split(), status=2).stderr, f"'{line}'")
     for name in ("run", "explain"):
         require_match(r"\Abromo: .*install JDK.*\n\Z",
@@ -130,7 +140,7 @@ def explains_each_site(context: Context) -> None:
 
 
 CHECKS: list[Callable[[Context], None]] = [
-    compiles_for_each_target_without_a_device, gives_code_alone_on_standard_output,
+    compiles_for_each_target_without_a_device, compiles_a_kernel_with_groups, gives_code_alone_on_standard_output,
     hsail_arguments_get_registers_of_their_size, keeps_every_bounds_check, says_why_a_method_does_not_compile,
     shows_the_code_so_far_when_generation_fails, has_help_a_version_and_exit_codes, lists_devices_and_what_is_missing,
     runs_a_program_under_the_agent, explains_each_site]

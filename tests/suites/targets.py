@@ -39,14 +39,18 @@ def _fuzz(context: Context, device: str, count: int) -> Test:
                 partial(run, command, timeout=600 + 2 * count, env=context.cache_env))
 
 
-def classes(context: Context) -> Path:
-    """The programs of tests/targets, compiled."""
+def _compiled(context: Context, sources: Path) -> Path:
     def compile_them() -> Path:
         folder = context.new_folder()
-        harness.compile_java(sorted(SOURCES.glob("*.java")), folder, ["-cp", str(harness.JAR)])
+        harness.compile_java(sorted(sources.glob("*.java")), folder, ["-cp", str(harness.JAR)])
         return folder
 
-    return context.once(SOURCES, compile_them)
+    return context.once((__name__, sources), compile_them)
+
+
+def classes(context: Context) -> Path:
+    """The programs of tests/targets, compiled."""
+    return _compiled(context, SOURCES)
 
 
 def _java(context: Context, flags: Sequence[str], *program: str | Path, env: Mapping[str, str] | None = None,
@@ -149,6 +153,27 @@ def hsail_spills_when_registers_run_out(context: Context) -> None:
     require_match(r"cvt_u32_b1 \$s3, \$c\d+;\s+st_spill_u32", code, "the HSAIL")
 
 
+def _runs_on(context: Context, device: str, *program: str, class_path: Path | None = None) -> None:
+    """Runs a program that checks itself."""
+    report = context.new_folder() / "report.json"
+    done = _java(context, context.agent(device=device, report=report), *program, class_path=class_path)
+    require_equal(done.stdout, "matches plain Java\n", "the output")
+    require(harness.launches(harness.read_report(report)).keys() == {device}, f"not all of it ran on {device}")
+
+
+def _run_example(context: Context, source: Path, device: str) -> None:
+    _runs_on(context, device, source.stem, class_path=_compiled(context, source.parent))
+
+
+def _load_own_code(context: Context, device: str) -> None:
+    files = [SOURCES / f"scale.{'cl' if device == 'opencl' else 'hsail'}"]
+    if device == "hsail":
+        files.append(context.new_folder() / "scale.brig")
+        run(["HSAILasm", files[0], "-o", files[1]])
+    for file in files:
+        _java(context, [harness.NATIVE_ACCESS], "OwnCode", device, file)
+
+
 CHECKS: list[Callable[[Context], None]] = [
     says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
     opencl_leaves_the_signal_handlers_alone, hsail_spills_when_registers_run_out]
@@ -169,6 +194,11 @@ def tests(context: Context) -> Iterator[Test]:
                    partial(_declines_only, context, words, reason, *declined))
     for words in ("uncopied", "coarse uncopied", "discrete"):
         yield Test(f"OpenCL memory that is {words}", partial(_moves_memory, context, words))
+    for device in ("opencl", "hsail"):
+        yield Test(f"faults beside barriers on {device}", partial(_runs_on, context, device, "FaultingGroups"))
+        yield Test(f"the user's own code on {device}", partial(_load_own_code, context, device))
+        for source in sorted((harness.ROOT / "examples/kernels").glob("*.java")):
+            yield Test(f"the example {source.stem} on {device}", partial(_run_example, context, source, device))
     for name in ON_POCL:
         yield Test(f"{name} on opencl", partial(_check_case, context, name, "opencl", "small"))
     for name in CASES:

@@ -1,3 +1,6 @@
+import dev.bromo.FloatArray;
+import dev.bromo.KernelContext;
+import dev.bromo.Struct;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -8,6 +11,10 @@ public final class Methods {
     private Methods() {}
 
     record Body(double mass, double[] position) {}
+
+    interface Samples extends Struct {
+        float value(int i);
+    }
 
     /** Not initialized until a kernel reaches it. */
     static final class Late {
@@ -31,6 +38,13 @@ public final class Methods {
     private static void objects(Body[] bodies, double[][] rows, AtomicLong count, int i) {
         rows[i][SQUARES[i & 3]] = bodies[i].mass() * bodies[i].position()[0] * Late.scale;
         count.incrementAndGet();
+    }
+
+    static void mirror(KernelContext kc, Samples from, FloatArray to, int size) {
+        float[] tile = kc.sharedFloats(size);
+        tile[kc.localIndex()] = from.value(kc.x());
+        kc.barrier();
+        to.set(kc.x(), tile[size - 1 - kc.localIndex()]);
     }
 
     static void overloaded(int[] out, int i) {

@@ -91,7 +91,7 @@ final class MethodKernel extends JavaKernel {
         return writer.toBytes();
     }
 
-    private Invocation bind(Object[] arguments) {
+    Invocation bind(Object[] arguments) {
         if (arguments.length != parameters.size()) {
             throw new IllegalArgumentException(method + " needs " + parameters.size() + " arguments, not " + arguments.length);
         }

@@ -1,4 +1,4 @@
-package dev.bromo.cli;
+package dev.bromo;
 
 import java.io.IOException;
 import java.lang.invoke.LambdaMetafactory;
@@ -15,11 +15,12 @@ import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 
 /** The half of {@code bromo compile} that needs a JVM, which the command starts under the agent. */
-public final class Compile implements Runnable {
+final class CompileCommand implements Runnable {
     private static final long STACK_BYTES = 256L << 20;
 
     private final String device;
     private final boolean readable;
+    private final int[] group;
     private final String output;
     private final String className;
     private final String signature;
@@ -34,17 +35,18 @@ public final class Compile implements Runnable {
         }
     }
 
-    private Compile(String[] words) {
+    private CompileCommand(String[] words) {
         device = words[0];
         readable = Boolean.parseBoolean(words[1]);
-        output = words[2];
-        className = words[3].substring(0, words[3].indexOf("::"));
-        signature = words[3].substring(className.length() + 2).replace(" ", "");
+        group = Arrays.stream(words[2].split("x")).mapToInt(Integer::parseInt).toArray();
+        output = words[3];
+        className = words[4].substring(0, words[4].indexOf("::"));
+        signature = words[4].substring(className.length() + 2).replace(" ", "");
     }
 
-    /** Takes the device, whether to give its readable form, the output file or "-", and {@code Class::method}. */
+    /** Takes the device, whether to give its readable form, a group's size, the file or "-", and the method. */
     public static void main(String[] words) throws InterruptedException {
-        Compile compile = new Compile(words);
+        CompileCommand compile = new CompileCommand(words);
         Thread thread = new Thread(null, compile, "Bromo compiler", STACK_BYTES);
         thread.start();
         thread.join();
@@ -58,7 +60,8 @@ public final class Compile implements Runnable {
         // What static initializers print must not end up in the code.
         System.setOut(System.err);
         try {
-            byte[] code = translate(bind(findMethod()), device, readable);
+            Method method = findMethod();
+            byte[] code = translate(takesContext(method) ? bindGroups(method) : bindItems(method), device, readable);
             if (code == null) {
                 return;
             }
@@ -68,7 +71,7 @@ public final class Compile implements Runnable {
                 Files.write(Path.of(output), code);
             }
             status = standardOutput.checkError() ? 1 : 0;
-        } catch (Refusal e) {
+        } catch (Refusal | IllegalArgumentException | IllegalStateException e) {
             System.err.println("bromo: " + e.getMessage());
         } catch (IOException e) {
             System.err.println("bromo: cannot write " + output + ": " + e);
@@ -82,9 +85,14 @@ public final class Compile implements Runnable {
                 .collect(Collectors.joining(",", method.getName() + "(", ")"));
     }
 
+    private static boolean takesContext(Method method) {
+        return method.getParameterCount() > 0 && method.getParameterTypes()[0] == KernelContext.class;
+    }
+
     private static boolean isKernel(Method method) {
         Class<?>[] types = method.getParameterTypes();
-        return Modifier.isStatic(method.getModifiers()) && types.length > 0 && types[types.length - 1] == int.class;
+        return Modifier.isStatic(method.getModifiers())
+                && (takesContext(method) || types.length > 0 && types[types.length - 1] == int.class);
     }
 
     private Method findMethod() throws Refusal {
@@ -96,7 +104,7 @@ public final class Compile implements Runnable {
         }
         List<Method> named = Arrays.stream(owner.getDeclaredMethods())
                 .filter(method -> signature.equals(method.getName()) || signature.equals(signatureOf(method))).toList();
-        List<Method> kernels = named.stream().filter(Compile::isKernel).toList();
+        List<Method> kernels = named.stream().filter(CompileCommand::isKernel).toList();
         if (named.isEmpty()) {
             throw new Refusal(className + " has no method " + signature);
         }
@@ -106,27 +114,38 @@ public final class Compile implements Runnable {
         }
         if (kernels.size() > 1) {
             throw new Refusal(className + "::" + signature + " is overloaded: name one of "
-                    + kernels.stream().map(Compile::signatureOf).sorted().collect(Collectors.joining(", ")));
+                    + kernels.stream().map(CompileCommand::signatureOf).sorted().collect(Collectors.joining(", ")));
         }
         return kernels.get(0);
     }
 
+    private IntConsumer bindGroups(Method method) throws Refusal {
+        Range range = switch (group.length) {
+            case 1 -> Range.of(group[0]).inGroupsOf(group[0]);
+            case 2 -> Range.of(group[0], group[1]).inGroupsOf(group[0], group[1]);
+            default -> Range.of(group[0], group[1], group[2]).inGroupsOf(group[0], group[1], group[2]);
+        };
+        List<Class<?>> types = List.of(method.getParameterTypes()).subList(1, method.getParameterCount());
+        Kernel kernel = new MethodKernel(Device.open("jvm"), method).bind(Samples.of(types, group[0]));
+        return Box.covering(range, kernel).get(0);
+    }
+
     /** Makes the lambda {@code index -> method(samples..., index)}. */
-    private static Object bind(Method method) throws Refusal {
+    private static IntConsumer bindItems(Method method) throws Refusal {
         List<Class<?>> captured = List.of(method.getParameterTypes()).subList(0, method.getParameterCount() - 1);
-        Object[] samples = Samples.of(captured);
+        Object[] samples = Samples.of(captured, 0);
         try {
             var lookup = MethodHandles.privateLookupIn(method.getDeclaringClass(), MethodHandles.lookup());
             MethodType accept = MethodType.methodType(void.class, int.class);
             MethodHandle factory = LambdaMetafactory.metafactory(lookup, "accept",
                     MethodType.methodType(IntConsumer.class, captured), accept, lookup.unreflect(method), accept)
                     .getTarget();
-            return factory.invokeWithArguments(samples);
+            return (IntConsumer) factory.invokeWithArguments(samples);
         } catch (Throwable e) {
             throw new Refusal("cannot call " + method + ": " + e);
         }
     }
 
     /** Gives null, after saying why, if the code cannot be made. */
-    private static native byte[] translate(Object body, String device, boolean readable);
+    private static native byte[] translate(IntConsumer body, String device, boolean readable);
 }

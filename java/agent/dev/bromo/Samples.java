@@ -1,10 +1,13 @@
-package dev.bromo.cli;
+package dev.bromo;
 
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Stand-ins for a method's arguments, since a kernel is compiled for the shape of real objects. Each is of exactly its
@@ -15,14 +18,28 @@ final class Samples {
     /** Lengths differ, so that the code does not rely on rows being even. */
     private int length = 2;
 
+    /** Gives each array of a {@link Struct} a length, whatever its path. */
+    private static final class EveryLength extends AbstractMap<String, Integer> {
+        @Override
+        public Integer get(Object path) {
+            return 2;
+        }
+
+        @Override
+        public Set<Entry<String, Integer>> entrySet() {
+            return Set.of();
+        }
+    }
+
     private Samples() {}
 
-    static Object[] of(List<Class<?>> types) throws Compile.Refusal {
+    /** An {@code int} argument is {@code number}, which shows only if it is the length of a shared array. */
+    static Object[] of(List<Class<?>> types, int number) throws CompileCommand.Refusal {
         Object[] samples = new Object[types.size()];
         for (int i = 0; i < samples.length; i++) {
-            samples[i] = new Samples().make(types.get(i));
+            samples[i] = types.get(i) == int.class ? (Object) number : new Samples().make(types.get(i));
             if (samples[i] == null) {
-                throw new Compile.Refusal("a parameter of type " + types.get(i).getTypeName()
+                throw new CompileCommand.Refusal("a parameter of type " + types.get(i).getTypeName()
                         + " does not tell which class it will be: use a concrete one");
             }
         }
@@ -38,6 +55,9 @@ final class Samples {
             length = length % 2 + 2;
             return fill(Array.newInstance(type.getComponentType(), length));
         }
+        if (Buffer.class.isAssignableFrom(type) || type.isInterface() && Struct.class.isAssignableFrom(type)) {
+            return onAccelerator(type);
+        }
         if (type.isEnum()) {
             return type.getEnumConstants().length > 0 ? type.getEnumConstants()[0] : null;
         }
@@ -51,6 +71,18 @@ final class Samples {
             enclosing.remove(type);
         }
         return sample;
+    }
+
+    /** Kernels see a buffer alike on every device, so the one that needs no driver will do. */
+    private Object onAccelerator(Class<?> type) {
+        Accelerator accelerator = new Accelerator("cpu");
+        if (type.isInterface()) {
+            return accelerator.map(type.asSubclass(Struct.class), new EveryLength());
+        }
+        return Stream.of(accelerator.booleans(length), accelerator.bytes(length), accelerator.chars(length),
+                         accelerator.shorts(length), accelerator.ints(length), accelerator.longs(length),
+                         accelerator.halves(length), accelerator.floats(length), accelerator.doubles(length))
+                .filter(buffer -> buffer.getClass() == type).findAny().orElse(null);
     }
 
     private Object fill(Object array) {
