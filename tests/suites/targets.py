@@ -153,6 +153,21 @@ def hsail_spills_when_registers_run_out(context: Context) -> None:
     require_match(r"cvt_u32_b1 \$s3, \$c\d+;\s+st_spill_u32", code, "the HSAIL")
 
 
+def opencl_takes_more_arguments_than_fit_its_parameters(context: Context) -> None:
+    folder = context.new_folder()
+    types = ["int", "long", "float", "double"] * 60
+    (folder / "Wide.java").write_text(f"""class Wide {{
+        {" ".join(f"static {name} x{k} = {k};" for k, name in enumerate(types))}
+        public static void main(String[] args) {{
+            System.out.println(java.util.stream.LongStream.range(0, 200).parallel()
+                .map(i -> {" ^ ".join(f"(long) (i * x{k})" for k in range(len(types)))}).sum());
+        }}
+    }}""")
+    harness.compile_java([folder / "Wide.java"], folder)
+    harness.require_offload(_sites(context, "opencl", "Wide", class_path=folder, dump=folder), "opencl", True)
+    require_match("long table", next(folder.glob("*.cl")).read_text(), "the OpenCL C")
+
+
 def _runs_on(context: Context, device: str, *program: str, class_path: Path | None = None) -> None:
     """Runs a program that checks itself."""
     report = context.new_folder() / "report.json"
@@ -176,7 +191,8 @@ def _load_own_code(context: Context, device: str) -> None:
 
 CHECKS: list[Callable[[Context], None]] = [
     says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
-    opencl_leaves_the_signal_handlers_alone, hsail_spills_when_registers_run_out]
+    opencl_leaves_the_signal_handlers_alone, opencl_takes_more_arguments_than_fit_its_parameters,
+    hsail_spills_when_registers_run_out]
 
 
 def tests(context: Context) -> Iterator[Test]:

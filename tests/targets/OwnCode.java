@@ -28,8 +28,8 @@ public final class OwnCode {
             refused("rejected the code: ", () -> device.load(Arrays.copyOf(code, code.length / 2), "scale"));
             refused("nonsense", () -> device.load("nonsense", "scale"));
             refused("arguments", () -> kernel.call(values, 2f));
-            refused("argument", () -> kernel.call(values, 2f, 5));
             if (args[0].equals("opencl")) {
+                refused("has 4 bytes", () -> kernel.call(values, 2f, 5));
                 refused("must be an array", () -> kernel.call(1L, 2f, 5L));
             }
         }

@@ -9,7 +9,7 @@
 #include "device/text_code.h"
 #include "target/hsail/emit.h"
 
-enum { LARGEST_GROUP = 1024, SEGMENT_ALIGNMENT = 256 };
+enum { LARGEST_GROUP = 1024, SEGMENT_ALIGNMENT = 256, KERNARG_ALIGNMENT = 16 };
 
 static const GridLimits limits = {HSAIL_WARP, HSAIL_WARP, HSAIL_WARP, HSAIL_WARP};
 
@@ -88,10 +88,12 @@ static bool dispatch(const Code *code, void *arguments, const uint32_t *groups, 
 
 static void launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
     (void)device;
-    uint8_t *arguments = arena_alloc(arena, launch->count * sizeof(int64_t));
+    uint8_t *arguments = arena_alloc(arena, align_up(launch->count * sizeof(int64_t), KERNARG_ALIGNMENT));
     size_t size = 0;
     for (uint32_t i = 0; i < launch->count; i++)
         size = append_argument(arguments, size, &launch->values[i], launch->sizes[i] ? launch->sizes[i] : 8);
+    /* The finaliser tells no more of the parameters than their padded size. */
+    size = align_up(size, KERNARG_ALIGNMENT);
     if (size != code->argument_bytes)
         bail(arena, STATUS_UNSUPPORTED, "the kernel takes %u bytes of arguments, not %zu", code->argument_bytes, size);
     Status status;
@@ -118,7 +120,7 @@ static bool finish(Commands *commands, Status *status) {
 
 static void launch_hsail(Device *device, const Code *code, Launch *launch) {
     uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
-    uint8_t *arguments = arena_alloc(launch->arena, count * sizeof(int64_t));
+    uint8_t *arguments = arena_alloc(launch->arena, align_up(count * sizeof(int64_t), KERNARG_ALIGNMENT));
     Commands commands = {copy, fill, finish, &(int64_t){0}};
     Grid grid;
     Status status;

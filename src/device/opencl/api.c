@@ -93,7 +93,6 @@ static void add_unit(cl_platform_id platform, cl_device_id id) {
     QUERY(unit, CL_DEVICE_HOST_UNIFIED_MEMORY, unit->shares_memory);
     QUERY(unit, CL_DEVICE_SVM_CAPABILITIES, unit->svm);
     QUERY(unit, CL_DEVICE_MAX_MEM_ALLOC_SIZE, unit->largest_allocation);
-    QUERY(unit, CL_DEVICE_MAX_PARAMETER_SIZE, unit->parameter_bytes);
     unit->features = features_of(unit);
     unit->defect = defect_of(unit);
 }

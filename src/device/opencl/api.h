@@ -70,7 +70,6 @@ typedef struct {
     cl_bool shares_memory; /* with the host */
     cl_device_svm_capabilities svm;
     cl_ulong largest_allocation;
-    size_t parameter_bytes;
     int version;       /* the major one */
     unsigned features; /* as in target/opencl/emit.h */
 } OpenclUnit;

@@ -8,7 +8,6 @@
 #include "device/opencl/runtime.h"
 #include "device/text_code.h"
 #include "target/opencl/emit.h"
-#include "target/threads/threads.h"
 
 static const char exact_option[] = "-cl-fp32-correctly-rounded-divide-sqrt";
 
@@ -119,27 +118,18 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     return translate_to_text(graph, opencl_emit, "cl", dumper);
 }
 
-static size_t parameter_bytes(const Graph *graph) {
-    size_t total = 0;
-    for (uint32_t slot = 0; slot < THREAD_FIXED_PARAMETERS + graph->args.count; slot++) {
-        size_t size = type_bits(thread_parameter_type(graph, slot)) / 8;
-        total = align_up(total, size) + size;
-    }
-    return total;
-}
-
 static Code *load(Device *device, Arena *arena, const Graph *graph, Listing source) {
     const OpenclUnit *unit = ((OpenclDevice *)device)->unit;
     unsigned needed = opencl_features_needed(graph);
     if (needed & ~unit->features)
         bail(arena, STATUS_UNSUPPORTED, "it needs %s, which %s lacks", feature_name(needed & ~unit->features),
              unit->name);
-    if (parameter_bytes(graph) > unit->parameter_bytes)
-        bail(arena, STATUS_UNSUPPORTED, "it uses more arrays and fields than a kernel on %s can take", unit->name);
     bool needs_version = (needed & OPENCL_DEVICE_FENCE) && unit->vendor != VENDOR_NVIDIA;
     const char *options = arena_format(arena, "-w %s %s", needed & OPENCL_EXACT_DIVISION ? exact_option : "",
                                        needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
-    return opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
+    Code *code = opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
+    code->takes_table = graph->args.count > OPENCL_MOST_ARGUMENTS;
+    return code;
 }
 
 static Code *load_foreign(Device *device, Arena *arena, Listing source, const char *name) {

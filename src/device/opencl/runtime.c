@@ -86,43 +86,73 @@ static bool enqueue(const OpenclDevice *device, const Channel *channel, const Co
               NULL);
 }
 
-static bool enqueue_parts(OpenclDevice *device, const Channel *channel, const Code *code, Grid *grid, Status *status) {
-    const Graph *graph = grid->launch->graph;
-    bool queued = true;
-    pthread_mutex_lock(&device->lock);
-    while (queued && grid_next_part(grid)) {
-        for (uint32_t i = 0; queued && i < GRID_FIXED_PARAMETERS + graph->args.count; i++)
-            queued = CL(status, clSetKernelArg, code->kernel, i, grid_parameter_size(grid, i), grid->parameters[i]);
-        queued = queued && enqueue(device, channel, code, 1, &grid->blocks, &grid->block_size, status);
-    }
-    pthread_mutex_unlock(&device->lock);
+typedef struct {
+    OpenclDevice *device;
+    const Code *code;
+    Launch *launch;
+    Grid grid;
+    DeviceMemory table;
+} Run;
+
+static bool set_arguments(const Run *run, Status *status) {
+    cl_kernel kernel = run->code->kernel;
+    uint32_t count = GRID_FIXED_PARAMETERS + (run->table.size ? 0 : run->launch->graph->args.count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!CL(status, clSetKernelArg, kernel, i, grid_parameter_size(&run->grid, i), run->grid.parameters[i]))
+            return false;
+    return !run->table.size || CL(status, clSetKernelArg, kernel, count, sizeof(uint64_t), &run->table.address);
+}
+
+static bool enqueue_parts(Run *run, Channel *channel, Status *status) {
+    Grid *grid = &run->grid;
+    Commands *commands = &channel->commands;
+    bool queued = commands_begin_grid(commands, grid, status) &&
+                  (!run->table.size || commands->copy(commands, run->table.address, run->launch->args,
+                                                      run->launch->graph->args.count * sizeof(int64_t), true, status));
+    pthread_mutex_lock(&run->device->lock);
+    while (queued && grid_next_part(grid))
+        queued = set_arguments(run, status) &&
+                 enqueue(run->device, channel, run->code, 1, &grid->blocks, &grid->block_size, status);
+    pthread_mutex_unlock(&run->device->lock);
     return queued;
 }
 
-static void launch_grid(Device *device, const Code *code, Launch *launch) {
-    OpenclDevice *it = (OpenclDevice *)device;
-    Grid grid;
-    grid_plan(&grid, device, launch,
-              &(GridLimits){it->warp, code->largest_group, MIN(code->largest_group, SPREAD_GROUP),
+static void run_grid(void *context) {
+    Run *run = context;
+    Launch *launch = run->launch;
+    Device *device = &run->device->device;
+    uint32_t largest = run->code->largest_group;
+    if (run->code->takes_table)
+        run->table = device_acquire(device, launch->arena, launch->graph->args.count * sizeof(int64_t));
+    grid_plan(&run->grid, device, launch,
+              &(GridLimits){run->device->warp, largest, MIN(largest, SPREAD_GROUP),
                             device->processors * THREADS_PER_COMPUTE_UNIT});
     Status status;
     /* A Queue is the channel that earlier kernels are still on. */
     Channel *channel = launch->queue && *launch->queue ? (Channel *)*launch->queue
-                                                       : opencl_acquire_channel(it, sizeof(int64_t), &status);
-    bool waits = !launch->queue || grid.memory.size;
+                                                       : opencl_acquire_channel(run->device, sizeof(int64_t), &status);
+    bool waits = !launch->queue || run->grid.memory.size || run->table.size;
     int64_t start = clock_ns();
-    bool done = channel && commands_begin_grid(&channel->commands, &grid, &status) &&
-                enqueue_parts(it, channel, code, &grid, &status) &&
-                (waits ? commands_end_grid(&channel->commands, &grid, &status) : CL(&status, clFlush, channel->queue));
+    bool done =
+        channel && enqueue_parts(run, channel, &status) &&
+        (waits ? commands_end_grid(&channel->commands, &run->grid, &status) : CL(&status, clFlush, channel->queue));
     launch->kernel_ns = clock_ns() - start;
     bool keeps = done && !waits;
     if (launch->queue)
         *launch->queue = keeps ? (Queue *)channel : NULL;
     if (channel && !keeps)
         opencl_release_channel(channel, !done);
-    device_release(device, grid.memory);
     if (!done)
         bail_with(launch->arena, &status);
+}
+
+static void launch_grid(Device *device, const Code *code, Launch *launch) {
+    Run run = {(OpenclDevice *)device, code, launch};
+    bool done = arena_try(launch->arena, run_grid, &run);
+    device_release(device, run.table);
+    device_release(device, run.grid.memory);
+    if (!done)
+        bail_with(launch->arena, &launch->arena->status);
 }
 
 static bool finish_queue(Queue *queue, int64_t *kernel_ns, Status *status) {
@@ -136,9 +166,10 @@ static bool finish_queue(Queue *queue, int64_t *kernel_ns, Status *status) {
 
 /* A driver would follow a number that it was given for a pointer. */
 static bool set_foreign_argument(const Code *code, const ForeignLaunch *launch, uint32_t i, Status *status) {
-    cl_kernel_arg_address_qualifier space;
-    if (!CL(status, clGetKernelArgInfo, code->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL))
-        return false;
+    /* A binary may not describe its parameters. */
+    cl_kernel_arg_address_qualifier space =
+        launch->sizes[i] ? CL_KERNEL_ARG_ADDRESS_PRIVATE : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    opencl.clGetKernelArgInfo(code->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
     if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
         return status_fail(status, STATUS_UNSUPPORTED, "parameter %u is local memory: declare that in the kernel", i);
     if ((space == CL_KERNEL_ARG_ADDRESS_PRIVATE) != (launch->sizes[i] != 0))

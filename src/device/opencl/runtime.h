@@ -22,6 +22,7 @@ struct Code {
     cl_program program;
     cl_kernel kernel;
     uint32_t largest_group;
+    bool takes_table; /* of its arguments, as target/opencl/emit.h describes */
 };
 
 /* Call it once. It also sets the Device's processors, unload, launch, finish, allocate, free and move. */
@@ -29,7 +30,7 @@ bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status)
 /* Builds OpenCL C, or else the driver's own binary form. A failure has the driver's log, and the code `rejection`. */
 Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
                    const char *kernel, StatusCode rejection);
-/* As Device.launch_foreign, for a kernel that was built with -cl-kernel-arg-info. */
+/* As Device.launch_foreign. It checks more if the kernel was built with -cl-kernel-arg-info. */
 void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
 
 /* For Device.copy. */

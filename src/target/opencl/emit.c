@@ -277,16 +277,28 @@ static void emit_preamble(Emitter *e) {
          needed & OPENCL_DEVICE_FENCE ? device_fence : "");
 }
 
+static void emit_parameters(Emitter *e) {
+    const Graph *graph = e->graph;
+    bool has_table = graph->args.count > THREAD_FIXED_PARAMETERS + OPENCL_MOST_ARGUMENTS;
+    line(e, "kernel void run(");
+    for (uint32_t slot = 0; slot < graph->args.count; slot++) {
+        Code type = c_types[graph->args.items[slot].node->type], name = thread_parameter_name(graph, slot);
+        if (has_table && slot == THREAD_FIXED_PARAMETERS)
+            line(e, "    long table) {");
+        if (has_table && slot >= THREAD_FIXED_PARAMETERS)
+            line(e, "    %s %s = AT(%s, table + %u, 0);", type, name, type, 8 * (slot - THREAD_FIXED_PARAMETERS));
+        else
+            line(e, "    %s %s%s", type, name, slot + 1 < graph->args.count ? "," : ") {");
+    }
+}
+
 void opencl_emit(const Graph *graph, Text *out) {
     graph = lower_to_threads(graph, OPENCL_WARP);
     Emitter e = {graph, out};
     emit_preamble(&e);
     if (graph->group_size)
         line(&e, "__attribute__((reqd_work_group_size(%u, 1, 1)))", graph->group_size);
-    line(&e, "kernel void run(");
-    for (uint32_t slot = 0; slot < graph->args.count; slot++)
-        line(&e, "    %s %s%s", c_types[graph->args.items[slot].node->type], thread_parameter_name(graph, slot),
-             slot + 1 < graph->args.count ? "," : ") {");
+    emit_parameters(&e);
     vec_each (region, &graph->regions)
         if (is_own_array(region) && (region->read || region->written))
             line(&e, "    %s %s array%td[%u] __attribute__((aligned(16)));",

@@ -4,6 +4,9 @@
 #include "ir/ir.h"
 
 enum { OPENCL_WARP = 32 };
+/* OpenCL promises only 1 KB of parameters. In place of more arguments than this, the kernel takes the address of a
+ * table that has 8 bytes for each. */
+enum { OPENCL_MOST_ARGUMENTS = 120 };
 
 /* What OpenCL leaves optional. */
 enum {
