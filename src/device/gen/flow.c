@@ -21,8 +21,8 @@ static void wake(Thread *t, uint32_t at) {
 }
 
 static uint32_t park_and_go_on(Thread *t, const Action *action, uint32_t lanes, uint32_t at) {
-    if (at <= t->ip)
-        thread_fail(t, "only `while` may send lanes back");
+    if (lanes && at <= t->ip)
+        thread_fail(t, "lanes go back, and the thread does not follow them");
     park(t, lanes, at);
     wake(t, t->ip + 1);
     return t->active & action->channels ? t->ip + 1 : action->jip;
@@ -59,6 +59,10 @@ static uint32_t branch(Thread *t, const Action *action) {
     if (in->unmasked)
         thread_fail(t, "a branch of lanes cannot ignore their mask");
     uint32_t live = t->active & action->channels, taken = live & chosen << in->first;
+    if (in->opcode == GEN_GOTO && in->follows_lanes && taken) {
+        park(t, live & ~taken, next);
+        return action->uip;
+    }
     switch (in->opcode) {
     case GEN_IF: return park_and_go_on(t, action, live & ~taken, action->jip);
     case GEN_ELSE: return park_and_go_on(t, action, live, action->jip);
@@ -67,6 +71,7 @@ static uint32_t branch(Thread *t, const Action *action) {
     case GEN_WHILE: park(t, live & ~taken, next); return taken ? action->jip : next;
     case GEN_CALL: return call(t, action, taken);
     case GEN_RET: return return_lanes(t, action, taken);
+    case GEN_GOTO: return park_and_go_on(t, action, in->follows_lanes ? 0 : live & ~taken, action->uip);
     default: return park_and_go_on(t, action, taken, action->uip);
     }
 }

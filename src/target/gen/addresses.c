@@ -4,7 +4,7 @@
 #include "opt/uniformity.h"
 #include "target/gen/prepare.h"
 
-enum { MAX_TERMS = 4, ALIGNMENT = 32 };
+enum { MAX_DEPTH = 3, LAST = INT32_MAX, ALIGNMENT = 32 };
 
 typedef struct {
     Prepared *prepared;
@@ -19,7 +19,9 @@ typedef struct {
 } Term;
 
 typedef struct {
-    Term terms[MAX_TERMS + 1];
+    Type type;
+    uint32_t shift; /* from elements to bytes */
+    Term terms[(1 << MAX_DEPTH) + 1];
     uint32_t count;
 } Sum;
 
@@ -36,27 +38,40 @@ static bool pays_to_split(const Addressing *a, const Node *sum) {
     return rank % 2 && (sum->inputs[1]->op == OP_CONST || (x != rank && y != rank));
 }
 
-/* Offsets of 32 bits may wrap on the way; for an address, the sum must be proven not to. */
-static void add_terms(const Addressing *a, Sum *sum, Node *index, bool may_wrap, uint32_t room) {
-    if (room > 1 && index->op == OP_ADD && (may_wrap || (index->flags & NODE_PROVEN)) && pays_to_split(a, index)) {
-        add_terms(a, sum, index->inputs[1], may_wrap, 1);
-        add_terms(a, sum, index->inputs[0], may_wrap, room - 1);
+/* Offsets of 32 bits may wrap on the way; for an address, a sum or product must be proven not to. */
+static bool can_regroup(const Sum *sum, const Node *node) {
+    return sum->type == TYPE_I32 || (node->flags & NODE_PROVEN);
+}
+
+static void add_term(Sum *sum, Term term) {
+    uint32_t at = sum->count++;
+    for (; at > 0 && sum->terms[at - 1].rank > term.rank; at--)
+        sum->terms[at] = sum->terms[at - 1];
+    sum->terms[at] = term;
+}
+
+static Node *scaled(Builder *b, const Sum *sum, Node *index) {
+    if (index->op == OP_MUL && index->inputs[1]->op == OP_CONST && can_regroup(sum, index))
+        return build_with_const(b, OP_MUL, build_convert(b, sum->type, index->inputs[0]),
+                                index->inputs[1]->value * (INT64_C(1) << sum->shift));
+    return build_with_const(b, OP_SHL, build_convert(b, sum->type, index), sum->shift);
+}
+
+/* The constant of an offset comes last, so that selection can see which loads are adjacent. */
+static void add_terms(const Addressing *a, Builder *b, Sum *sum, Node *index, uint32_t depth) {
+    if (depth < MAX_DEPTH && index->op == OP_ADD && can_regroup(sum, index) && pays_to_split(a, index)) {
+        add_terms(a, b, sum, index->inputs[0], depth + 1);
+        add_terms(a, b, sum, index->inputs[1], depth + 1);
     } else {
-        sum->terms[sum->count++] = (Term){index, rank_of(a, index)};
+        add_term(sum, (Term){scaled(b, sum, index),
+                             index->op == OP_CONST && sum->type == TYPE_I32 ? LAST : rank_of(a, index)});
     }
 }
 
 static Node *build_sum(const Addressing *a, Builder *b, Term base, Node *index, uint32_t shift) {
-    Sum sum = {{base}, 1};
-    Type type = base.node->type;
-    add_terms(a, &sum, index, type == TYPE_I32, MAX_TERMS);
-    for (uint32_t i = 1; i < sum.count; i++) {
-        Term term = {build_with_const(b, OP_SHL, build_convert(b, type, sum.terms[i].node), shift), sum.terms[i].rank};
-        uint32_t at = i;
-        for (; at > 0 && sum.terms[at - 1].rank > term.rank; at--)
-            sum.terms[at] = sum.terms[at - 1];
-        sum.terms[at] = term;
-    }
+    Sum sum = {base.node->type, shift};
+    add_term(&sum, base);
+    add_terms(a, b, &sum, index, 0);
     Node *total = sum.terms[0].node;
     for (uint32_t i = 1; i < sum.count; i++)
         total = build_binary(b, OP_ADD, total, sum.terms[i].node);
@@ -71,7 +86,7 @@ static Node *address_access(Builder *b, Node *node, void *context) {
     uint32_t shift = cell_shift(region->cell);
     Node *offset = build_int(b, (int32_t)a->offsets[node->value]);
     if (region->kind == REGION_SHARED) {
-        node->inputs[1] = build_sum(a, b, (Term){offset}, node->inputs[1], shift);
+        node->inputs[1] = build_sum(a, b, (Term){offset, LAST}, node->inputs[1], shift);
     } else if (region->kind == REGION_SCRATCH) {
         Node *lane = build_with_const(b, OP_AND, graph_index(b->graph, OP_LANE), a->lanes - 1);
         Node *own = build_binary(b, OP_ADD, build_with_const(b, OP_SHL, lane, shift),

@@ -92,7 +92,7 @@ static const char *check_types(const Generation *generation, const Instruction *
     unsigned from = type_bytes(x->type), widest = MAX(from, type_bytes(y->type)), to = type_bytes(in->destination.type);
     if (is_real ? x->type != y->type : data_types[y->type].is_real)
         return "floating sources must have one type, and no integer beside them";
-    if ((to == 1 && widest == 8) || (to == 8 && MIN(from, type_bytes(y->type)) == 1))
+    if ((to == 1 && widest == 8) || (to == 8 && widest == 1))
         return "bytes do not convert to or from 64 bits";
     if (has_extensions(in) && (!is_real || in->size * from > generation->macro_bytes))
         return "a macro takes one register of floating values";

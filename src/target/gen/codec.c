@@ -213,6 +213,8 @@ static void transfer_branch(Codec *c, Instruction *in) {
     bool has_two = opcode_info[in->opcode].format == FORMAT_BRANCH;
     Operand distance = {.file = FILE_IMMEDIATE, .type = GEN_D};
     transfer_basic(c, in, 0, &in->destination);
+    if (in->opcode == GEN_GOTO || in->opcode == GEN_WHILE)
+        plain(c, c->layout->follows_lanes, &in->follows_lanes);
     if (has_two)
         transfer_distance(c, c->layout->uip, &in->uip, 0);
     else

@@ -29,6 +29,8 @@ static Prepared prepare(const Graph *expanded, const Attempt *attempt) {
     if (!attempt->is_frugal)
         run_passes(graph, (const char *[]){"simplify", "hoist", "simplify", NULL});
     run_passes(graph, (const char *[]){"dce", NULL});
+    sink_values(graph);
+    graph_verify(graph, "sinking");
     return prepared;
 }
 
@@ -84,6 +86,9 @@ GenProgram gen_compile(const Generation *generation, const Graph *graph, uint32_
     Graph *lowered = lower_to_threads(graph, GEN_WARP);
     expand_operations(lowered);
     run_passes(lowered, (const char *[]){"accesses", "simplify", NULL});
+    forward_stores(lowered);
+    shorten_jumps(lowered);
+    run_passes(lowered, (const char *[]){"simplify", "dce", NULL});
     GenProgram program;
     const Attempt *attempt = attempts;
     while (!try_compiling((Routine){graph->arena, generation, registers}, lowered, attempt, &program))

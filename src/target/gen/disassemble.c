@@ -133,7 +133,7 @@ static void print_options(const Instruction *in, Text *out) {
 
 void gen_print_instruction(const Instruction *in, Text *out) {
     print_prefix(in, out);
-    text_printf(out, "%s", opcode_info[in->opcode].text);
+    text_printf(out, "%s%s", opcode_info[in->opcode].text, in->opcode == GEN_GOTO && in->follows_lanes ? ".b" : "");
     if (in->opcode == GEN_MATH)
         text_printf(out, ".%s", function_names[in->function]);
     if (in->opcode != GEN_JMPI && in->opcode != GEN_WAIT && in->opcode != GEN_NOP)

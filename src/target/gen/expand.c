@@ -132,13 +132,29 @@ static Node *update_under_lock(Builder *b, const Node *access, Expansion *e) {
     return node_add_out(b->graph, scope.parent, TYPE_I64);
 }
 
+/* Java's three-way comparison leaves `x < y || x == y`. */
+static Node *less_or_equal(Builder *b, Node *either) {
+    bool less_first = either->inputs[0]->op == OP_LT;
+    const Node *less = either->inputs[!less_first], *equal = either->inputs[less_first];
+    if (less->op != OP_LT || equal->op != OP_EQ || !type_is_real(less->inputs[0]->type))
+        return either;
+    bool swapped = equal->inputs[0] != less->inputs[0];
+    bool same = equal->inputs[swapped] == less->inputs[0] && equal->inputs[!swapped] == less->inputs[1];
+    return same ? build_binary(b, OP_LE, less->inputs[0], less->inputs[1]) : either;
+}
+
 static Node *expand(Builder *b, Node *node, void *context) {
     if (node_has(node, ATOMIC) && node->type == TYPE_I64 && node_region(b->graph, node)->kind == REGION_SHARED)
         return update_under_lock(b, node, context);
     if ((node->op == OP_DIV || node->op == OP_REM) && type_is_integer(node->type))
         return divide_integers(b, node);
+    if (node->op == OP_OR)
+        return less_or_equal(b, node);
     if (type_bits(node->type) != 64)
         return node;
+    bool rounds = node->op == OP_RINT || node->op == OP_FLOOR || node->op == OP_CEIL;
+    if (rounds && node->inputs[0]->op == OP_CONVERT && node->inputs[0]->inputs[0]->type == TYPE_F32)
+        return build_convert(b, TYPE_F64, build_unary(b, node->op, node->inputs[0]->inputs[0]));
     switch (node->op) {
     case OP_MUL_HIGH: return multiply_high(b, node->inputs[0], node->inputs[1]);
     case OP_BIT_COUNT:

@@ -71,7 +71,7 @@ const Generation gen9 = {
         .opcode = BITS(6, 0), .by_fours = BIT(8), .dependency_control = BITS(10, 9), .nibble = BIT(11),
         .quarter = BITS(13, 12), .thread_control = BITS(15, 14), .predicate = BITS(19, 16), .inverted = BIT(20),
         .size = BITS(23, 21), .condition = BITS(27, 24), .writes_accumulator = BIT(28), .compacted = BIT(29),
-        .saturates = BIT(31), .flag = BITS(33, 32), .unmasked = BIT(34),
+        .follows_lanes = BIT(28), .saturates = BIT(31), .flag = BITS(33, 32), .unmasked = BIT(34),
         .immediate = BITS(127, 96), .long_immediate = BITS(95, 64), .jip = BITS(127, 96), .uip = BITS(95, 64),
         .descriptor = BITS(126, 96), .ends_thread = BIT(127), .second_length = BITS(67, 64),
         .basic = {

@@ -98,7 +98,8 @@ typedef struct {
     uint32_t opcode, size, first;
     uint32_t unmasked; /* runs whichever lanes are active */
     uint32_t predicate, inverted, condition, flag;
-    uint32_t function; /* of math; or the unit that a message goes to */
+    uint32_t function;      /* of math; or the unit that a message goes to */
+    uint32_t follows_lanes; /* of a goto: it branches back, as `while` does */
     uint32_t saturates, writes_accumulator, thread_control, dependency_control;
     Operand destination, sources[3];
     uint32_t descriptor, second_length, ends_thread; /* of a message */
@@ -120,7 +121,7 @@ typedef struct {
 
 typedef struct {
     BitField opcode, by_fours, dependency_control, nibble, quarter, thread_control, predicate, inverted, size;
-    BitField condition, writes_accumulator, compacted, saturates, flag, unmasked;
+    BitField condition, writes_accumulator, follows_lanes, compacted, saturates, flag, unmasked;
     BitField immediate, long_immediate, jip, uip, descriptor, ends_thread, second_length;
     OperandLayout basic[3], ternary[4], split_send[3]; /* the destination, and then the sources */
 } Layout;

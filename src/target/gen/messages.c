@@ -3,7 +3,7 @@
 
 enum { UNIT_GATEWAY = 3, UNIT_SPAWNER = 7, UNIT_DATA = 10, UNIT_DATA_1 = 12 };
 enum { HAS_HEADER = 1 << 19, FUNCTION_BITS = (1 << 20) - 1, TYPE_SHIFT = 14, CONTROL_SHIFT = 8 };
-enum { SCRATCH_SIZE_SHIFT = 12, COMMITS = 0x20, ANSWERS = 0x20 };
+enum { SCRATCH_SIZE_SHIFT = 12, COMMITS = 0x20, ANSWERS = 0x20, ALIGNED = 8 };
 
 typedef struct {
     const char *name;
@@ -57,7 +57,8 @@ static uint32_t controls_of(const Message *m) {
     case MESSAGE_A64_SCATTERED:
         return wide << 4 | (m->bytes < 4 ? log2_of(m->bytes) << 2 : log2_of(m->count) << 2 | (log2_of(m->bytes) - 1));
     case MESSAGE_BLOCK:
-    case MESSAGE_A64_BLOCK: return m->bytes == OWORD ? 0 : log2_of(m->bytes / OWORD) + 1;
+    case MESSAGE_A64_BLOCK:
+        return (m->is_aligned ? ALIGNED : 0) | (m->bytes == OWORD ? 0 : log2_of(m->bytes / OWORD) + 1);
     default: return 0;
     }
 }
@@ -106,7 +107,10 @@ static void read_controls(Message *m, uint32_t controls) {
         wide = controls & 16;
         break;
     case MESSAGE_BLOCK:
-    case MESSAGE_A64_BLOCK: m->bytes = controls ? (uint32_t)OWORD << (MIN(controls, 4) - 1) : OWORD; break;
+    case MESSAGE_A64_BLOCK:
+        m->is_aligned = m->kind == MESSAGE_A64_BLOCK && (controls & ALIGNED);
+        m->bytes = (uint32_t)OWORD << (MAX(MIN(controls % ALIGNED, 4), 1) - 1);
+        break;
     default: break;
     }
     m->slots = wide ? 16 : 8;

@@ -47,9 +47,10 @@ enum { HEADER_GROUP_Y = 6, HEADER_GROUP_Z = 7 };
 
 typedef struct {
     MessageKind kind;
-    bool writes;    /* rather than reads */
-    bool answers;   /* an atomic gives the old value */
-    uint32_t slots; /* 8 or 16: the channels that the payload has room for */
+    bool writes;     /* rather than reads */
+    bool answers;    /* an atomic gives the old value */
+    bool is_aligned; /* a block's address is a multiple of 16 */
+    uint32_t slots;  /* 8 or 16: the channels that the payload has room for */
     /* Each channel moves `count` elements of `bytes`. Those of all channels lie together, in a dword at least. */
     uint32_t bytes, count;
     AtomicOperation operation;

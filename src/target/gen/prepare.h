@@ -20,3 +20,12 @@ void expand_operations(Graph *graph);
 /* addresses.c. Afterwards an access to shared or scratch memory has its offset in bytes as its index, and any other has
  * its address as its base. Scratch arrays follow the `scratch_bytes` that are in use already. */
 void compute_addresses(Prepared *prepared, uint32_t lanes);
+
+/* forward.c */
+void forward_stores(Graph *graph);
+/* Splits off any constant term. Null if there is nothing else. */
+Node *without_constant(Node *sum, int64_t *constant);
+/* shortcut.c: leaves scopes that nothing jumps to, for `simplify` to remove. */
+void shorten_jumps(Graph *graph);
+/* sink.c */
+void sink_values(Graph *graph);

@@ -68,6 +68,7 @@ static void begin_thread(Selector *s, const Prepared *prepared) {
         emit_step(s, GEN_OR, control, control, immediate(GEN_UW, CONTROL_KEEP_DENORMALS))->thread_control =
             THREAD_SWITCH;
     ids.stride = 1;
+    s->nodes[graph_index(prepared->graph, OP_LANE)->id].narrow = ids;
     emit_step(s, GEN_MOV, *index_value(s, OP_LANE) = new_value(s, GEN_D, false), ids, NO_OPERAND);
     *index_value(s, OP_ITEM) = header_dword(HEADER_GROUP_X);
     emit_step(s, GEN_AND, s->nodes[prepared->scratch_base->id].value = new_value(s, GEN_D, true),

@@ -28,10 +28,32 @@ static bool has_constant(const Node *node, Op op, int64_t constant) {
     return node->op == op && node_is_const(node->inputs[1], constant);
 }
 
-/* A dword that widens to the long; or else the long. */
-static Operand narrowed(Selector *s, const Node *node) {
+static bool has_some_constant(const Node *node, Op op) {
+    return node->op == op && node->inputs[1]->op == OP_CONST;
+}
+
+/* The byte or word that an `and` picks out of an int, where it lies; null if it is not that. */
+static Operand masked_part(Selector *s, const Node *node) {
+    bool is_byte = has_constant(node, OP_AND, UINT8_MAX);
+    if (!is_byte && !has_constant(node, OP_AND, UINT16_MAX))
+        return NO_OPERAND;
+    const Node *x = node->inputs[0];
+    uint32_t type = is_byte ? GEN_UB : GEN_UW, bytes = type_bytes(type), skipped = 0;
+    if ((has_some_constant(x, OP_SHR) || has_some_constant(x, OP_USHR)) && x->inputs[1]->value % (8 * bytes) == 0) {
+        skipped = (uint32_t)x->inputs[1]->value % 32 / 8;
+        x = x->inputs[0];
+    }
+    Operand whole = skipped || is_null(&s->nodes[x->id].narrow) ? operand_of(s, x) : s->nodes[x->id].narrow;
+    if (whole.file == FILE_IMMEDIATE || type_bytes(whole.type) < bytes || whole.stride * type_bytes(whole.type) > 4)
+        return NO_OPERAND;
+    whole.offset += skipped;
+    whole.stride *= type_bytes(whole.type) / bytes;
+    return retyped(whole, type);
+}
+
+Operand narrowed(Selector *s, const Node *node) {
     if (node->type != TYPE_I64)
-        return modified_operand(s, node);
+        return is_null(&s->nodes[node->id].narrow) ? modified_operand(s, node) : s->nodes[node->id].narrow;
     if (node->op == OP_CONVERT && node->inputs[0]->type == TYPE_I32)
         return operand_of(s, node->inputs[0]);
     if (has_constant(node, OP_SHR, 32) || has_constant(node, OP_USHR, 32))
@@ -54,14 +76,16 @@ static Operand low_dword(Operand x) {
 static Instruction *emit_binary(Selector *s, uint32_t opcode, Operand to, Operand x, Operand y) {
     bool commutes = opcode != GEN_SHL && opcode != GEN_SHR && opcode != GEN_ASR && opcode != GEN_MATH;
     bool swaps = commutes && x.file == FILE_IMMEDIATE;
-    Operand first = in_register(s, swaps ? y : x), second = as_second(s, swaps ? x : y);
+    Operand first = in_register(s, swaps ? y : x), second = swaps ? x : y;
+    /* A short immediate beside a short source would make the operation short. */
+    second = type_bytes(first.type) < type_bytes(GEN_D) ? second : as_second(s, second);
     return emit_step(s, opcode, to, first, second);
 }
 
-/* One source must be long, or the operation would be on dwords. */
+/* One source must be whole, or the operation would be narrow too. */
 static void emit_widening(Selector *s, uint32_t opcode, Operand to, const Node *node) {
     Operand y = narrowed(s, node->inputs[1]);
-    emit_binary(s, opcode, to, y.type == GEN_Q ? narrowed(s, node->inputs[0]) : modified_operand(s, node->inputs[0]),
+    emit_binary(s, opcode, to, y.type == to.type ? narrowed(s, node->inputs[0]) : modified_operand(s, node->inputs[0]),
                 y);
 }
 
@@ -93,8 +117,9 @@ static void multiply_longs(Selector *s, Operand to, const Node *node) {
 
 static void shift(Selector *s, Operand to, const Node *node) {
     const Node *distance = node->inputs[1];
-    bool is_constant = distance->op == OP_CONST;
-    Operand x = node->op == OP_SHL && is_constant ? narrowed(s, node->inputs[0]) : operand_of(s, node->inputs[0]);
+    bool is_constant = distance->op == OP_CONST, is_long = node->type == TYPE_I64;
+    Operand x =
+        node->op == OP_SHL && is_constant && is_long ? narrowed(s, node->inputs[0]) : operand_of(s, node->inputs[0]);
     if (node->op == OP_USHR)
         to.type = x.type = x.type == GEN_Q ? GEN_UQ : GEN_UD;
     emit_binary(s,
@@ -102,7 +127,9 @@ static void shift(Selector *s, Operand to, const Node *node) {
                 : node->op == OP_SHR ? GEN_ASR
                                      : GEN_SHR,
                 to, x,
-                is_constant ? immediate(GEN_D, distance->value & (type_bits(node->type) - 1)) : narrowed(s, distance));
+                is_constant ? immediate(GEN_D, distance->value & (type_bits(node->type) - 1))
+                : is_long   ? narrowed(s, distance)
+                            : operand_of(s, distance));
 }
 
 static void choose(Selector *s, Operand to, const Node *node) {
@@ -136,7 +163,10 @@ static bool is_used_only_nearby(const Selector *s, const Node *node) {
 static Operand convert(Selector *s, const Node *node) {
     const Node *input = node->inputs[0];
     bool truncates = node->type == TYPE_I32 && input->type == TYPE_I64;
-    Operand x = truncates ? low_dword(narrowed(s, input)) : modified_operand(s, input), to = new_value_for(s, node);
+    Operand x = truncates                                           ? low_dword(narrowed(s, input))
+                : node->type == TYPE_F32 && input->type == TYPE_I32 ? narrowed(s, input)
+                                                                    : modified_operand(s, input),
+            to = new_value_for(s, node);
     if (truncates && (x.stride < 2 || is_used_only_nearby(s, node)))
         return x;
     /* Intel's compiler, too, keeps floats from going straight to longs. */
@@ -176,8 +206,8 @@ static void compute(Selector *s, Operand to, const Node *node) {
         [OP_FLOOR] = GEN_RNDD, [OP_CEIL] = GEN_RNDU, [OP_RINT] = GEN_RNDE};
     const Node *x = node->inputs[0], *y = node->inputs[node->input_count - 1];
     switch (node->op) {
-    case OP_ADD:
     case OP_AND:
+    case OP_ADD:
     case OP_OR:
     case OP_XOR: emit_widening(s, opcodes[node->op], to, node); break;
     case OP_SUB: emit_binary(s, GEN_ADD, to, modified_operand(s, x), negated(modified_operand(s, y))); break;
@@ -211,6 +241,8 @@ static void compute(Selector *s, Operand to, const Node *node) {
 }
 
 Operand select_arithmetic(Selector *s, const Node *node) {
+    if (has_constant(node, OP_XOR, 0))
+        s->nodes[node->id].narrow = s->nodes[node->inputs[0]->id].narrow;
     if (node->op == OP_BITCAST || has_constant(node, OP_XOR, 0))
         return retyped(operand_of(s, node->inputs[0]), data_type(node->type));
     if (node->op == OP_CONVERT)
@@ -218,6 +250,10 @@ Operand select_arithmetic(Selector *s, const Node *node) {
     if (node->op == OP_SQRT || (node->op == OP_DIV && type_is_real(node->type)))
         return select_macro(s, node);
     Operand result = new_value_for(s, node);
-    compute(s, result, node);
+    Operand part = s->nodes[node->id].narrow = node->type == TYPE_I32 ? masked_part(s, node) : NO_OPERAND;
+    if (is_null(&part))
+        compute(s, result, node);
+    else
+        emit_step(s, GEN_MOV, result, part, NO_OPERAND);
     return result;
 }

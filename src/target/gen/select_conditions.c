@@ -22,7 +22,9 @@ static Instruction *emit_comparison(Selector *s, uint32_t condition, Operand x, 
         [IF_EQ] = IF_EQ, [IF_NE] = IF_NE, [IF_GT] = IF_LT, [IF_GE] = IF_LE, [IF_LT] = IF_GT, [IF_LE] = IF_GE};
     bool swaps = x.file == FILE_IMMEDIATE;
     Operand first = in_register(s, swaps ? y : x), second = as_second(s, swaps ? x : y);
-    Instruction *in = emit_step(s, GEN_CMP, (Operand){.type = first.type, .stride = for_all_lanes}, first, second);
+    Instruction *in = emit_step(
+        s, GEN_CMP, (Operand){.type = type_bytes(first.type) < 4 ? GEN_D : first.type, .stride = for_all_lanes}, first,
+        second);
     in->condition = swaps ? mirrored[condition] : condition;
     in->unmasked = !first.stride && !second.stride;
     return in;
@@ -33,6 +35,8 @@ static Instruction *test(Selector *s, const Node *node, bool inverted, bool for_
     if (!can_compare(node, inverted))
         return emit_comparison(s, inverted ? IF_EQ : IF_NE, operand_of(s, node), immediate(GEN_D, 0), for_all_lanes);
     Operand x = modified_operand(s, node->inputs[0]), y = modified_operand(s, node->inputs[1]);
+    if (node->op == OP_EQ && x.type == GEN_D && node_is_const(node->inputs[1], 0))
+        x = narrowed(s, node->inputs[0]);
     if (node->op == OP_ULT)
         x.type = y.type = x.type == GEN_Q ? GEN_UQ : GEN_UD;
     uint32_t condition = node->op == OP_EQ   ? (inverted ? IF_NE : IF_EQ)

@@ -16,7 +16,7 @@ static void branch(Selector *s, uint32_t opcode, uint32_t label, const Node *con
     Step step = {{opcode, .unmasked = opcode == GEN_JMPI}, label};
     if (condition) {
         Predicate predicate = predicate_of(s, condition, opcode != GEN_JMPI);
-        set_predicate(&step.in, wanted ? predicate : opposite(predicate));
+        set_predicate(&step.in, wanted == (opcode == GEN_GOTO) ? opposite(predicate) : predicate);
     }
     vec_push(s->r->arena, &s->r->steps, step);
 }

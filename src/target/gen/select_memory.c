@@ -1,7 +1,7 @@
 /* Messages. One whose inputs are all uniform goes once, from the first channel. */
 #include "target/gen/selector.h"
 
-enum { NARROW_SLOTS = 8, DWORD = 4 };
+enum { NARROW_SLOTS = 8, DWORD = 4, MAX_UNTYPED_ROWS = 4, NEIGHBOURHOOD = 256 };
 
 typedef struct {
     Selector *s;
@@ -47,25 +47,50 @@ static void send(const Access *a, Operand response, Operand data, uint32_t first
     for_slots(a, in, first);
 }
 
-static Operand load(const Access *a) {
+/* The load, a little further on, of the shared or scratch element that lies `distance` bytes after this one's. */
+static const Node *find_neighbour(const Access *a, uint32_t distance) {
+    int64_t offset, other_offset;
+    const Node *base = without_constant(a->node->inputs[1], &offset), *node = a->node->next;
+    for (int i = 0; i < NEIGHBOURHOOD && (node_has(node, PURE) || node->op == OP_LOAD); i++, node = node->next)
+        if (node->op == OP_LOAD && node->value == a->node->value && is_null(&a->s->nodes[node->id].value) &&
+            without_constant(node->inputs[1], &other_offset) == base && other_offset == offset + distance)
+            return node;
+    return NULL;
+}
+
+static Operand unpack(const Access *a, Operand rows) {
     static const uint32_t small_types[] = {[CELL_I8] = GEN_B, [CELL_I16] = GEN_W, [CELL_U16] = GEN_UW};
     Selector *s = a->s;
-    uint32_t type = data_type(a->node->type), bytes = a->message.bytes;
-    Operand response = new_payload(a, a->message.count > 1 ? GEN_D : type, a->message.count);
-    send(a, response, NO_OPERAND, 0);
-    if (bytes >= DWORD && a->message.count == 1 && !(a->is_once && s->r->is_frugal))
-        return response;
+    uint32_t bytes = 1U << cell_shift(a->cell);
+    if (bytes == type_bytes(rows.type) && !(a->is_once && s->r->is_frugal))
+        return retyped(rows, data_type(a->node->type));
     Operand result = new_value_for(s, a->node);
     if (bytes < DWORD) {
-        response.stride *= DWORD / bytes;
-        emit_step(s, GEN_MOV, result, retyped(response, small_types[a->cell]), NO_OPERAND);
-    } else if (a->message.count == 1) {
-        emit_copy(s, result, response);
+        rows.stride *= DWORD / bytes;
+        emit_step(s, GEN_MOV, result, s->nodes[a->node->id].narrow = retyped(rows, small_types[a->cell]), NO_OPERAND);
+    } else if (bytes == type_bytes(rows.type)) {
+        emit_copy(s, result, rows);
     } else {
         for (uint32_t row = 0; row < 2; row++)
-            emit_copy(s, half_of(result, GEN_D, row), row_of(a, response, row));
+            emit_copy(s, half_of(result, GEN_D, row), row_of(a, rows, row));
     }
     return result;
+}
+
+/* An untyped read brings up to four dwords to each lane. */
+static Operand load(Access *a) {
+    const Node *loads[MAX_UNTYPED_ROWS] = {a->node};
+    uint32_t rows = a->message.count, count = 1;
+    while (a->message.kind == MESSAGE_UNTYPED && count * rows < MAX_UNTYPED_ROWS &&
+           (loads[count] = find_neighbour(a, count * rows * DWORD)))
+        count++;
+    count -= count == 3;
+    a->message.count *= count;
+    Operand response = new_payload(a, a->message.bytes > DWORD ? GEN_Q : GEN_D, a->message.count);
+    send(a, response, NO_OPERAND, 0);
+    for (uint32_t i = 1; i < count; i++)
+        a->s->nodes[loads[i]->id].value = unpack(a, row_of(a, response, i * rows));
+    return unpack(a, response);
 }
 
 static void store(const Access *a) {
@@ -102,6 +127,8 @@ static Operand update(Access *a) {
 }
 
 Operand select_access(Selector *s, const Node *node) {
+    if (!is_null(&s->nodes[node->id].value))
+        return s->nodes[node->id].value;
     const Region *region = node_region(s->graph, node);
     bool is_near = region->kind == REGION_SHARED || region->kind == REGION_SCRATCH;
     bool updates = node_has(node, READS) && node_has(node, WRITES);
@@ -145,7 +172,7 @@ void select_fence(Selector *s) {
 void select_barrier(Selector *s) {
     bool rereads = false;
     vec_each (region, &s->graph->regions)
-        rereads |= region->written && region->kind != REGION_SHARED && region->kind != REGION_SCRATCH;
+        rereads |= region->read && region->written && region->kind != REGION_SHARED && region->kind != REGION_SCRATCH;
     if (rereads)
         select_fence(s);
     Operand header = new_variable(s->r, GEN_UD, REGISTER_BYTES, 1), id = general_register(0, GEN_UD, 0);

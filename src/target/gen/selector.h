@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     Operand value;
-    /* Of a condition: its flag, which is valid until the next label. */
+    Operand narrow; /* unless null, a byte or word that widens to the value */
+                    /* Of a condition: its flag, which is valid until the next label. */
     Predicate predicate;
     uint32_t stretch;
     bool is_for_all_lanes; /* rather than for the first channel only */
@@ -66,6 +67,8 @@ void select_logic(Selector *s, const Node *node);
 /* select_arithmetic.c */
 /* With a negation or an absolute value as the operand's modifiers. */
 Operand modified_operand(Selector *s, const Node *node);
+/* Something narrower that widens to the value, if there is such a thing; or else the value. */
+Operand narrowed(Selector *s, const Node *node);
 Operand select_arithmetic(Selector *s, const Node *node);
 
 /* select_macros.c: exact floating division and square root. */
