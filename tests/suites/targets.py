@@ -10,7 +10,7 @@ import harness
 from suites.core import Context, Done, Test, require, require_equal, require_match, run
 
 SOURCES = harness.ROOT / "tests/targets"
-CASES = {source.stem: source for source in harness.sources("workloads", "semantics", "library")}
+CASES = {source.stem: source for source in harness.sources("workloads", "semantics", "library", "methods")}
 # PoCL takes half a second for each kernel. Between them: faults, sub-word and float atomics, scratch memory, tiles,
 # recursion, allocation, and arrays that stay on the device.
 ON_POCL = ("FaultSideEffects", "FloatEvaluationOrder", "MemoryPartialWrites", "MatMulRows", "Levenshtein",
@@ -25,7 +25,8 @@ def _check_case(context: Context, name: str, device: str, size: str) -> None:
     classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
     launch = partial(harness.run_case, name, classes, java=jdk.java, size=size,
                      env={**os.environ, **context.cache_env})
-    expected, actual = launch(), launch(context.agent(device=device, report=report))
+    methods = {"offload": names} if (names := harness.header(source, "methods")) else {}
+    expected, actual = launch(), launch(context.agent(device=device, report=report, **methods))
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     if harness.header(source, "offload") == "required" and (name, jdk.version) not in MAY_DECLINE:

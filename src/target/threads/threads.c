@@ -4,9 +4,6 @@
 #include "opt/passes.h"
 #include "target/threads/steps.h"
 
-/* No shape has this many groups, so its fields can stand for the fixed parameters. */
-enum { GRID_GROUP = (1 << 28) - 1 };
-
 static const struct {
     const char *name;
     Type type;
@@ -25,13 +22,14 @@ typedef struct {
 } Lowering;
 
 static Node *parameter(Graph *graph, uint32_t slot) {
-    return graph_arg(graph, fixed_parameters[slot].type, ARG_FIELD, GRID_GROUP, slot);
+    return graph->args.items[slot].node;
 }
 
 static void put_fixed_parameters_first(Graph *graph) {
     uint32_t count = graph->args.count;
-    for (uint32_t slot = 0; slot < THREAD_FIXED_PARAMETERS; slot++)
-        parameter(graph, slot);
+    /* Each passes for a field that the graph does not have yet. */
+    for (uint32_t field = 0; graph->args.count < count + THREAD_FIXED_PARAMETERS; field++)
+        graph_arg(graph, fixed_parameters[graph->args.count - count].type, ARG_FIELD, 0, field);
     const Arg *args = arena_copy(graph->arena, graph->args.items, graph->args.count * sizeof *args);
     for (uint32_t slot = 0; slot < graph->args.count; slot++) {
         graph->args.items[slot] = args[(slot + count) % graph->args.count];
