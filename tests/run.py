@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import agent, cases, command, lint, methods, native, programs, targets  # noqa: E402
+from suites import agent, cases, command, kernels, lint, methods, native, programs, targets  # noqa: E402
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -29,6 +29,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "agent": agent.tests,
     "ptx": cases.ptx_tests,
     "cases": cases.tests,
+    "kernels": kernels.tests,
     "methods": methods.tests,
     "command": command.tests,
     "targets": targets.tests,

@@ -53,8 +53,8 @@ public final class Graphs {
         int[] c = new int[N];
         Compute compute = cc -> {
             cc.dispatch(Range.of(N), kc -> a[kc.x()] += kc.x());
-            cc.dispatch(Range.of(N), kc -> b[kc.x()] = a[kc.x()] + 1); // fused
-            cc.dispatch(Range.of(N), kc -> c[kc.x()] = b[N - 1 - kc.x()]); // reversed
+            cc.dispatch(Range.of(N), kc -> b[kc.x()] = a[kc.x()] + 1);
+            cc.dispatch(Range.of(N), kc -> c[kc.x()] = b[N - 1 - kc.x()]);
         };
         Require.same(!accelerator.deviceName().equals("jvm"), accelerator.prepare(compute));
         Require.same(0, a[1]);
@@ -69,7 +69,7 @@ public final class Graphs {
         for (int round = 0; round < 2; round++) {
             accelerator.compute(cc -> {
                 do {
-                    cc.dispatch(Range.of(N).inGroupsOf(64), kc -> { // iterated
+                    cc.dispatch(Range.of(N).inGroupsOf(64), kc -> {
                         large.set(kc.x(), large.get(kc.x()) + 1);
                         plain[kc.x()] += 0.5;
                         kc.atomicAdd(small, 0, 1);
