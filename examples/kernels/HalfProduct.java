@@ -26,8 +26,9 @@ public final class HalfProduct {
     }
 
     void dispatch(ComputeContext cc) {
-        int tiles = (n - 1) / KernelContext.TILE_SIZE + 1;
-        cc.dispatch(Range.of(tiles * KernelContext.TILE_GROUP, tiles).inGroupsOf(KernelContext.TILE_GROUP),
+        int down = (n - 1) / KernelContext.TILE_ROWS + 1;
+        int across = (n - 1) / KernelContext.TILE_COLUMNS + 1;
+        cc.dispatch(Range.of(across * KernelContext.TILE_GROUP, down).inGroupsOf(KernelContext.TILE_GROUP),
                     kc -> kc.multiplyTile(a, b, c, n, n, n, kc.groupY(), kc.groupX()));
     }
 

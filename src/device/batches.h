@@ -18,6 +18,7 @@ typedef struct {
 } Batches;
 
 size_t spans_size(const SpanVec *spans);
+size_t transfer_batch_bytes(size_t total, uint32_t threads);
 /* Starts a new batch. */
 void batches_add(Batches *batches, Arena *arena, const SpanVec *spans, size_t batch_bytes);
 /* Moves the next batch below `limit`, and gives its number; NO_INDEX if there is none. */

@@ -93,13 +93,16 @@ uint32_t transfer_threads(size_t bytes) {
     return (uint32_t)MIN(MOST_THREADS, bytes / (2 * (size_t)SMALLEST_BATCH) + 1);
 }
 
+size_t transfer_batch_bytes(size_t total, uint32_t threads) {
+    threads = MIN(threads, transfer_threads(total));
+    return MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH);
+}
+
 int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
                         uint32_t threads) {
     Batches batches = {device, heap, base, upload};
     size_t total = spans_size(spans);
-    threads = MIN(threads, transfer_threads(total));
-    batches_add(&batches, arena, spans,
-                MIN(MAX(align_up(total / threads / 2, SMALLEST_BATCH), SMALLEST_BATCH), LARGEST_BATCH));
-    batches_finish(&batches, arena, threads);
+    batches_add(&batches, arena, spans, transfer_batch_bytes(total, threads));
+    batches_finish(&batches, arena, MIN(threads, transfer_threads(total)));
     return (int64_t)total;
 }

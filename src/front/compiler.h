@@ -335,8 +335,6 @@ bool class_is_box(const Class *class);
 #define GROUP_INTRINSICS "dev/bromo/Intrinsics"
 Produced produce_group_intrinsic(Compiler *c, Call *call);
 uint32_t shared_region(Compiler *c, Cell cell);
-/* Gives their offset in that region. */
-uint32_t reserve_shared(Compiler *c, Cell cell, uint32_t length);
 /* One that the whole group must reach together. */
 Node *build_group_operation(Compiler *c, Op op, Type type, uint32_t input_count, Node *const *inputs);
 

@@ -70,7 +70,8 @@ uint32_t shared_region(Compiler *c, Cell cell) {
     return graph_region(c->graph, REGION_SHARED, cell);
 }
 
-uint32_t reserve_shared(Compiler *c, Cell cell, uint32_t length) {
+/* Gives their offset in the region. */
+static uint32_t reserve_shared(Compiler *c, Cell cell, uint32_t length) {
     uint32_t index = shared_region(c, cell);
     Region *regions = c->graph->regions.items;
     uint32_t offset = regions[index].fixed;

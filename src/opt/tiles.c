@@ -342,7 +342,7 @@ bool tile_grid(Optimizer *o) {
     Node *function = node_new(graph, OP_FUNCTION, TYPE_VOID, 0, NULL);
     build_tiled(&t, function);
     graph->functions.items[0] = function;
-    graph->spread = true;
+    o->checked->runs_every_item = graph->spread = true;
     o->checked->tiling = graph->tiling = (Tiling){(uint32_t)(SIDE * t.cells), SIDE * SIDE, is_flat(&t), t.width};
     o->checked->tiling.width = width_in(o->checked, &t);
     analyze_accesses(o);

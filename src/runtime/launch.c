@@ -65,13 +65,6 @@ static bool has_new_overlap(const Round *r) {
     return false;
 }
 
-static bool needs_every_item(const Graph *graph) {
-    vec_each (region, &graph->regions)
-        if (region->dense)
-            return true;
-    return graph->tiling.size > 0;
-}
-
 static void bind(void *context) {
     Round *r = context;
     Job *job = r->run->job;
@@ -79,11 +72,11 @@ static void bind(void *context) {
     job->reset(job);
     job->heap->expected_count = r->kernel->last_object_count;
     r->binding = (Binding){.arena = &r->arena, .heap = job->heap, .shape = r->kernel->shape};
-    r->misfit = kernel_is_outdated(r->kernel, job)        ? "a class was redefined"
-                : r->run->todo && needs_every_item(graph) ? "some items have run already"
-                : !binding_walk(&r->binding)              ? r->binding.mismatch
-                : has_new_overlap(r)                      ? "an array that it writes has a second name"
-                                                          : NULL;
+    r->misfit = kernel_is_outdated(r->kernel, job)       ? "a class was redefined"
+                : r->run->todo && graph->runs_every_item ? "some items have run already"
+                : !binding_walk(&r->binding)             ? r->binding.mismatch
+                : has_new_overlap(r)                     ? "an array that it writes has a second name"
+                                                         : NULL;
     if (r->misfit)
         return;
     r->kernel->last_object_count = job->heap->count + 1;

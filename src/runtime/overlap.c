@@ -4,7 +4,7 @@
 #include "device/batches.h"
 #include "runtime/image.h"
 
-enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 4 << 20, PART_ITEMS = 1 << 17, BATCH_BYTES = 1 << 20 };
+enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 4 << 20, PART_ITEMS = 1 << 17, BATCHES_IN_TURN = 2 };
 static const int64_t longest_idle_ns = 2 * MILLISECOND;
 
 typedef struct {
@@ -56,6 +56,7 @@ static void take_below(const Pipeline *p, Span *rest, int64_t end, SpanVec *span
 static void share_spans(Pipeline *p, SpanVec spans, bool upload) {
     const Image *image = p->image;
     Arena *arena = image->launch->arena;
+    size_t batch_bytes = transfer_batch_bytes(spans_size(&spans) / BATCHES_IN_TURN, image->launch->threads);
     Batches *batches = upload ? &p->up : &p->down;
     for (uint32_t k = 0; k < p->count; k++) {
         SpanVec own = {0};
@@ -76,7 +77,7 @@ static void share_spans(Pipeline *p, SpanVec spans, bool upload) {
             take_below(p, span, end, &own);
         }
         uint32_t before = batches->ends.count;
-        batches_add(batches, arena, &own, BATCH_BYTES);
+        batches_add(batches, arena, &own, batch_bytes);
         *(upload ? &p->parts[k].uploads : &p->parts[k].downloads) = batches->ends.count;
         p->parts[k].uploading += upload ? batches->ends.count - before : 0;
     }

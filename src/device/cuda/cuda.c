@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "device/cuda/driver.h"
+#include "device/cuda/marks.h"
 #include "device/cuda/queue.h"
 #include "device/cuda/tensor.h"
 #include "target/llvm/compile.h"
@@ -14,6 +15,7 @@ enum { RECURSION_STACK = 3 * PTX_STACK_BUDGET, MAX_RECURSIVE_NODES = 8000 };
 
 struct Code {
     CuHandle module, function;
+    uint32_t shared_bytes; /* beyond what the module declares */
 };
 
 static bool open_cuda(Device *device, Status *status) {
@@ -41,6 +43,8 @@ static bool load_module(Code *code, const char *ptx, const char *name, bool recu
     if (!CU(status, cuModuleLoadDataEx, &code->module, ptx, COUNT_OF(options), options, values))
         return *log ? status_fail(status, STATUS_BUG, "the driver rejected the PTX: %s", log) : false;
     return CU(status, cuModuleGetFunction, &code->function, code->module, name) &&
+           (!code->shared_bytes || CU(status, cuFuncSetAttribute, code->function, CU_FUNCTION_DYNAMIC_SHARED_BYTES,
+                                      (int)code->shared_bytes)) &&
            (!recursive || CU(status, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE)) &&
            (stack >= RECURSION_STACK || CU(status, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, RECURSION_STACK));
 }
@@ -59,10 +63,12 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     return (Listing){ptx.bytes, ptx.size};
 }
 
-static Code *load_named(Device *device, Arena *arena, Listing ptx, const char *name, bool recursive) {
+static Code *load_named(Device *device, Arena *arena, Listing ptx, const char *name, bool recursive,
+                        uint32_t shared_bytes) {
     Code *code = calloc(1, sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    code->shared_bytes = shared_bytes;
     Status status;
     bool loaded = driver_enter(&status);
     if (loaded) {
@@ -77,7 +83,10 @@ static Code *load_named(Device *device, Arena *arena, Listing ptx, const char *n
 }
 
 static Code *load(Device *device, Arena *arena, const Graph *graph, Listing ptx) {
-    return load_named(device, arena, ptx, "run", graph->functions.count > 1);
+    uint32_t shared_bytes = 0;
+    graph_each (node, graph)
+        shared_bytes = node->op == OP_TILE_PRODUCT ? TILE_SHARED_BYTES : shared_bytes;
+    return load_named(device, arena, ptx, "run", graph->functions.count > 1, shared_bytes);
 }
 
 /* The driver is given no size, and reads as far as a cubin's tables say. */
@@ -100,7 +109,7 @@ static bool is_whole_cubin(Listing code) {
 static Code *load_foreign(Device *device, Arena *arena, Listing code, const char *name) {
     if (starts_with(code.bytes, ELFMAG) ? !is_whole_cubin(code) : strlen(code.bytes) + 1 < code.size)
         bail(arena, STATUS_UNSUPPORTED, "the code is neither PTX text nor a whole cubin");
-    return load_named(device, arena, code, name, false);
+    return load_named(device, arena, code, name, false, 0);
 }
 
 static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
@@ -160,20 +169,35 @@ static bool upload_batch(Channel *channel, void *context, Status *status) {
     return CU(status, cuStreamSynchronize, channel->stream);
 }
 
+static bool fetch_marks(Channel *channel, const Batch *batch, const Span *span, uint8_t *marks, Status *status) {
+    return !span->marks || CU(status, cuMemcpyDtoHAsync, marks, batch->base + (uint64_t)span->marks,
+                              span_mark_count(span), channel->stream);
+}
+
 static bool download_batch(Channel *channel, void *context, Status *status) {
     const Batch *batch = context;
     uint8_t *data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++))
+    const Span *counted = NULL;
+    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
+        if (!counted && marks_count(channel->stream, batch->base, span, marks_after(data, span)))
+            counted = span;
         if (!CU(status, cuMemcpyDtoHAsync, data, batch->base + (uint64_t)span->start, span_size(span),
                 channel->stream) ||
-            (span->marks && !CU(status, cuMemcpyDtoHAsync, marks_after(data, span), batch->base + (uint64_t)span->marks,
-                                span_mark_count(span), channel->stream)))
+            (span != counted && !fetch_marks(channel, batch, span, marks_after(data, span), status)))
             return false;
+    }
     if (!CU(status, cuStreamSynchronize, channel->stream))
         return false;
     data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++))
-        span_exchange(batch->heap, span, data, marks_after(data, span), false);
+    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
+        uint8_t *marks = marks_after(data, span);
+        if (span == counted && marks_are_all_set(span, marks))
+            marks = NULL;
+        else if (span == counted && !(fetch_marks(channel, batch, span, marks, status) &&
+                                      CU(status, cuStreamSynchronize, channel->stream)))
+            return false;
+        span_exchange(batch->heap, span, data, marks, false);
+    }
     return true;
 }
 
@@ -210,8 +234,8 @@ typedef struct {
 static bool queue_parts(Run *run, CuHandle stream, Status *status) {
     Grid *grid = &run->grid;
     while (grid_next_part(grid))
-        if (!CU(status, cuLaunchKernel, run->code->function, grid->blocks, 1, 1, grid->block_size, 1, 1, 0, stream,
-                grid->parameters, NULL))
+        if (!CU(status, cuLaunchKernel, run->code->function, grid->blocks, 1, 1, grid->block_size, 1, 1,
+                run->code->shared_bytes, stream, grid->parameters, NULL))
             return false;
     return true;
 }
@@ -251,7 +275,7 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     bool done, queues = launch->queue && !run.grid.memory.size;
     launch->kernel_ns = 0;
     if (queues) {
-        done = queue_add(launch->queue, code->function, &run.grid, &status);
+        done = queue_add(launch->queue, code->function, code->shared_bytes, &run.grid, &status);
     } else {
         Queue *earlier = launch->queue ? *launch->queue : NULL;
         if (earlier)

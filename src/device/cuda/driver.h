@@ -19,6 +19,7 @@ enum {
     CU_JIT_ERROR_LOG_BUFFER_SIZE = 6,
     CU_LIMIT_STACK_SIZE = 0,
     CU_STREAM_NON_BLOCKING = 1,
+    CU_FUNCTION_DYNAMIC_SHARED_BYTES = 8,
     CU_PARAMETER_BLOCK = 1,
     CU_PARAMETER_BLOCK_SIZE = 2,
     CU_CAPTURE_RELAXED = 2,
@@ -38,6 +39,7 @@ enum {
     F(cuCtxSetLimit, "", int limit, size_t value) \
     F(cuModuleLoadDataEx, "", CuHandle *module, const void *image, unsigned count, int *options, void **values) \
     F(cuModuleGetFunction, "", CuHandle *function, CuHandle module, const char *name) \
+    F(cuFuncSetAttribute, "", CuHandle function, int attribute, int value) \
     F(cuModuleUnload, "", CuHandle module) \
     F(cuMemAlloc, "_v2", CuPointer *address, size_t size) \
     F(cuMemFree, "_v2", CuPointer address) \

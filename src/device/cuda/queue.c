@@ -13,7 +13,7 @@ enum { BATCH_LAUNCHES = 120, FEWEST_IN_GRAPH = 4, BATCH_WORDS = 8192, RECORDINGS
 static const double small_kernel_work = 2e7;
 
 /* A launch in a batch is these words, and then its parameters. */
-enum { WORD_FUNCTION, WORD_BLOCKS, WORD_BLOCK_SIZE, WORD_PARAMETER_COUNT, HEADER_WORDS };
+enum { WORD_FUNCTION, WORD_BLOCKS, WORD_BLOCK_SIZE, WORD_SHARED_BYTES, WORD_PARAMETER_COUNT, HEADER_WORDS };
 
 struct Queue {
     Channel *channel;
@@ -41,7 +41,8 @@ static bool launch_each(Queue *queue, Status *status) {
         for (int64_t i = 0; i < at[WORD_PARAMETER_COUNT]; i++)
             parameters[i] = at + HEADER_WORDS + i;
         if (!CU(status, cuLaunchKernel, (CuHandle)at[WORD_FUNCTION], (unsigned)at[WORD_BLOCKS], 1, 1,
-                (unsigned)at[WORD_BLOCK_SIZE], 1, 1, 0, queue->channel->stream, parameters, NULL))
+                (unsigned)at[WORD_BLOCK_SIZE], 1, 1, (unsigned)at[WORD_SHARED_BYTES], queue->channel->stream,
+                parameters, NULL))
             return false;
     }
     return true;
@@ -114,7 +115,7 @@ static bool enter_and_submit(Queue *queue, Status *status) {
     return submitted;
 }
 
-bool queue_add(Queue **link, void *function, Grid *grid, Status *status) {
+bool queue_add(Queue **link, void *function, uint32_t shared_bytes, Grid *grid, Status *status) {
     const Launch *launch = grid->launch;
     Queue *queue = *link ? *link : malloc(sizeof *queue);
     if (!queue)
@@ -131,6 +132,7 @@ bool queue_add(Queue **link, void *function, Grid *grid, Status *status) {
         const int64_t head[HEADER_WORDS + GRID_FIXED_PARAMETERS] = {(intptr_t)function,
                                                                     grid->blocks,
                                                                     grid->block_size,
+                                                                    shared_bytes,
                                                                     GRID_FIXED_PARAMETERS + count,
                                                                     launch->first,
                                                                     launch->count,

@@ -38,17 +38,16 @@ static Node *bits_of_lane(Builder *b, int lowest, int count, int factor) {
 static bool multiply(Compiler *c, Call *call) {
     Builder *b = &c->b;
     Value *arguments = call->arguments;
-    Node *depth = arguments[9].node, *side = build_int(b, TILE_SIDE);
+    Node *depth = arguments[9].node;
     NodeVec inputs = {0};
-    if (!add_operand(c, arguments, side, depth, &inputs) || !add_operand(c, arguments + 3, depth, side, &inputs))
+    if (!add_operand(c, arguments, build_int(b, TILE_ROWS), depth, &inputs) ||
+        !add_operand(c, arguments + 3, depth, build_int(b, TILE_COLUMNS), &inputs))
         return false;
     vec_push(c->arena, &inputs, depth);
-    reserve_shared(c, CELL_I8, TILE_SHARED_BYTES);
-    vec_push(c->arena, &inputs, build_int(b, (int32_t)shared_region(c, CELL_I8)));
     Node *tile = build_group_operation(c, OP_TILE_PRODUCT, TYPE_I32, inputs.count, inputs.items);
     /* As target/llvm/tensor.c lays the cells out. */
-    Node *row = build_binary(b, OP_ADD, bits_of_lane(b, 6, 1, 64), bits_of_lane(b, 2, 3, 1));
-    Node *column = build_binary(b, OP_ADD, bits_of_lane(b, 5, 1, 64), bits_of_lane(b, 0, 2, 2));
+    Node *row = build_binary(b, OP_ADD, bits_of_lane(b, 7, 1, 64), bits_of_lane(b, 2, 3, 1));
+    Node *column = build_binary(b, OP_ADD, bits_of_lane(b, 5, 2, 64), bits_of_lane(b, 0, 2, 2));
     for (int cell = 0; cell < TILE_CELLS; cell++) {
         Node *down = build_binary(b, OP_MUL, build_with_const(b, OP_ADD, row, cell / 32 * 16 + cell / 2 % 2 * 8),
                                   arguments[8].node);

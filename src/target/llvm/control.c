@@ -6,7 +6,7 @@
 #include "opt/loops.h"
 #include "target/llvm/emitter.h"
 
-enum { MOST_UNROLLED_TRIPS = 64 };
+enum { MOST_UNROLLED_TRIPS = 64, SMALL_LOOP = 64 };
 
 static void emit_body(Emitter *e, const Node *owner);
 
@@ -143,21 +143,37 @@ static void emit_loop(Emitter *e, const Node *loop) {
     emit_label_body(e, loop, head);
 }
 
-/* Local memory stays in registers only if every index is a constant. */
+static bool indexes_local_memory(const Graph *graph, const Node *loop) {
+    tree_each (node, loop)
+        if (node_has(node, READS | WRITES) && node_region(graph, node)->kind == REGION_LOCAL &&
+            enclosing_loop(node) == loop && varies_in(graph, node->inputs[1], loop))
+            return true;
+    return false;
+}
+
+static bool is_small_and_innermost(const Node *loop) {
+    uint32_t size = 0;
+    tree_each (node, loop)
+        size += node->op == OP_LOOP ? SMALL_LOOP : 1;
+    return size < SMALL_LOOP;
+}
+
+/* For a GPU's loops of known length. Local memory stays in registers only if every index is a constant; and the driver
+ * does not unroll a loop with a division or a square root, which need other work to hide their latency. */
 static Name unrolling_hint(Emitter *e, Node *target) {
     CountedLoop counted;
-    if (!match_counted_loop(target, &counted) || counted.first->op != OP_CONST || counted.limit->op != OP_CONST ||
-        counted.limit->value - counted.first->value > MOST_UNROLLED_TRIPS)
+    if (e->target != TARGET_PTX || !match_counted_loop(target, &counted) || counted.first->op != OP_CONST ||
+        counted.limit->op != OP_CONST)
         return "";
-    tree_each (node, target) {
-        if (node_has(node, READS | WRITES) && node_region(e->graph, node)->kind == REGION_LOCAL &&
-            enclosing_loop(node) == target && varies_in(e->graph, node->inputs[1], target)) {
-            uint32_t tag = FIRST_LOOP_TAG + e->next_name++;
-            text_printf(&e->declarations, "!%1$u = distinct !{!%1$u, !{!\"llvm.loop.unroll.full\"}}\n", tag);
-            return named(e, ", !llvm.loop !%u", tag);
-        }
-    }
-    return "";
+    int64_t trips = counted.limit->value - counted.first->value + counted.inclusive;
+    Name hint = trips <= MOST_UNROLLED_TRIPS && indexes_local_memory(e->graph, target)            ? "full\""
+                : trips > MOST_UNROLLED_TRIPS && trips % 8 == 0 && is_small_and_innermost(target) ? "count\", i32 8"
+                                                                                                  : NULL;
+    if (!hint)
+        return "";
+    uint32_t tag = FIRST_LOOP_TAG + e->next_name++;
+    text_printf(&e->declarations, "!%1$u = distinct !{!%1$u, !{!\"llvm.loop.unroll.%2$s}}\n", tag, hint);
+    return named(e, ", !llvm.loop !%u", tag);
 }
 
 static void emit_jump(Emitter *e, const Node *jump) {

@@ -178,9 +178,11 @@ static void emit_thread_entry(Emitter *e, Text *module) {
               value(e, "add i32 %%start, %s", spread ? block : value(e, "udiv i32 %s, %u", thread, team)), progress);
     start_block(e, "%group");
     statement(e, "%%done = load i32, ptr %s", progress);
-    statement(e, "br i1 %s, label %%in_range, label %%finished", value(e, "icmp ult i32 %%done, %%end"));
+    statement(e, "br i1 %s, label %%in_range, label %%finished",
+              spread && !uses_scratch(e->graph) ? "true" : value(e, "icmp ult i32 %%done, %%end"));
     start_block(e, "%in_range");
-    statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0", value(e, "icmp ne i64 %%todo, 0"));
+    statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0",
+              e->graph->runs_every_item ? "false" : value(e, "icmp ne i64 %%todo, 0"));
     start_block(e, "%filtered");
     Name word = value(e, "load i32, ptr addrspace(1) %s", bitmap_word(e, "%todo"));
     statement(e, "br i1 %s, label %%wanted, label %%next",

@@ -19,8 +19,8 @@ typedef int32_t (*VectorKernel)(const int64_t *args, int32_t first, int32_t coun
                                 VectorFault *fault);
 
 enum { PTX_WARP = 32 };
-/* Of OP_TILE_PRODUCT. Each of TILE_SIDE lanes gets TILE_CELLS cells. */
-enum { TILE_SIDE = 128, TILE_CELLS = 128, TILE_SHARED_BYTES = 48 << 10 };
+/* Of OP_TILE_PRODUCT: the tile, the cells that each lane gets, and the shared memory that its launch must give. */
+enum { TILE_ROWS = 128, TILE_COLUMNS = 256, TILE_CELLS = 128, TILE_SHARED_BYTES = 96 << 10 };
 
 /* The stack that recursion may use before it faults. */
 enum { VECTOR_STACK_BUDGET = 192 << 10, PTX_STACK_BUDGET = 4 << 10 };

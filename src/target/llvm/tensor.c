@@ -1,11 +1,20 @@
-/* OP_TILE_PRODUCT, as PTX. Four warps each take a quarter of the tile, as 4 by 8 fragments of 16 by 8 cells. Steps of
- * 32 along the depth go through three stages of shared memory, so two are on their way while one is multiplied. Each
+/* OP_TILE_PRODUCT, as PTX. Eight warps each take a square of the tile, as 4 by 8 fragments of 16 by 8 cells. Steps of
+ * 32 along the depth go through four stages of shared memory, so three are on their way while one is multiplied. Each
  * 16-byte chunk of a row is moved by some bits of the row's number, so that eight rows lie in different banks. */
-#include <stdio.h>
-
 #include "target/llvm/emitter.h"
 
-enum { STAGES = 3, STAGE_BYTES = TILE_SHARED_BYTES / STAGES, COPIES = 4 };
+enum { STAGES = 4, STAGE_BYTES = TILE_SHARED_BYTES / STAGES, LANE_BITS = 8, ROUND_BYTES = 16 << LANE_BITS };
+
+/* A matrix's part of a stage, which all lanes fill in a few rounds of a chunk each. */
+typedef struct {
+    char name;
+    int offset, rounds;
+    int chunk_bits;                  /* log2 of the chunks in a row */
+    int swizzle_shift, swizzle_bits; /* which bits of the lane's number are those of the row's */
+    const char *step;
+} Side;
+
+static const Side sides[] = {{'a', 0, 2, 2, 3, 2, "64"}, {'b', 8192, 4, 5, 5, 3, "down"}};
 /* The operands of the assembly, after the cells. */
 enum { A = TILE_CELLS, A_STRIDE, B, B_STRIDE, DEPTH, SHARED, LANE };
 
@@ -20,28 +29,28 @@ static void swizzle(Text *ptx, const char *offset, int shift, int count) {
     put(ptx, "bfe.u32 t, $%d, %d, %d; shl.b32 t, t, 4; xor.b32 %s, %s, t;", LANE, shift, count, offset, offset);
 }
 
-static void set_up_copies(Text *ptx, const char *side, int base, int stride, int chunk_bits) {
-    char to[8];
-    snprintf(to, sizeof to, "to%s", side);
-    from_lane(ptx, to, 0, 7, 16, *side == 'a' ? "0" : "8192");
-    swizzle(ptx, to, *side == 'a' ? 3 : 4, *side == 'a' ? 2 : 3);
-    put(ptx, "shr.u32 u, $%d, %d; mul.lo.u32 u, u, $%d;", LANE, chunk_bits, stride);
-    from_lane(ptx, "u", 0, chunk_bits, 8, "u");
-    put(ptx, "mad.wide.u32 from%s0, u, 2, $%d;", side, base);
-    for (int i = 1; i < COPIES; i++)
-        put(ptx, "mad.wide.u32 from%s%d, $%d, %d, from%s0;", side, i, stride, i * (256 >> chunk_bits), side);
+static void set_up_copies(Text *ptx, const Side *side, int base, int stride) {
+    const char to[] = {'t', 'o', side->name, '\0'};
+    put(ptx, "mad.lo.u32 %s, $%d, 16, %d;", to, LANE, side->offset);
+    swizzle(ptx, to, side->swizzle_shift, side->swizzle_bits);
+    put(ptx, "shr.u32 u, $%d, %d; mul.lo.u32 u, u, $%d;", LANE, side->chunk_bits, stride);
+    from_lane(ptx, "u", 0, side->chunk_bits, 8, "u");
+    put(ptx, "mad.wide.u32 from%c0, u, 2, $%d;", side->name, base);
+    for (int i = 1; i < side->rounds; i++)
+        put(ptx, "mad.wide.u32 from%1$c%2$d, $%3$d, %4$d, from%1$c0;", side->name, i, stride,
+            2 * i << (LANE_BITS - side->chunk_bits));
 }
 
 static void set_up_reads(Text *ptx) {
     from_lane(ptx, "reada0", 4, 1, 16, "0");
     swizzle(ptx, "reada0", 1, 2);
     from_lane(ptx, "reada0", 0, 4, 64, "reada0");
-    from_lane(ptx, "reada0", 6, 1, 4096, "reada0");
+    from_lane(ptx, "reada0", 7, 1, 4096, "reada0");
     put(ptx, "xor.b32 reada1, reada0, 32;");
     from_lane(ptx, "readb0", 4, 1, 16, "8192");
-    from_lane(ptx, "readb0", 5, 1, 128, "readb0");
+    from_lane(ptx, "readb0", 5, 2, 128, "readb0");
     swizzle(ptx, "readb0", 0, 3);
-    from_lane(ptx, "readb0", 0, 4, 256, "readb0");
+    from_lane(ptx, "readb0", 0, 4, 512, "readb0");
     for (int i = 1; i < 4; i++)
         put(ptx, "xor.b32 readb%d, readb0, %d;", i, 32 * i);
 }
@@ -53,11 +62,11 @@ static void next_stage(Text *ptx, const char *stage) {
 
 static void copy_step(Text *ptx) {
     put(ptx, "setp.gt.s32 p, uncopied, 0; sub.s32 uncopied, uncopied, 32;");
-    for (const char *side = "ab"; *side; side++) {
-        put(ptx, "add.u32 t, filling, to%c;", *side);
-        for (int i = 0; i < COPIES; i++) {
-            put(ptx, "@p cp.async.cg.shared.global [t+%d], [from%c%d], 16;", 2048 * i, *side, i);
-            put(ptx, "add.u64 from%1$c%2$d, from%1$c%2$d, %3$s;", *side, i, *side == 'a' ? "64" : "down");
+    for (const Side *side = sides; side < sides + COUNT_OF(sides); side++) {
+        put(ptx, "add.u32 t, filling, to%c;", side->name);
+        for (int i = 0; i < side->rounds; i++) {
+            put(ptx, "@p cp.async.cg.shared.global [t+%d], [from%c%d], 16;", ROUND_BYTES * i, side->name, i);
+            put(ptx, "add.u64 from%1$c%2$d, from%1$c%2$d, %3$s;", side->name, i, side->step);
         }
     }
     put(ptx, "cp.async.commit_group;");
@@ -71,7 +80,7 @@ static void read_fragments(Text *ptx, int half) {
             half, at, at + 1, at + 2, at + 3, 1024 * i);
         put(ptx,
             "add.u32 t, reading, readb%d; ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {b%d,b%d,b%d,b%d}, [t+%d];", i,
-            at, at + 1, at + 2, at + 3, 4096 * half);
+            at, at + 1, at + 2, at + 3, 8192 * half);
     }
 }
 
@@ -89,8 +98,8 @@ static Name assembly(Emitter *e) {
     Text text = {.arena = e->arena}, *ptx = &text;
     put(ptx, "{ .reg .pred p; .reg .b64 froma<4>, fromb<4>, down;");
     put(ptx, ".reg .b32 t, u, toa, tob, reada<2>, readb<4>, filling, reading, end, uncopied, left, a<32>, b<32>;");
-    set_up_copies(ptx, "a", A, A_STRIDE, 2);
-    set_up_copies(ptx, "b", B, B_STRIDE, 4);
+    set_up_copies(ptx, &sides[0], A, A_STRIDE);
+    set_up_copies(ptx, &sides[1], B, B_STRIDE);
     set_up_reads(ptx);
     put(ptx, "mul.wide.u32 down, $%d, 64; mov.u32 uncopied, $%d; mov.u32 left, uncopied;", B_STRIDE, DEPTH);
     put(ptx, "mov.u32 filling, $%d; mov.u32 reading, filling; add.u32 end, filling, %d;", SHARED, TILE_SHARED_BYTES);
@@ -135,7 +144,9 @@ Name emit_tensor_operation(Emitter *e, const Node *node) {
     for (int cell = 0; cell < TILE_CELLS; cell++)
         text_printf(&constraints, "=f,");
     Name a = matrix(e, node->inputs), b = matrix(e, node->inputs + 5);
-    Name shared = value(e, "ptrtoint ptr addrspace(3) @shared%d to i32", (int)node->inputs[11]->value);
+    if (!strstr(text_string(&e->declarations), "@stages"))
+        text_printf(&e->declarations, "@stages = external addrspace(3) global [0 x i8], align 128\n");
+    Name shared = value(e, "ptrtoint ptr addrspace(3) @stages to i32");
     return value(
         e, "call %s asm sideeffect \"%s\", \"%sl,r,l,r,r,r,r,~{memory}\"(%s, %s, i32 %s, i32 %s, i32 %%lane) #0",
         cells_type(e), assembly(e), text_string(&constraints), a, b, operand(e, node->inputs[10], false), shared);

@@ -13,10 +13,12 @@ import java.util.function.IntBinaryOperator;
 public final class KernelContext {
     /** The items in a subgroup; a group's last may have fewer. */
     public static final int SUBGROUP_SIZE = 32;
-    /** The side of the square that {@link #multiplyTile} computes. */
-    public static final int TILE_SIZE = 128;
+    /** The rows of the tile that {@link #multiplyTile} computes. */
+    public static final int TILE_ROWS = 128;
+    /** The columns of that tile. */
+    public static final int TILE_COLUMNS = 256;
     /** The group size with which {@link #multiplyTile} uses tensor cores. */
-    public static final int TILE_GROUP = 128;
+    public static final int TILE_GROUP = 256;
 
     private final Box box;
     private final int item;
@@ -314,17 +316,17 @@ public final class KernelContext {
     }
 
     /**
-     * Has the group set one square of {@code c} to that of the product of {@code a} and {@code b}. The matrices are
+     * Has the group set one tile of {@code c} to that of the product of {@code a} and {@code b}. The matrices are
      * row-major: {@code c} has {@code rows} by {@code columns} elements, and {@code a} has {@code rows} by
-     * {@code depth}. The square starts at {@code TILE_SIZE} times {@code tileRow} and {@code tileColumn}, and ends at
-     * the matrix's edges. Every item of the group must pass the same arguments.
+     * {@code depth}. Tiles are counted from 0, and end at the matrix's edges. Every item of the group must pass the
+     * same arguments.
      *
-     * <p>Tensor cores do it if there are any, the group has {@link #TILE_GROUP} items, {@code rows} and {@code columns}
-     * are multiples of {@link #TILE_SIZE}, and {@code depth} is one of 32. They add the products in another order, so
-     * the last places may differ from device to device.
+     * <p>Tensor cores do it if there are any, the group has {@link #TILE_GROUP} items, all tiles are whole, and
+     * {@code depth} is a multiple of 32. They add the products in another order, so the last places may differ from
+     * device to device.
      */
     public void multiplyTile(HalfArray a, HalfArray b, FloatArray c, int rows, int columns, int depth, int tileRow,
                              int tileColumn) {
-        MatrixTiles.multiply(this, a, b, c, rows, columns, depth, tileRow * TILE_SIZE, tileColumn * TILE_SIZE);
+        MatrixTiles.multiply(this, a, b, c, rows, columns, depth, tileRow * TILE_ROWS, tileColumn * TILE_COLUMNS);
     }
 }
