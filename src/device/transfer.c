@@ -37,7 +37,7 @@ static Span cut(Span *rest, int64_t size) {
 size_t spans_size(const SpanVec *spans) {
     size_t total = 0;
     vec_each (span, spans)
-        total += span_is_zeroes(span) ? 0 : span_size(span) + span_mark_count(span);
+        total += span_is_zeroes(span) ? 0 : span_size(span);
     return total;
 }
 

@@ -23,6 +23,8 @@ Node *build_node(Builder *b, Op op, Type type, uint32_t input_count, Node *const
 Node *build_pure(Builder *b, Op op, Type type, uint32_t input_count, Node *const *inputs);
 /* A simpler value that equals the pure operation, built at `b` if it needs new nodes; null if there is none. */
 Node *fold(Builder *b, Op op, Type type, Node *const *inputs);
+/* For inputs of an integer `type`; the upper half of an i32 result is unspecified. */
+int64_t fold_integers(Op op, Type type, int64_t x, int64_t y);
 
 Node *build_int(Builder *b, int32_t value);
 Node *build_bool(Builder *b, bool value);

@@ -9,7 +9,7 @@ static bool is_const(const Node *node) {
     return node->op == OP_CONST;
 }
 
-static int64_t fold_integers(Op op, Type type, int64_t x, int64_t y) {
+int64_t fold_integers(Op op, Type type, int64_t x, int64_t y) {
     unsigned bits = type_bits(type);
     uint64_t mask = UINT64_MAX >> (64 - bits);
     uint64_t ux = (uint64_t)x, uy = (uint64_t)y;

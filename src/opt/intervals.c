@@ -1,4 +1,5 @@
 /* Interval arithmetic for the IR's operations. A result that may wrap covers its whole type. */
+#include "ir/builder.h"
 #include "opt/ranges.h"
 
 typedef __int128 Wide;
@@ -62,9 +63,19 @@ static Range compare(Op op, Range x, Range y) {
     return (Range){x.high < y.low, x.low < y.high};
 }
 
+static bool is_bitwise(Op op) {
+    return op == OP_AND || op == OP_OR || op == OP_XOR || op == OP_USHR || op == OP_BIT_COUNT ||
+           op == OP_LEADING_ZEROS || op == OP_TRAILING_ZEROS;
+}
+
 Range range_of_operation(const Node *node, const Range *inputs) {
     Type type = node->type;
     Range x = inputs[0], y = inputs[1];
+    if (is_bitwise(node->op) && type_is_integer(type) && x.low == x.high && y.low == y.high) {
+        int64_t exact = fold_integers(node->op, type, x.low, y.low);
+        exact = type == TYPE_I32 ? (int32_t)exact : exact;
+        return (Range){exact, exact};
+    }
     switch (node->op) {
     case OP_ADD: return fit(type, (Wide)x.low + y.low, (Wide)x.high + y.high);
     case OP_SUB: return fit(type, (Wide)x.low - y.high, (Wide)x.high - y.low);

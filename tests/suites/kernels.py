@@ -54,9 +54,9 @@ def _graphs(context: Context, jdk: Jdk, device: str, flags: Sequence[str]) -> No
     require_equal([site["runs"] for site in sites], [{device: runs} for runs in (1, 1, 1, 20)], "the runs")
     if flags or device == "cuda":
         iterated = sites[-1]
-        # The buffer goes each way once, and the plain array, with its marks, once for each of two computes.
+        # The buffer goes each way once, and the plain array once for each of two computes.
         least = 4096 * (4 + 2 * 8)
-        require(least <= iterated["bytes_up"] < 1.1 * least and least <= iterated["bytes_down"] < 1.3 * least,
+        require(least <= iterated["bytes_up"] < 1.1 * least and least <= iterated["bytes_down"] < 1.1 * least,
                 f"it copied too much or too little: {iterated}")
 
 
@@ -90,8 +90,7 @@ def _stays(context: Context, jdk: Jdk, device: str, flags: Sequence[str], name: 
     need_device(device)
     data = {"HeatJacobi": 2 * 500 * 500 * 8, "NBodyArrays": 7 * 2000 * 4, "GameOfLife": 2 * 400 * 600}[name]
     up, down = (third - second for second, third in zip(copied(2), copied(3)))
-    # Each element that comes down has a byte of marks with it.
-    require(data <= up < 1.1 * data and 0 < down < (2.1 if name == "GameOfLife" else 1.3) * data,
+    require(data <= up < 1.1 * data and 0 < down < 1.1 * data,
             f"{up} bytes went up and {down} came down, for {data} of data")
 
 

@@ -74,7 +74,8 @@ public final class ComputeContext {
                 fused = new Fused(fused, waiting.get(i));
                 site = BromoAccelerator.site(site, waiting.get(i).getClass());
             }
-            if (accelerator.launch(site, waitingRange, fused, mode | BromoAccelerator.FUSED)) {
+            if (!BromoAccelerator.isRefused(site)
+                && accelerator.launch(site, waitingRange, fused, mode | BromoAccelerator.FUSED)) {
                 return count;
             }
         }

@@ -67,6 +67,10 @@ public final class BromoAccelerator {
         return site;
     }
 
+    public static boolean isRefused(Object site) {
+        return ((BromoSite) site).isRefused;
+    }
+
     public String name() {
         return deviceNames()[place];
     }
@@ -115,6 +119,7 @@ public final class BromoAccelerator {
         }
         if (where == BromoNative.NOT_STARTED) {
             String obstacle = address == 0 ? null : BromoNative.obstacle(address, place);
+            ((BromoSite) site).isRefused = obstacle != null;
             if (obstacle != null || mode != 0) {
                 return obstacle == null && mode == FUSED ? "" : obstacle;
             }

@@ -12,6 +12,8 @@ final class BromoSite extends ClassValue<BromoSite> {
     private static final BromoSite ROOT = new BromoSite();
     private static final int WRAPPER_DEPTH = 3;
 
+    /** Of fused kernels: they have been found not to fuse. */
+    boolean isRefused;
     private volatile long address;
     private String lastDecline;
 
