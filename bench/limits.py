@@ -59,6 +59,7 @@ class Bench:
     work: Path
     device: str
     rounds: int
+    sizes: list[str]
 
     def run(self, device: str | None, *program: str, **properties: object) -> Run:
         """With no device, runs without the agent."""
@@ -89,12 +90,27 @@ def first_run(bench: Bench) -> None:
         print(f"{name}: JVM {plain:.0f} ms, auto {auto:.0f} ms ({plain / auto:.1f}x)")
 
 
+def placement(bench: Bench) -> None:
+    """Warm times in `auto`, over the JVM's and over the best named device's."""
+    def warm(device: str | None, name: str, size: str) -> Callable[[], float]:
+        seconds = 4 if device == "auto" and bench.device == "cuda" else 1.5
+        return lambda: bench.run(device, name, size=size, reps=6, seconds=seconds).times()[1]
+
+    for size in bench.sizes:
+        for source in sorted(ROOT.glob("tests/cases/workloads/*.java")):
+            devices = ["auto", None, *sorted({"cpu", bench.device})]
+            auto, plain, *named = bench.paired(*(warm(device, source.stem, size) for device in devices))
+            print(f"{source.stem}, {size}: {auto:.4f} ms, {auto / plain:.2f}x the JVM's, "
+                  f"{auto / min(plain, *named):.2f}x the best", flush=True)
+
+
 def overhead(bench: Bench) -> None:
     """What a stream that stays on the JVM pays, and what a program with no stream does."""
     plain, auto = bench.paired(lambda: bench.run(None, "TinyStreams", "many", reps=10).times()[1],
                                lambda: bench.run("auto", "TinyStreams", "many", reps=10).times()[1])
     print(f"a stream on the JVM: {plain:.0f} ns, and {auto - plain:.0f} ns more with the agent")
-    plain, auto = bench.paired(lambda: bench.run(None, "TinyStreams").seconds, lambda: bench.run("auto", "TinyStreams").seconds)
+    plain, auto = bench.paired(lambda: bench.run(None, "TinyStreams").seconds,
+                               lambda: bench.run("auto", "TinyStreams").seconds)
     print(f"start-up: {1000 * plain:.0f} ms, and {1000 * (auto - plain):.0f} ms more with the agent")
 
 
@@ -115,14 +131,16 @@ def scaling(bench: Bench) -> None:
     """Time and peak memory for each item, at ten times the large size, over those at the large size."""
     for name in LINEAR:
         small, large = (bench.run(bench.device, name, scale=scale, scaleFrom=100_000, reps=8) for scale in (1, 10))
-        print(f"{name}: time {large.times()[1] / small.times()[1] / 10:.2f}x, memory {large.peak_mb / small.peak_mb / 10:.2f}x")
+        print(f"{name}: time {large.times()[1] / small.times()[1] / 10:.2f}x, "
+              f"memory {large.peak_mb / small.peak_mb / 10:.2f}x")
 
 
 def product(bench: Bench) -> None:
     """The plain product's kernel."""
     for relaxed in ("false", "true"):
         run = bench.run(bench.device, "PlainProduct", "4096", reps=6, bromo_log="true", bromo_relaxed=relaxed)
-        print(f"relaxed {relaxed}: kernel {statistics.median(run.logged(', kernel')[3:]):.2f} ms, in all {run.times()[1]:.1f} ms")
+        kernel = statistics.median(run.logged(", kernel")[3:])
+        print(f"relaxed {relaxed}: kernel {kernel:.2f} ms, in all {run.times()[1]:.1f} ms")
 
 
 def kernels(bench: Bench) -> None:
@@ -141,15 +159,16 @@ def kernels(bench: Bench) -> None:
 
 
 SECTIONS = {section.__name__.replace("_", "-"): section
-            for section in (first_run, overhead, compilation, scaling, product, kernels)}
+            for section in (first_run, overhead, compilation, placement, scaling, product, kernels)}
 
 
 def main() -> None:
     """Runs the sections that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--device", default="cpu", help="for the last three sections (default: %(default)s)")
+    parser.add_argument("--device", default="cpu", help="for the last four sections (default: %(default)s)")
     parser.add_argument("--rounds", type=int, default=5, help="processes behind a paired median (default: %(default)s)")
+    parser.add_argument("--sizes", nargs="+", default=["tiny", "small", "large"], help="for placement")
     parser.add_argument("--java", default="java")
     parser.add_argument("--jar", type=Path, default=ROOT / "build/bromo.jar")
     parser.add_argument("--work", type=Path, default=ROOT / "build/limits", help="the folder for classes")
@@ -159,10 +178,12 @@ def main() -> None:
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section '{name}': choose from {', '.join(SECTIONS)}")
     if not options.prepared:
-        execute(["javac", "-cp", options.jar, "-d", options.work, *(path for glob in SOURCES for path in ROOT.glob(glob))])
+        sources = [path for pattern in SOURCES for path in ROOT.glob(pattern)]
+        execute(["javac", "-cp", options.jar, "-d", options.work, *sources])
     for name in [] if options.prepare else options.sections or SECTIONS:
         print(f"\n{SECTIONS[name].__doc__}", flush=True)
-        SECTIONS[name](Bench(options.java, options.jar, options.work.resolve(), options.device, options.rounds))
+        SECTIONS[name](Bench(options.java, options.jar, options.work.resolve(), options.device, options.rounds,
+                             options.sizes))
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ public final class KernelTimes {
         if (even.get(0) != 200 * DISPATCHES) {
             throw new AssertionError("the chain gave " + even.get(0));
         }
-        print("DispatchAndWait", medianMillis(accelerator, cc -> cc.dispatch(Range.of(SMALL), kc -> odd.set(kc.x(), 1)), 20_000));
+        print("DispatchAndWait", medianMillis(accelerator, cc -> cc.dispatch(Range.of(SMALL), kc -> odd.set(kc.x(), 1)),
+                                              20_000));
     }
 
     /** The argument divides each size, for a device that is not a GPU. */

@@ -1,6 +1,8 @@
 import java.util.stream.IntStream;
 
-/** So many streams of one element that a repetition's milliseconds are a stream's nanoseconds. None without arguments. */
+/**
+ * So many streams of one element that a repetition's milliseconds are a stream's nanoseconds. None without arguments.
+ */
 public final class TinyStreams {
     private TinyStreams() {}
 

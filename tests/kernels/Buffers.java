@@ -110,7 +110,8 @@ public final class Buffers {
                     plain[1] = -plain[2];
                 }
             });
-            Require.same(new int[] {40 * round, 4 * round, -6 * round * (round + 1)}, new int[] {cells.get(0), cells.get(1), plain[1]});
+            Require.same(new int[] {40 * round, 4 * round, -6 * round * (round + 1)},
+                         new int[] {cells.get(0), cells.get(1), plain[1]});
         }
     }
 
@@ -132,8 +133,10 @@ public final class Buffers {
             FloatArray view = FloatArray.viewOf(bytes.position(4));
             for (int round = 1; round <= 2; round++) {
                 bytes.putFloat(8, round);
-                accelerator.compute(cc -> cc.dispatch(Range.of(view.length()), kc -> view.set(kc.x(), view.get(kc.x()) + 0.5f)));
-                Require.same(new float[] {round + 0.5f, round / 2f}, new float[] {bytes.getFloat(8), bytes.getFloat(40)});
+                accelerator.compute(cc -> cc.dispatch(Range.of(view.length()),
+                                                      kc -> view.set(kc.x(), view.get(kc.x()) + 0.5f)));
+                Require.same(new float[] {round + 0.5f, round / 2f},
+                             new float[] {bytes.getFloat(8), bytes.getFloat(40)});
             }
         }
     }
@@ -153,13 +156,17 @@ public final class Buffers {
         }));
         Station station = network.stations(3);
         Require.same(new Object[] {3 + (1L << 40), 182.0, true, false},
-                     new Object[] {station.getId(), station.best().total(), station.best().isValid(), station.samples(0).isValid()});
+                     new Object[] {station.getId(), station.best().total(), station.best().isValid(),
+                                   station.samples(0).isValid()});
         Require.thrown(IndexOutOfBoundsException.class, "3", () -> station.samples(3));
-        Require.thrown(IllegalArgumentException.class, "\"stations\" needs a length", () -> accelerator.map(Network.class, Map.of()));
+        Require.thrown(IllegalArgumentException.class, "\"stations\" needs a length",
+                       () -> accelerator.map(Network.class, Map.of()));
         Require.thrown(IllegalArgumentException.class, "no array at .typo",
                        () -> accelerator.map(Sample.class, Map.of("readings", 1, "typo", 1)));
-        Require.thrown(IllegalArgumentException.class, "name\\(\\) is not a getter", () -> accelerator.map(Odd.class, Map.of()));
-        Require.thrown(IllegalArgumentException.class, "contains itself", () -> accelerator.map(Endless.class, Map.of()));
+        Require.thrown(IllegalArgumentException.class, "name\\(\\) is not a getter",
+                       () -> accelerator.map(Odd.class, Map.of()));
+        Require.thrown(IllegalArgumentException.class, "contains itself",
+                       () -> accelerator.map(Endless.class, Map.of()));
     }
 
     public static void main(String[] args) {

@@ -55,7 +55,8 @@ public final class Devices {
     }
 
     private static Method method(String name) {
-        return Arrays.stream(Devices.class.getDeclaredMethods()).filter(m -> m.getName().equals(name)).findFirst().orElseThrow();
+        return Arrays.stream(Devices.class.getDeclaredMethods()).filter(m -> m.getName().equals(name)).findFirst()
+            .orElseThrow();
     }
 
     private static void requireMarks(Device device, DeviceKernel kernel) {
@@ -77,7 +78,8 @@ public final class Devices {
         requireMarks(device, device.compile(method("mark"), 1, device.accelerator().ints(1)));
         int[] cells = new int[6];
         DeviceKernel lambda = device.compile(kc -> cells[kc.x()] += 987_654, Range.of(6));
-        Require.same(new Object[] {0, !isPlain}, new Object[] {cells[0], lambda.code().matches("(?si).*(987654|f1206).*")});
+        Require.same(new Object[] {0, !isPlain},
+                     new Object[] {cells[0], lambda.code().matches("(?si).*(987654|f1206).*")});
         lambda.launch(Range.of(6));
         Require.same(null, lambda.call());
         Require.same(new int[] {2 * 987_654, 987_654}, Arrays.copyOf(cells, 2));
@@ -87,14 +89,16 @@ public final class Devices {
     }
 
     static DeviceKernel loads(Device device, String code) {
-        Require.thrown(IllegalArgumentException.class, "(?i)line|error|nonsense", () -> device.load(code + "nonsense", "mark"));
+        Require.thrown(IllegalArgumentException.class, "(?i)line|error|nonsense",
+                       () -> device.load(code + "nonsense", "mark"));
         Require.thrown(IllegalArgumentException.class, "", () -> device.load(code, "missing"));
         DeviceKernel kernel = device.load(code, "mark");
         requireMarks(device, kernel);
         int[] plain = {-1, -1};
         Require.same(null, kernel.call(3, plain));
         Require.same(new int[] {0, -1}, plain);
-        Require.thrown(IllegalArgumentException.class, "whole groups", () -> kernel.launch(Range.of(5).inGroupsOf(4), 1, plain));
+        Require.thrown(IllegalArgumentException.class, "whole groups",
+                       () -> kernel.launch(Range.of(5).inGroupsOf(4), 1, plain));
         Require.thrown(IllegalArgumentException.class, "must be a primitive", () -> kernel.call("text", plain));
         Require.thrown(IllegalStateException.class, "", () -> kernel.call(1, plain, 2L, 3L));
         return kernel;
@@ -107,12 +111,14 @@ public final class Devices {
         Device device = Device.open(name);
         Require.same(new Object[] {name, true}, new Object[] {device.name(), device.processors() > 0});
         compiles(device);
-        DeviceKernel kernel = name.equals("cuda") || name.equals("opencl") ? loads(device, name.equals("cuda") ? PTX : OPENCL)
+        DeviceKernel kernel = name.equals("cuda") || name.equals("opencl")
+            ? loads(device, name.equals("cuda") ? PTX : OPENCL)
             : device.compile(method("pair"));
         if (args.length > 0) {
             byte[] cubin = Files.readAllBytes(Path.of(args[0]));
             requireMarks(device, device.load(cubin, "mark"));
-            Require.thrown(IllegalArgumentException.class, "whole cubin", () -> device.load(Arrays.copyOf(cubin, 100), "mark"));
+            Require.thrown(IllegalArgumentException.class, "whole cubin",
+                           () -> device.load(Arrays.copyOf(cubin, 100), "mark"));
         }
         Require.same(true, kernel.isValid());
         device.close();

@@ -82,7 +82,8 @@ public final class Errors {
         accelerator = Accelerator.open();
         kept = accelerator.ints(5);
         Kernel count = kc -> kept.set(kc.x(), kept.get(kc.x()) + 1);
-        for (Runnable check : new Runnable[] {Errors::badRanges, Errors::outOfBounds, Errors::invalidKernels, Errors::useAfterClose}) {
+        for (Runnable check : new Runnable[] {Errors::badRanges, Errors::outOfBounds, Errors::invalidKernels,
+                                              Errors::useAfterClose}) {
             run(Range.of(5), count);
             check.run();
         }

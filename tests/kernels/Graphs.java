@@ -35,7 +35,8 @@ public final class Graphs {
         accelerator.compute(compute);
         Require.same(List.of(6), log);
         String text = Accelerator.callGraph(compute);
-        for (String line : List.of("\n  bytecode: Graphs.stage \\(Graphs.java:\\d+\\)\n", "\n    compute-context call: \\S+dispatch",
+        for (String line : List.of("\n  bytecode: Graphs.stage \\(Graphs.java:\\d+\\)\n",
+                                   "\n    compute-context call: \\S+dispatch",
                                    "\n    kernel reference: Graphs.lambda", "\n  buffer access: \\S+IntArray.get",
                                    "\n  accelerator call: \\S+deviceName", "\n  unresolved: java.util.List.add",
                                    "\nkernel Graphs.lambda\\S+, writes buffers\n  kernel reference: Graphs.fill",

@@ -46,10 +46,12 @@ public final class Groups {
 
     static void coversEachItemOnce(Range range, int groupX, int groupY, int groupZ) {
         int[] seen = new int[7 * 5 * 3];
-        run(range, kc -> seen[(kc.z() * kc.sizeY() + kc.y()) * kc.sizeX() + kc.x()] += 1 + kc.localX() + 10 * kc.localY()
+        run(range, kc -> seen[(kc.z() * kc.sizeY() + kc.y()) * kc.sizeX() + kc.x()] += 1 + kc.localX()
+            + 10 * kc.localY()
             + 100 * kc.localZ() + 1000 * kc.groupX() + 10_000 * kc.groupY() + 100_000 * kc.groupZ());
         Require.same(IntStream.range(0, seen.length).map(i -> 1 + i % 7 % groupX + 10 * (i / 7 % 5 % groupY)
-            + 100 * (i / 35 % groupZ) + 1000 * (i % 7 / groupX) + 10_000 * (i / 7 % 5 / groupY) + 100_000 * (i / 35 / groupZ))
+            + 100 * (i / 35 % groupZ) + 1000 * (i % 7 / groupX) + 10_000 * (i / 7 % 5 / groupY)
+                + 100_000 * (i / 35 / groupZ))
             .toArray(), seen);
     }
 
@@ -80,7 +82,8 @@ public final class Groups {
         for (int x = 0; x < results.length; x++) {
             int first = x / size * size;
             long own = ((x + 1L) << history) - 1;
-            Require.same(x % 2 == 1 ? 0 : first + (x + 1) % size + 1000L * (first + (x + history) % size) + 1_000_000 * own, results[x]);
+            Require.same(x % 2 == 1 ? 0 : first + (x + 1) % size + 1000L * (first + (x + history) % size)
+                + 1_000_000 * own, results[x]);
         }
     }
 

@@ -24,7 +24,8 @@ public final class Swapped {
     }
 
     public static void main(String[] args) throws Exception {
-        try (Device device = Device.open("cpu"); InputStream in = Swapped.class.getResourceAsStream("Swapped$Rule.class")) {
+        try (Device device = Device.open("cpu"); InputStream in =
+            Swapped.class.getResourceAsStream("Swapped$Rule.class")) {
             DeviceKernel kernel = device.compile(Rule.class.getDeclaredMethod("next", int.class));
             Require.same(5, kernel.call(4));
             instrumentation.redefineClasses(new ClassDefinition(Rule.class, in.readAllBytes()));

@@ -11,7 +11,7 @@ LINT = Path("tests/lint")
 COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz")}
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
                 "Java_dev_bromo_Samples_set", "Java_dev_bromo_agent_Agent_accept",
-                "Java_dev_bromo_agent_Agent_configure"]
+                "Java_dev_bromo_agent_Agent_configure", "Java_dev_bromo_agent_Agent_hookStreams"]
 ENDS_THE_PROCESS = {"abort", "exit", "_exit", "_Exit", "quick_exit", "__assert_fail"}
 # Debian's flake8 and mypy belong to Debian's Python, which need not be the first on the path.
 SYSTEM_PYTHON = "/usr/bin/python3"

@@ -205,7 +205,8 @@ public final class Accelerator implements AutoCloseable {
         boolean isFirst = true;
         boolean onlyCompiles = (mode & BromoAccelerator.COMPILE_ONLY) != 0;
         for (Box box : Box.covering(range, kernel)) {
-            String obstacle = runtime == null ? null : runtime.launch(site, box, box.firstItem(), box.itemCount(), mode);
+            String obstacle = runtime == null ? null
+                : runtime.launch(site, box, box.firstItem(), box.itemCount(), mode);
             if (obstacle != null && (mode & BromoAccelerator.FUSED) == 0) {
                 throw new KernelException("the kernel cannot run on " + deviceName() + ": " + obstacle);
             }

@@ -28,7 +28,8 @@ final class Atomics {
         if (target instanceof LongArray || target instanceof long[]) {
             return target instanceof long[] longs ? longs[index] : ((LongArray) target).get(index);
         }
-        return Float.floatToRawIntBits(target instanceof float[] floats ? floats[index] : ((FloatArray) target).get(index));
+        return Float.floatToRawIntBits(
+            target instanceof float[] floats ? floats[index] : ((FloatArray) target).get(index));
     }
 
     /** Gives what was there. */

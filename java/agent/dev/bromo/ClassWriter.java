@@ -142,7 +142,8 @@ final class ClassWriter {
     }
 
     ClassWriter callSuperConstructor() {
-        return load(0, Object.class).call(INVOKESPECIAL, "java/lang/Object", false, "<init>", MethodType.methodType(void.class));
+        return load(0, Object.class)
+            .call(INVOKESPECIAL, "java/lang/Object", false, "<init>", MethodType.methodType(void.class));
     }
 
     byte[] toBytes() {

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.BromoAccelerator;
 
-/** The layer below {@link Accelerator}: single kernels, whether compiled from Java or written in a device's own code. */
+/**
+ * The layer below {@link Accelerator}: single kernels, whether compiled from Java or written in a device's own code.
+ */
 public final class Device implements AutoCloseable {
     final Accelerator accelerator;
     private final List<Object> loaded = new ArrayList<>();
@@ -45,7 +47,8 @@ public final class Device implements AutoCloseable {
 
     /** Gives the number of its cores or multiprocessors. */
     public int processors() {
-        return accelerator.runtime == null ? Runtime.getRuntime().availableProcessors() : accelerator.runtime.processors();
+        return accelerator.runtime == null ? Runtime.getRuntime().availableProcessors()
+            : accelerator.runtime.processors();
     }
 
     /** Gives its accelerator, for buffers and computes. Closing either closes the buffers. */

@@ -42,7 +42,8 @@ final class ForeignKernel implements DeviceKernel {
                 return shift;
             }
         }
-        throw new IllegalArgumentException("an argument must be a primitive, an array of them, or an accelerator's buffer");
+        throw new IllegalArgumentException(
+            "an argument must be a primitive, an array of them, or an accelerator's buffer");
     }
 
     private static long bitsOf(Object value) {

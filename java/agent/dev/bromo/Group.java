@@ -56,8 +56,8 @@ final class Group {
     /** Gives the user's frame, in the words of the compiler's messages. */
     static String caller() {
         return STACK.walk(frames -> frames.filter(frame -> !frame.getClassName().startsWith("dev.bromo.")).findFirst())
-            .map(frame -> ", in " + frame.getClassName() + "." + frame.getMethodName() + " (" + frame.getFileName() + ":"
-                + frame.getLineNumber() + ")")
+            .map(frame -> ", in " + frame.getClassName() + "." + frame.getMethodName() + " (" + frame.getFileName()
+                + ":" + frame.getLineNumber() + ")")
             .orElse("");
     }
 

@@ -26,7 +26,8 @@ abstract sealed class JavaKernel implements DeviceKernel permits JavaKernel.Lamb
 
     private void requireValid() {
         if (!isValid()) {
-            throw new IllegalStateException(device.isOpen() ? "the kernel's class has been redefined" : "the kernel's device is closed");
+            throw new IllegalStateException(
+                device.isOpen() ? "the kernel's class has been redefined" : "the kernel's device is closed");
         }
     }
 

@@ -265,7 +265,8 @@ public final class KernelContext {
 
     /** As {@link #shuffle(int, int)}. */
     public long shuffle(long value, int subgroupLane) {
-        return (long) shuffle((int) (value >> 32), subgroupLane) << 32 | shuffle((int) value, subgroupLane) & 0xFFFFFFFFL;
+        return (long) shuffle((int) (value >> 32), subgroupLane) << 32
+            | shuffle((int) value, subgroupLane) & 0xFFFFFFFFL;
     }
 
     /** As {@link #shuffle(int, int)}. */

@@ -15,8 +15,8 @@ final class MatrixTiles {
             && Intrinsics.constant(Math.min(1, rows & ROWS - 1 | columns & COLUMNS - 1 | depth & STEP - 1)) == 0
             && Intrinsics.constant(Math.min(1, depth)) == 1;
         if (fits && top >= 0 && left >= 0 && top < rows && left < columns) {
-            Intrinsics.multiply(a.storage, top * depth, depth, b.storage, left, columns, c.storage, top * columns + left,
-                                columns, depth);
+            Intrinsics.multiply(a.storage, top * depth, depth, b.storage, left, columns, c.storage,
+                                top * columns + left, columns, depth);
         } else if (!fits) {
             multiplyCells(kc, a, b, c, rows, columns, depth, top, left);
         }

@@ -93,7 +93,8 @@ final class MethodKernel extends JavaKernel {
 
     Invocation bind(Object[] arguments) {
         if (arguments.length != parameters.size()) {
-            throw new IllegalArgumentException(method + " needs " + parameters.size() + " arguments, not " + arguments.length);
+            throw new IllegalArgumentException(
+                method + " needs " + parameters.size() + " arguments, not " + arguments.length);
         }
         try {
             Kernel compiled = (Kernel) adapter.getConstructor().newInstance();

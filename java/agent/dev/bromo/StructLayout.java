@@ -26,8 +26,8 @@ import java.util.TreeSet;
 import java.util.function.BiFunction;
 
 /**
- * The class that implements a {@link Struct}. An instance is an index, {@code at}, into the buffers of another instance,
- * {@code root}, which has for each member a buffer or a nested root, and for each array a length.
+ * The class that implements a {@link Struct}. An instance is an index, {@code at}, into the buffers of another
+ * instance, {@code root}, which has for each member a buffer or a nested root, and for each array a length.
  */
 final class StructLayout {
     private static final MethodType CONSTRUCTOR = methodType(void.class, Object.class, int.class);
@@ -70,7 +70,8 @@ final class StructLayout {
             }
         }
         methods.stream().filter(method -> method.getParameterCount() == 1).forEach(this::describe);
-        methods.stream().filter(method -> method.getParameterCount() != 1 && lengthOf(method) == null).forEach(this::describe);
+        methods.stream().filter(method -> method.getParameterCount() != 1 && lengthOf(method) == null)
+            .forEach(this::describe);
         methods.forEach(this::implement);
     }
 
@@ -118,7 +119,8 @@ final class StructLayout {
         if (member.isArray) {
             fromRoot("length$" + member.name, int.class).op(IMUL).load(1, int.class);
             fromRoot("length$" + member.name, int.class)
-                .call(INVOKESTATIC, "java/util/Objects", false, "checkIndex", methodType(int.class, int.class, int.class))
+                .call(INVOKESTATIC, "java/util/Objects", false, "checkIndex",
+                      methodType(int.class, int.class, int.class))
                 .op(IADD);
         }
     }
@@ -159,8 +161,10 @@ final class StructLayout {
                 writer.addField("of$" + member.name, holderOf(member));
                 writer.addField("length$" + member.name, int.class);
             }
-            writer.callSuperConstructor().load(0, Object.class).load(1, Object.class).field(PUTFIELD, "root", Object.class)
-                .load(0, Object.class).load(2, int.class).field(PUTFIELD, "at", int.class).endMethod("<init>", CONSTRUCTOR);
+            writer.callSuperConstructor();
+            writer.load(0, Object.class).load(1, Object.class).field(PUTFIELD, "root", Object.class);
+            writer.load(0, Object.class).load(2, int.class).field(PUTFIELD, "at", int.class);
+            writer.endMethod("<init>", CONSTRUCTOR);
             implementation = lookup.defineClass(writer.toBytes());
         }
         return implementation;
@@ -171,7 +175,8 @@ final class StructLayout {
     }
 
     /** The state of one {@link Accelerator#map}. */
-    private record Mapping(Accelerator accelerator, Map<String, Integer> lengths, Set<String> unused, Set<Class<?>> open) {
+    private record Mapping(Accelerator accelerator, Map<String, Integer> lengths, Set<String> unused,
+                           Set<Class<?>> open) {
         Object root(Class<?> type, String path, int count) throws ReflectiveOperationException {
             if (!open.add(type)) {
                 throw new IllegalArgumentException(type.getName() + " contains itself, at " + path);
@@ -192,7 +197,8 @@ final class StructLayout {
         private int lengthAt(String path, int count) {
             Integer length = lengths.get(path);
             if (length == null || length < 0 || (long) length * count > Integer.MAX_VALUE) {
-                throw new IllegalArgumentException("the array \"" + path + "\" needs a length that fits, not " + length);
+                throw new IllegalArgumentException(
+                    "the array \"" + path + "\" needs a length that fits, not " + length);
             }
             unused.remove(path);
             return length;

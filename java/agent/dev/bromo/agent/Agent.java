@@ -29,7 +29,8 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
         try {
             if (arguments != null && !arguments.isBlank()) {
                 throw new IllegalStateException(
-                    "the agent takes no arguments; set properties such as -Dbromo.device instead of '" + arguments + "'");
+                    "the agent takes no arguments; set properties such as -Dbromo.device instead of '" + arguments
+                        + "'");
             }
             if (!install() && isSupported) {
                 System.err.println("bromo: streams stay on the JVM: " + problem);

@@ -98,7 +98,8 @@ final class BromoStore {
         if (!used && what == ARRAYS || residence == 0) {
             return;
         }
-        String failure = BromoNative.release(residence, new BromoHeap(null, this), what, buffer != null ? buffer.kept : 0);
+        String failure = BromoNative.release(residence, new BromoHeap(null, this), what,
+                                             buffer != null ? buffer.kept : 0);
         if (buffer == null) {
             used = false;
             arrays.clear();
