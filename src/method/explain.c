@@ -1,6 +1,8 @@
 /* Says, in the user's terms, what keeps each sequential loop so. */
 #include "method/steps.h"
 
+static const char uncounted[] = "its iterations cannot be counted before it starts";
+
 enum { MAX_NOTES = 12, MAX_NAME_DEPTH = 6 };
 
 typedef struct {
@@ -8,10 +10,14 @@ typedef struct {
     const Program *program;
     const Node **originals; /* by id: the node as the front end made it */
     Text notes;
+    uint32_t count;
 } Explainer;
 
+/* What a pass made stands at its loop. */
 static const char *place_of(const Explainer *e, const Node *node) {
-    return program_place(e->cutter->arena, e->program, e->originals[node->id], false);
+    bool is_parsed = e->originals[node->id]->id < e->program->parsed_nodes || !enclosing_loop(node);
+    return program_place(e->cutter->arena, e->program,
+                         e->originals[(is_parsed ? node : enclosing_loop(node)->last)->id], false);
 }
 
 static const char *group_name(const Explainer *e, uint32_t group, int depth) {
@@ -95,7 +101,7 @@ static const char *carried_value(const Explainer *e, const CountedLoop *counted)
 static const char *dependence_of(const Explainer *e, Node *loop) {
     const CountedLoop *counted = counted_loop(e->cutter->dependences, loop);
     if (!counted)
-        return "its iterations cannot be counted before it starts";
+        return uncounted;
     const char *text = memory_dependence(e, loop);
     return text ? text : carried_value(e, counted);
 }
@@ -116,6 +122,23 @@ static bool is_shared_out(const PieceList *pieces, const Node *loop) {
     return shared;
 }
 
+static void add_notes(Explainer *e, const PieceList *pieces, bool of_counted) {
+    Arena *arena = e->cutter->arena;
+    tree_each (loop, e->cutter->graph->functions.items[0]) {
+        if (loop->op != OP_LOOP || e->count == MAX_NOTES || is_shared_out(pieces, loop))
+            continue;
+        const char *why = dependence_of(e, loop);
+        if (!why || (why != uncounted) != of_counted)
+            continue;
+        const char *note = arena_format(arena, "the loop in %s stays sequential: %s\n",
+                                        program_place(arena, e->program, e->originals[loop->last->id], true), why);
+        if (!strstr(text_string(&e->notes), note)) {
+            text_printf(&e->notes, "%s", note);
+            e->count++;
+        }
+    }
+}
+
 const char *explain_sequential_loops(Cutter *cutter, const PieceList *pieces, const Program *program) {
     Node *root = cutter->graph->functions.items[0], *original_root = program->graph->functions.items[0];
     Explainer e = {
@@ -127,18 +150,8 @@ const char *explain_sequential_loops(Cutter *cutter, const PieceList *pieces, co
             e.originals[node->outs.items[i]->id] = original->outs.items[i];
         original = node_following(original_root, original);
     }
-    uint32_t count = 0;
-    tree_each (loop, root) {
-        const char *why =
-            loop->op == OP_LOOP && count < MAX_NOTES && !is_shared_out(pieces, loop) ? dependence_of(&e, loop) : NULL;
-        const char *note =
-            why ? arena_format(cutter->arena, "the loop in %s stays sequential: %s\n",
-                               program_place(cutter->arena, program, e.originals[loop->last->id], true), why)
-                : NULL;
-        if (note && !strstr(text_string(&e.notes), note)) {
-            text_printf(&e.notes, "%s", note);
-            count++;
-        }
-    }
+    /* The first line may be all that the user reads, so those that name accesses come first. */
+    add_notes(&e, pieces, true);
+    add_notes(&e, pieces, false);
     return text_string(&e.notes);
 }

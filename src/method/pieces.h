@@ -11,7 +11,7 @@ enum { MAX_DIMENSIONS = 4 };
 /* A value that a loop carries, whose terms may be combined in any order. */
 typedef struct {
     Node *out;
-    Op op;        /* add, mul, and, or, xor, min or max */
+    Op op;        /* add, mul, and, or, xor, min or max; or select, if it is only ever set to one value */
     bool picks;   /* it is `if (x > best) best = x`, where the first of equals wins */
     bool follows; /* it is set along with the reduction before it, which picks */
 } Reduction;

@@ -11,6 +11,7 @@ typedef struct {
     Reduction reduction;
     bool *tainted, *visited; /* by node id */
     NodeVec updates;
+    const Node *set_to;
 } Chain;
 
 /* False if anything but arithmetic depends on the out. */
@@ -82,10 +83,19 @@ static bool note_either_way(Chain *c, Node *update, Op op, Node *const *operands
     return note_update(c, update, op, false, operands[second], operands[!second], depth);
 }
 
+/* As flows_from_out(), except that `user` may instead set it to the one value that the loop ever does. */
+static bool flows_or_is_set(Chain *c, Node *user, Node *value, int depth) {
+    if (node_within(value, c->loop))
+        return flows_from_out(c, value, depth - 1);
+    bool is_same = !c->set_to || c->set_to == value;
+    c->set_to = value;
+    return is_same && note_update(c, user, OP_SELECT, false, c->reduction.out, value, depth);
+}
+
 static bool all_flow_from_out(Chain *c, const Node *out, int depth) {
     const Node *owner = out->parent;
     tree_each (jump, owner)
-        if (jump->target == owner && !flows_from_out(c, jump->inputs[out->value], depth - 1))
+        if (jump->target == owner && !flows_or_is_set(c, jump->target, jump->inputs[out->value], depth))
             return false;
     return owner->op == OP_SCOPE || flows_from_out(c, owner->inputs[out->value], depth - 1);
 }
@@ -105,7 +115,7 @@ static bool flows_from_out(Chain *c, Node *value, int depth) {
     case OP_BITCAST: return pick && note_either_way(c, value, picked_extreme(pick), pick->inputs + 1, depth);
     case OP_SELECT:
         if (!c->tainted[inputs[0]->id])
-            return flows_from_out(c, inputs[1], depth - 1) && flows_from_out(c, inputs[2], depth - 1);
+            return flows_or_is_set(c, value, inputs[1], depth) && flows_or_is_set(c, value, inputs[2], depth);
         return picked_extreme(value) != OP_COUNT &&
                note_update(c, value, picked_extreme(value), true, inputs[2], inputs[1], depth);
     case OP_SUB: return reorders && note_update(c, value, OP_ADD, false, inputs[0], inputs[1], depth);

@@ -64,23 +64,30 @@ static int64_t find_pick(const Reduction *reduction, const int64_t *values, cons
     return best;
 }
 
+static int64_t combine(const Reduction *reduction, int64_t first, const int64_t *values, int64_t items) {
+    int64_t total = first;
+    for (const int64_t *value = values; value < values + items; value++)
+        total = reduction->op != OP_SELECT ? reduction_combine(reduction, total, *value)
+                : *value != first          ? *value
+                                           : total;
+    return total;
+}
+
 void host_reduce(PlanRun *run, const Step *step, int64_t items) {
     size_t size = partial_count(&step->reductions) * (size_t)items * sizeof(int64_t);
     int64_t *values = arena_alloc(run->arena, size), pick = -1;
     const int64_t *positions = values + step->reductions.count * items;
     host_read(run, run->partials, values, size);
     vec_each (reduction, &step->reductions) {
-        int64_t total = host_value(run, step->first->inputs[reduction->out->value]);
+        int64_t first = host_value(run, step->first->inputs[reduction->out->value]);
         if (reduction->picks) {
             pick = find_pick(reduction, values, positions, items);
             positions += items;
         }
-        if (reduction->picks || reduction->follows)
-            total = pick < 0 ? total : values[pick];
-        else
-            for (int64_t item = 0; item < items; item++)
-                total = reduction_combine(reduction, total, values[item]);
-        run->values[reduction->out->id] = total;
+        bool is_picked = reduction->picks || reduction->follows;
+        run->values[reduction->out->id] = !is_picked ? combine(reduction, first, values, items)
+                                          : pick < 0 ? first
+                                                     : values[pick];
         values += items;
     }
 }

@@ -196,7 +196,7 @@ static Form form_of(Test *t, int side, Node *value, int depth) {
     if (value->op == OP_BOUNDED)
         require_equal(t, opaque(t, side, value, depth), form_of(t, side, x, depth - 1));
     Range exact = operation_bounds(d, value), left = value_bounds(d, x), right = value_bounds(d, y);
-    if (exact.low == INT32_MIN && exact.high == INT32_MAX)
+    if (exact.low == INT32_MIN && exact.high == INT32_MAX && d->ranges->may_fail[value->id])
         return opaque(t, side, value, depth);
     if (value->op == OP_ADD || value->op == OP_SUB)
         return plus(t, form_of(t, side, x, depth - 1), value->op == OP_ADD ? 1 : -1, form_of(t, side, y, depth - 1));
@@ -281,8 +281,7 @@ static bool always_differ(Dependences *d, Node *x, Node *y, PairVec *assumed) {
 }
 
 static void note_unknown(Test *t, Node *x, Node *y) {
-    if (x != y && x->type == TYPE_I32 && y->type == TYPE_I32 && !node_within(x, t->question->root) &&
-        !node_within(y, t->question->root))
+    if (x != y && x->type == y->type && !node_within(x, t->question->root) && !node_within(y, t->question->root))
         t->unknown = (NodePair){x, y};
 }
 
@@ -309,6 +308,9 @@ static bool require_same_location(Test *t, const Node *first, const Node *second
         return require_same_location(t, x, y, true);
     if (!is_same_for_both(t, x, MAX_DEPTH / 2) || !is_same_for_both(t, y, MAX_DEPTH / 2))
         return true;
+    /* An array that the launch made may have only an address. */
+    if (x->type != TYPE_I32 || y->type != TYPE_I32)
+        x = first->inputs[0], y = second->inputs[0];
     if (!known_object(d, x) || !known_object(d, y))
         note_unknown(t, x, y);
     return !always_differ(d, x, y, &(PairVec){0});

@@ -8,7 +8,8 @@ enum { MAX_DEPTH = 8 };
 typedef struct {
     Node *loop, *test;
     Node *counter, *first, *limit, *step;
-    bool descends, inclusive;
+    Node *closing; /* how much nearer each iteration brings the counter to a limit that may move too */
+    bool descends, inclusive, must_meet;
 } Stepping;
 
 /* What each iteration adds to a loop's out, if the loop does not change that. */
@@ -24,23 +25,42 @@ static Node *step_of(Builder *before, const Node *loop, const Node *out) {
     return next->op == OP_ADD ? step : build_binary(before, OP_SUB, graph_const(before->graph, out->type, 0), step);
 }
 
+static bool is_out_of(const Node *value, const Node *loop) {
+    return value->op == OP_OUT && value->parent == loop;
+}
+
+/* `i != n` says which way the counter goes only through its step. */
+static bool match_test(Stepping *s, Builder *before) {
+    const Node *leaves = s->test->inputs[0], *compare = leaves->op == OP_NOT ? leaves->inputs[0] : leaves;
+    s->must_meet = leaves->op == OP_EQ;
+    if ((compare->op != OP_LT && !s->must_meet) || !type_is_integer(compare->inputs[0]->type))
+        return false;
+    bool on_right = !is_out_of(compare->inputs[0], s->loop);
+    s->counter = compare->inputs[on_right];
+    s->limit = compare->inputs[!on_right];
+    s->step = is_out_of(s->counter, s->loop) ? step_of(before, s->loop, s->counter) : NULL;
+    if (!s->step)
+        return false;
+    s->inclusive = compare == leaves && !s->must_meet;
+    s->descends = s->must_meet ? node_is_const(s->step, -1) : on_right != s->inclusive;
+    return !s->must_meet || s->descends || node_is_const(s->step, 1);
+}
+
 static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
-    *s = (Stepping){.loop = loop, .test = only_exit_test(loop)};
-    const Node *leaves = s->test ? s->test->inputs[0] : NULL;
-    const Node *less = leaves && leaves->op == OP_NOT ? leaves->inputs[0] : leaves;
-    if (!less || less->op != OP_LT || !type_is_integer(less->inputs[0]->type))
-        return false;
-    bool on_right = node_within(less->inputs[1], loop);
-    s->inclusive = less == leaves;
-    s->descends = on_right != s->inclusive;
-    s->counter = less->inputs[on_right];
-    s->limit = less->inputs[!on_right];
-    if (s->counter->op != OP_OUT || s->counter->parent != loop || node_within(s->limit, loop))
-        return false;
     Builder before = builder_before(graph, loop);
+    *s = (Stepping){.loop = loop, .test = only_exit_test(loop)};
+    if (!s->test || !match_test(s, &before))
+        return false;
     s->first = loop->inputs[s->counter->value];
-    s->step = step_of(&before, loop, s->counter);
-    return s->step && !(node_is_const(s->step, 1) && !s->descends && !s->inclusive && s->step->type == TYPE_I32);
+    s->closing = s->step;
+    Node *retreat = is_out_of(s->limit, loop) && !s->must_meet ? step_of(&before, loop, s->limit) : NULL;
+    if (retreat) {
+        s->closing = build_binary(&before, OP_SUB, s->step, retreat);
+        s->limit = loop->inputs[s->limit->value];
+    }
+    bool is_normal = node_is_const(s->step, 1) && s->step->type == TYPE_I32 && !retreat && !s->descends &&
+                     !s->inclusive && !s->must_meet;
+    return !is_normal && !node_within(s->limit, loop);
 }
 
 static bool assume_between(Optimizer *o, Builder *b, Node *value, int64_t low, int64_t high) {
@@ -77,14 +97,21 @@ static bool normalize(Optimizer *o, const Stepping *s) {
     Graph *graph = o->graph;
     Builder b = builder_before(graph, s->loop), start = builder_before(graph, s->loop->first);
     Node *zero = graph_const(graph, s->step->type, 0);
-    Node *size = s->descends ? build_binary(&b, OP_SUB, zero, s->step) : s->step;
+    Node *size = s->descends ? build_binary(&b, OP_SUB, zero, s->closing) : s->closing;
     if (!assume_between(o, &b, s->limit, -FAR + 2, FAR - 2) || !assume_between(o, &b, s->first, -FAR + 2, FAR - 2) ||
         !assume_between(o, &b, size, 1, FAR))
         return false;
     Node *first = s->descends ? build_binary(&b, OP_SUB, zero, s->first) : s->first;
     Node *limit = s->descends ? build_binary(&b, OP_SUB, zero, s->limit) : s->limit;
     limit = build_with_const(&b, OP_ADD, limit, s->inclusive);
-    if (node_is_const(size, 1)) {
+    /* Where both move, neither may pass where the other starts by more than a step. */
+    bool both_move = s->closing != s->step;
+    Node *own = s->descends ? build_binary(&b, OP_SUB, zero, s->step) : s->step;
+    if ((s->must_meet && !assume_between(o, &b, build_binary(&b, OP_SUB, limit, first), 0, INT32_MAX - 1)) ||
+        (both_move &&
+         !(assume_between(o, &b, own, 1, FAR) && assume_between(o, &b, build_binary(&b, OP_SUB, size, own), 0, FAR))))
+        return false;
+    if (node_is_const(size, 1) && !both_move) {
         Node *counter = count_anew(graph, s, build_convert(&b, TYPE_I32, first), build_convert(&b, TYPE_I32, limit));
         counter = build_convert(&start, zero->type, counter);
         s->counter->replacement = s->descends ? build_binary(&start, OP_SUB, zero, counter) : counter;

@@ -114,6 +114,7 @@ class Generator(Dice):
         total, term = self.one_of("this.total", *at.totals, *at.totals, *at.totals), self.name("v")
         forms = [f"{total} += {term};", f"{total} -= {term};", f"if ({term} > {total}) {total} = {term};",
                  f"{total} = ({self.type}) Math.min({total}, {term});", f"if ({term} > 0) {total}++;",
+                 f"if ({term} == 3) {total} = 9;", f"if ({term} == 4) k0 = d;",
                  f"{total} = ({self.type}) Math.max({term}, {total});", f"if ({term} <= {total}) {total} = {term};",
                  f"if ({term} < {total}) {{\n{total} = {term};\nk0 = {self.counter(at)};\n}}"]
         forms += [] if self.is_real else [f"{total} ^= {term};", f"{total} *= {term} | 1;", f"{total} |= {term};"]
@@ -134,6 +135,8 @@ class Generator(Dice):
             f"for (int @{k} = {limit} - 1; {k} >= {first}; {k}--) {{": 1.5,
             f"for (int @{k} = {limit}; {k} > {first}; {k} -= 2) {{": .4,
             f"for (int @{k} = {first}; {k} < {limit}; {k} += {self.one_of('2', '3', 'd + 1')}) {{": 1,
+            f"for (int @{k} = 0; {k} != {size}; {k}++) {{": .4,
+            f"for (int @{k} = {first}, @{wide} = {limit}; {k} < {wide}; {k}++, {wide} -= d) {{": .4,
             f"for (long @{wide} = {first}; {wide} < {limit}; {wide}++) {{\nint @{k} = (int) {wide};": .3})
 
     def loop(self, at: Place) -> Node:
@@ -150,6 +153,10 @@ class Generator(Dice):
     def swap(self) -> Node:
         first, second, rank = self.one_of(("a", "b", 1), ("this.u", "this.v", 1), ("f", "g", 1), ("p", "q", 2))
         spare = self.name("v")
+        if self.chance(.15):
+            k = self.name("k")
+            return statement(f"{self.type}[] @{spare} = new {self.type}[2 * w];\nfor (int @{k} = 0; {k} < n; {k}++) "
+                             f"{spare}[{k} + 2] = a[{k} + 1];\na = {spare};")
         return statement(f"{self.type}{'[]' * rank} @{spare} = {first};\n{first} = {second};\n{second} = {spare};")
 
     def running_index(self, at: Place) -> Node:
