@@ -116,6 +116,9 @@ static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const cha
     vec_each (region, &r->graph->regions)
         if (region->synchronizes && (region->read || region->written))
             return "it uses an atomic variable or a seeded random generator, whose steps must keep their order";
+    vec_each (arg, &r->graph->args)
+        if (arg->kind == ARG_SEED)
+            return "it draws random numbers from one sequence";
     if (pieces_share_scratch(r->graph, &cut->pieces))
         return "its kernels would share an array that it makes with a length that changes from one time to the next";
     if (cut->pieces.count > MAX_STEPS)

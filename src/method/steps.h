@@ -5,8 +5,8 @@
 #include "method/plan.h"
 
 /* A kernel takes what the host works out as the fields (where range analysis may rely on the value) or the references
- * (where it may not) of an object that no shape has. Their numbers follow. */
-enum { HOST_OBJECT = (1 << 28) - 1 };
+ * (where it may not) of an object that no shape has. The group above it is taken, for the grid (target/threads). */
+enum { HOST_OBJECT = (1 << 28) - 2 };
 enum {
     SETTING_LOW = 0,                     /* of each dimension's box */
     SETTING_EXTENT = MAX_DIMENSIONS,     /* likewise */

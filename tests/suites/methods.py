@@ -201,6 +201,9 @@ def tests(context: Context) -> Iterator[Test]:
     for source in harness.sources("methods"):
         yield Test(f"{source.stem} on cpu, checked JNI",
                    partial(_check_case, context, source, context.jdks[0], "cpu", ["-Xcheck:jni"]))
+    reductions = harness.CASES / "methods/SequentialReductions.java"
+    for device in ("opencl", "hsail", "gen"):
+        yield Test(f"{reductions.stem} on {device}", partial(_check_case, context, reductions, context.jdks[-1], device))
     for name in polybench.METHODS:
         for device in ("cpu", "cuda"):
             yield Test(f"PolyBench's {name} on {device}", partial(_check_polybench, context, name, device))

@@ -11,8 +11,9 @@ import jdk.internal.ref.CleanerFactory;
 
 /** An offloaded method: places each call, and times the body where it runs. It does not keep its class loaded. */
 final class BromoMethod implements Runnable {
-    /** After a call this short, the next few go straight to the body, since placing them would take longer. */
+    /** Once many calls in a row have been this short on the JVM, more and more go straight to the body. */
     private static final long SHORT_CALL_NANOS = 20_000;
+    private static final int MANY_CALLS = 16;
     private static final int MOST_SKIPPED = 1 << 12;
     /** Set on a thread while it places a call, or runs a producer's launcher. */
     private static final ThreadLocal<boolean[]> BUSY = new ThreadLocal<>();
@@ -30,6 +31,7 @@ final class BromoMethod implements Runnable {
     // Threads may lose each other's updates to the rest, which only steers placement.
     private int toSkip;
     private int skipped;
+    private int shortCalls;
     private volatile Timing timing;
 
     /** A body that is running on the JVM. Its own recursive calls are part of it. */
@@ -109,8 +111,8 @@ final class BromoMethod implements Runnable {
         long nanos = System.nanoTime() - running.start;
         BromoNative.noteRun(site, BromoNative.JVM, running.size, nanos);
         noteSkipped(site, skipped);
-        int twice = 2 * skipped + 1;
-        skipped = nanos > SHORT_CALL_NANOS ? 0 : twice < MOST_SKIPPED ? twice : MOST_SKIPPED;
+        shortCalls = nanos > SHORT_CALL_NANOS ? 0 : shortCalls < MANY_CALLS ? shortCalls + 1 : MANY_CALLS;
+        skipped = shortCalls < MANY_CALLS ? 0 : skipped < MOST_SKIPPED ? 2 * skipped + 1 : skipped;
         toSkip = skipped;
     }
 
@@ -158,6 +160,7 @@ final class BromoMethod implements Runnable {
             if (call.failure != null) {
                 BromoClasses.UNSAFE.throwException(call.failure);
             }
+            shortCalls = ran ? 0 : shortCalls;
             if (ran || tried != BromoNative.JVM || !automatic) {
                 return ran || runsOnJvm(size);
             }
@@ -167,7 +170,7 @@ final class BromoMethod implements Runnable {
     }
 
     private boolean runsOnJvm(long size) {
-        if (automatic && timing == null) {
+        if (timing == null) {
             timing = new Timing(size);
         } else {
             noteSkipped(site, 1);
