@@ -208,7 +208,7 @@ static void parse_block(Compiler *c, Block *block) {
 
 /* Unrolling an offloaded method's outer loop would repeat the kernels of its inner ones. */
 static bool repeats_kernels(const Compiler *c, const Node *iteration) {
-    for (const Node *outer = iteration; outer; outer = outer->parent)
+    for (const Node *outer = iteration->parent; outer; outer = outer->parent)
         if (outer->op == OP_LOOP || !c->root)
             return false;
     tree_each (node, iteration)

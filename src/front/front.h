@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     int32_t class_id;
     const char *name, *descriptor;
-    uint32_t shared_depth; /* the host makes the arrays that lie in no more loops than this */
+    uint32_t shared_depth; /* arrays that are made in fewer loops than this stay out of scratch memory */
 } MethodRoot;
 
 /* `device_producer` may be null; so is `root` unless the job is a call of that method. Bails out if the job is beyond

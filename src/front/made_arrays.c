@@ -1,7 +1,8 @@
 /* An array that an offloaded method makes outside its loops, with lengths that follow from the arguments, is made by
  * the host before the launch. No one can see it any sooner for that, and kernels then treat it like any other.
  *
- * The same goes for one in a sequential outer loop, if it does not outlive its iteration: it is zeroed each time. */
+ * The same goes for one in a sequential outer loop, if it does not outlive its iteration: it is zeroed each time.
+ * Any other that several kernels need goes in the launch's heap. */
 #include "front/method.h"
 #include "shape/recipe.h"
 
@@ -46,16 +47,21 @@ static void fill_with_zeroes(Compiler *c, Value array, const Value *lengths, uin
 
 bool make_on_host(Compiler *c, uint32_t site, Class *class, const Value *lengths, uint32_t dimensions, Value *result) {
     Root *root = c->root;
-    Level level = c->sites.items[site].level;
-    uint32_t depth = root ? loop_depth(c) : UINT32_MAX;
-    if (!root || depth > root->request->shared_depth || dimensions > MAX_RECIPE_DIMENSIONS ||
-        (depth > 0 && level != LEVEL_SCRATCH))
+    if (!root)
+        return false;
+    uint32_t depth = loop_depth(c);
+    bool must_share = c->sites.items[site].level == LEVEL_SCRATCH && depth < root->request->shared_depth;
+    if ((depth > 0 && !must_share) || dimensions > MAX_RECIPE_DIMENSIONS)
         return false;
     Recipe recipe = {dimensions};
     uint64_t key = hash_combine(root->made_count, (uint64_t)class->id);
-    for (uint32_t i = 0; i < dimensions; i++)
-        if (!(recipe.lengths[i] = size_of(c, lengths[i].node, MAX_SIZE_DEPTH, &key)))
-            return false;
+    bool is_known = true;
+    for (uint32_t i = 0; is_known && i < dimensions; i++)
+        is_known = (recipe.lengths[i] = size_of(c, lengths[i].node, MAX_SIZE_DEPTH, &key)) != NULL;
+    if (!is_known && must_share)
+        escalate(c, set_of(c, 1, &site));
+    if (!is_known)
+        return false;
     /* Only an attempt that keeps it in scratch memory shows that it does not outlive its iteration. */
     if (depth > 0 && !map_get(&root->shared_sites, site, 0)) {
         vec_push(c->arena, &root->shareable_sites, site);

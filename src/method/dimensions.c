@@ -69,9 +69,9 @@ static bool carries_only_reductions(const Piece *part, const CountedLoop *counte
 
 /* Every item would run such a loop again. */
 static bool has_loop_beside(const Piece *part, const Node *loop) {
-    tree_each (node, part->first)
-        if (part->kept[node->id] && node->op == OP_LOOP && node != loop && !node_within(node, loop) &&
-            !node_within(loop, node))
+    tree_each (other, part->first)
+        if (part->kept[other->id] && other->op == OP_LOOP && other != loop && !node_within(other, loop) &&
+            !node_within(loop, other))
             return true;
     return false;
 }

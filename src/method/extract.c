@@ -99,8 +99,8 @@ static bool is_kept(const Extractor *x, const Node *node) {
 static NodeVec kept_inputs(Extractor *x, const Node *source, const Node *owner, const Node *left_out) {
     NodeVec inputs = {0};
     for (uint32_t i = 0; i < source->input_count; i++) {
-        const Node *out = owner->op == OP_FUNCTION ? NULL : owner->outs.items[i];
-        if (out && (out == left_out || !is_kept(x, out)))
+        const Node *out = owner->op == OP_FUNCTION ? owner : owner->outs.items[i];
+        if (out == left_out || !is_kept(x, out))
             continue;
         Node *input = value_of(x, source->inputs[i]);
         for (uint32_t k = 0; k < x->initial.count && source == x->piece->first; k++)
@@ -172,9 +172,11 @@ static void copy_dimension(Extractor *x, Builder *b, const Dimension *dimension)
     if (needs_mask(x, dimension) && !x->is_masked_early[dimension - x->piece->dimensions])
         skip_unless_between(&once, value_of(x, counted->first), coordinate, value_of(x, counted->limit), once.parent,
                             &values);
-    Node **value = values.items;
-    vec_each (out, &loop->outs)
-        x->copies[(*out)->id] = *out == counted->counter ? coordinate : is_kept(x, *out) ? *value++ : NULL;
+    uint32_t taken = 0;
+    for (uint32_t i = 0; i < loop->outs.count && taken < values.count; i++)
+        if (loop->outs.items[i] != counted->counter && is_kept(x, loop->outs.items[i]))
+            x->copies[loop->outs.items[i]->id] = values.items[taken++];
+    x->copies[counted->counter->id] = coordinate;
     body_each (node, loop)
         if (node != counted->exit->parent && node != loop->last)
             copy_node(x, &once, node);

@@ -120,7 +120,7 @@ static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const cha
         if (arg->kind == ARG_SEED)
             return "it draws random numbers from one sequence";
     if (pieces_share_scratch(r->graph, &cut->pieces))
-        return "its kernels would share an array that it makes with a length that changes from one time to the next";
+        return "its kernels would share an array that it makes deep inside its loops";
     if (cut->pieces.count > MAX_STEPS)
         return "it has too many loops";
     if (!cut->has_parallel_loop && !r->program->root_was_produced)

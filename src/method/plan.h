@@ -32,8 +32,8 @@ typedef struct {
 void prepare_method(Optimizer *o);
 /* Whether the prepared graph must be parsed again, with more of its arrays made by the host. */
 bool needs_shared_arrays(const PlanRequest *request);
-/* Sets *plan as soon as there is anything to release. Also sets whether the graph faults late. */
-void plan_compile(const PlanRequest *request, MethodPlan **plan);
+/* Sets *result as soon as there is anything to release. Also sets whether the graph faults late. */
+void plan_compile(const PlanRequest *request, MethodPlan **result);
 void plan_release(MethodPlan *plan);
 /* Why the method stays on the JVM; null if it does not. */
 const char *plan_declined(const MethodPlan *plan);

@@ -104,8 +104,9 @@ static Sizing *size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *c
 
 static void copy_sizings(const MethodPlan *plan, Sizing *to, const Sizing *from) {
     for (uint32_t i = 0; i < plan->steps.count; i++) {
-        int64_t *settings =
-            memcpy(to[i].settings, from[i].settings, setting_count(&plan->steps.items[i]) * sizeof *settings);
+        int64_t *settings = to[i].settings;
+        for (uint32_t k = 0; k < setting_count(&plan->steps.items[i]); k++)
+            settings[k] = from[i].settings[k];
         to[i] = from[i];
         to[i].settings = settings;
     }
@@ -136,7 +137,8 @@ Sizing *size_plan(Arena *arena, MethodPlan *plan, const PlanCall *call) {
     pthread_mutex_lock(&plan->lock);
     memcpy(plan->last_key, key, key_size);
     plan->has_last = true;
-    if ((plan->last_fits = sizings != NULL))
+    plan->last_fits = sizings != NULL;
+    if (sizings)
         copy_sizings(plan, plan->last_sizings, sizings);
     pthread_mutex_unlock(&plan->lock);
     return sizings;

@@ -35,8 +35,12 @@ static int64_t compute(PlanRun *run, const Node *node) {
         return graph_real(run->constants, TYPE_F32,
                           fmaf((float)node_real(inputs[0]), (float)node_real(inputs[1]), (float)node_real(inputs[2])))
             ->value;
-    bool is_marker = node->op == OP_BOUNDED || node->op == OP_DISTINCT || node->op == OP_RARE;
-    return (is_marker ? inputs[0] : fold(&(Builder){run->constants}, node->op, node->type, inputs))->value;
+    if (node->op == OP_BOUNDED || node->op == OP_DISTINCT || node->op == OP_RARE)
+        return host_value(run, node->inputs[0]);
+    const Node *result = fold(&(Builder){run->constants}, node->op, node->type, inputs);
+    if (!result)
+        bail(run->arena, STATUS_BUG, "the host cannot compute %s", op_info[node->op].text);
+    return result->value;
 }
 
 int64_t host_value(PlanRun *run, Node *node) {

@@ -296,7 +296,7 @@ static bool require_same_location(Test *t, const Node *first, const Node *second
     RegionKind kind = node_region(d->graph, first)->kind;
     if (kind != node_region(d->graph, second)->kind || (kind != REGION_ARRAYS && first->value != second->value))
         return false;
-    if (!x || kind == REGION_ARRAYS) {
+    if (kind != REGION_COLUMN && kind != REGION_HEADER) {
         require_equal(t, form_of(t, FIRST, first->inputs[1], MAX_DEPTH),
                       form_of(t, SECOND, second->inputs[1], MAX_DEPTH));
         if (is_row && !loop_of_counter(d, first->inputs[1]) && !loop_of_counter(d, second->inputs[1]))

@@ -42,7 +42,7 @@ OffloadNameVec offload_names_parse(Arena *arena, const char *list) {
 }
 
 /* People write a nested class with a dot, and the JVM with a dollar. */
-static char plain(char letter) {
+static int plain(char letter) {
     return letter == '/' || letter == '$' ? '.' : letter;
 }
 

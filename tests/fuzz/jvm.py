@@ -96,8 +96,8 @@ class Jvm:
             out, err, report = (Path(folder, name) for name in ("out", "err", "report.json"))
             methods = ",".join(f"{name}::run" for name in names if int(name[1:].partition("_")[0]) >= FIRST_NEST)
             command = [self.java, f"-XX:ErrorFile={self.crash_logs}/hs_err_%p.log", "-XX:-CreateCoredumpOnCrash",
-                       *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes), "Batch",
-                       *names]
+                       *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes),
+                       "Batch", *names]
             with out.open("w") as stdout, err.open("w") as stderr:
                 process = subprocess.Popen(command, stdout=stdout, stderr=stderr, start_new_session=True)
             death = self._wait(process, out, deadline)

@@ -45,12 +45,13 @@ class NestProgram(Program):
         return [self.rounds, self.body, self.result]
 
     def marked(self, name: str, edits: Edits) -> str:
+        rounds = text(self.rounds, edits).replace("THIS", name)
         return (f"import java.util.*;\n\n// Run it with -Dbromo.offload={name}::run\npublic class {name} {{\n"
                 + ("$[] u, v;\n$ total;\n\nstatic $ mix($ y, $ z) {\nreturn ($) (y < z ? z - y : y + 1);\n}\n\n"
                    f"{self.modifiers}Object run(int n, int m, int w, int d, int steps, $[] a, $[] b, $[] c, $[] f, "
                    "$[] g, $[][] p, $[][] q, $[][] r, int[] x, int[] h) {\n").replace("$", self.type)
                 + f"{text(self.body, edits)}return {text(self.result, edits)};\n}}\n\n"
-                + f"public static void main(String[] args) {{\n{text(self.rounds, edits).replace('THIS', name)}}}\n}}\n")
+                + f"public static void main(String[] args) {{\n{rounds}}}\n}}\n")
 
 
 class Generator(Dice):
@@ -108,7 +109,8 @@ class Generator(Dice):
 
     def store(self, at: Place) -> Node:
         array = at.target if at.target and self.chance(.7) else self.array(at)
-        return statement(f"{self.element(at, array)} {self.one_of('=', '=', '+=', '+=', '-=', '*=')} $;", self.value(at))
+        element = self.element(at, array)
+        return statement(f"{element} {self.one_of('=', '=', '+=', '+=', '-=', '*=')} $;", self.value(at))
 
     def accumulate(self, at: Place) -> Node:
         total, term = self.one_of("this.total", *at.totals, *at.totals, *at.totals), self.name("v")
@@ -125,7 +127,8 @@ class Generator(Dice):
     def header(self, at: Place, k: str) -> str:
         size, outer = self.one_of("n", "m"), self.counter(at) if at.counters else "d"
         first, limit = self.weighted({("0", size): 6, ("1", size): 1, ("d", f"{size} - 1"): 1, (outer, size): 1,
-                                      (f"{outer} + 1", size): 1, ("0", outer): len(at.counters), ("0", "p[0].length - 6"): .3,
+                                      (f"{outer} + 1", size): 1, ("0", outer): len(at.counters),
+                                      ("0", "p[0].length - 6"): .3,
                                       (outer, f"Math.min({outer} + 4, {size})"): .5,
                                       ("0", f"x[{outer}] - 6"): self.mischief})
         wide = self.name("k")
@@ -142,12 +145,14 @@ class Generator(Dice):
     def loop(self, at: Place) -> Node:
         k = self.name("k")
         target = at.target if at.counters else self.array(at)
-        return statement(self.header(at, k) + "\n$}", self.block(replace(at, counters=(*at.counters, k), target=target)))
+        inside = replace(at, counters=(*at.counters, k), target=target)
+        return statement(self.header(at, k) + "\n$}", self.block(inside))
 
     def time_loop(self, at: Place) -> Node:
         step = self.name("k")
-        header = self.one_of(f"for (int @{step} = 0; {step} < steps; {step}++) {{", f"for (int @{step} = 0; {step} < 2; "
-                             f"{step}++) {{", f"for (int @{step} = 1; {step} < 9 && this.total != 7; {step} *= 3) {{")
+        header = self.one_of(f"for (int @{step} = 0; {step} < steps; {step}++) {{",
+                             f"for (int @{step} = 0; {step} < 2; {step}++) {{",
+                             f"for (int @{step} = 1; {step} < 9 && this.total != 7; {step} *= 3) {{")
         return statement(header + "\n$}", self.block(replace(at, values=(*at.values, step), repeats=at.repeats + 1)))
 
     def swap(self) -> Node:
@@ -162,7 +167,8 @@ class Generator(Dice):
     def running_index(self, at: Place) -> Node:
         index, row, column = (self.name("k") for _ in range(3))
         return statement(f"int @{index} = d;\nfor (int @{row} = 0; {row} < n; {row}++) {{\n"
-                         f"for (int @{column} = 0; {column} < m; {column}++) {{\n{self.one_of(*FLATS)}[{index}++] = $;\n"
+                         f"for (int @{column} = 0; {column} < m; {column}++) {{\n"
+                         f"{self.one_of(*FLATS)}[{index}++] = $;\n"
                          f"}}\n}}\nk0 += {index};", self.value(replace(at, counters=(row, column)), 1))
 
     def awkward(self, at: Place) -> Node:
@@ -207,8 +213,8 @@ class Generator(Dice):
                 statements.append(statement("if ($) {\n$}", self.condition(at), self.block(at)))
             else:
                 makers = {"loop": self.loop, "time": self.time_loop, "store": self.store, "accumulate": self.accumulate,
-                          "awkward": self.awkward, "swap": lambda _: self.swap()}
-                statements.append(makers[kind](at))
+                          "awkward": self.awkward}
+                statements.append(self.swap() if kind == "swap" else makers[kind](at))
         return block(statements)
 
     def round(self, large: bool) -> Node:
@@ -242,6 +248,7 @@ def generate_nests(seed: int) -> NestProgram:
     keep = node(FIXED, f"b[0] = {totals[0]};\nb[1] = {totals[1]};\nh[0] = k0;\n")
     large = g.chance(.7)
     # Any call may be handed back, since a wrong guess about aliases does that too.
-    return NestProgram(seed, True, True, g.type, "synchronized " * g.chance(.05), block([start, g.block(at), last, keep]),
+    return NestProgram(seed, True, True, g.type, "synchronized " * g.chance(.05),
+                       block([start, g.block(at), last, keep]),
                        node(FIXED, g.one_of("made", "made", "made", "made.length > 0 ? made : a")),
                        block([g.round(large) for _ in range(g.one_of(1, 2, 2, 3))]))

@@ -6,7 +6,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** The replacements here give other results than their originals, so that it shows which ran. Math.hypot is offloaded. */
+/** The replacements give other results than their originals, so that it shows which ran. Math.hypot is offloaded. */
 public class Producers {
     final int offset = 100;
 
@@ -55,7 +55,8 @@ public class Producers {
     }
 
     private static Method method(String name) {
-        return Arrays.stream(Producers.class.getDeclaredMethods()).filter(m -> m.getName().equals(name)).findAny().get();
+        return Arrays.stream(Producers.class.getDeclaredMethods()).filter(m -> m.getName().equals(name)).findAny()
+                .orElseThrow();
     }
 
     private static GraphProducer replacing(String original, String device, String replacement) {

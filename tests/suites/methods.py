@@ -96,7 +96,8 @@ def the_annotation_chooses_static_and_instance_overloads(jvm: Jvm) -> None:
 
 
 def understands_each_way_to_write_a_name(jvm: Jvm) -> None:
-    for names in (" Annotated$Inner::fill , Annotated.Inner#descend,", "Annotated.Inner.fill,Annotated$Inner :: descend"):
+    for names in (" Annotated$Inner::fill , Annotated.Inner#descend,",
+                  "Annotated.Inner.fill,Annotated$Inner :: descend"):
         done = jvm.start("Annotated", offload=names)
         require_equal(done.stdout + done.stderr, ANNOTATED, "the output")
         require_equal([site.runs for site in jvm.sites()], [{"cpu": 1}] * 4, f"the runs for '{names}'")
@@ -133,7 +134,8 @@ def the_report_names_the_accesses_of_a_dependence(jvm: Jvm) -> None:
 
 
 def only_relaxed_arithmetic_reorders_a_sum(jvm: Jvm) -> None:
-    require_equal(jvm.start("Annotated", offload="Annotated.Inner::ordered", relaxed="true").stdout, ANNOTATED, "output")
+    done = jvm.start("Annotated", offload="Annotated.Inner::ordered", relaxed="true")
+    require_equal(done.stdout, ANNOTATED, "standard output")
     require_equal(jvm.site("Annotated", "double ordered").runs, {"cpu": 1}, "the runs")
 
 
@@ -151,7 +153,7 @@ def producers_come_first_and_register_once(jvm: Jvm) -> None:
     require_match(r"\Agraph producers are registered once.*\n\Z", done.stdout + done.stderr, "the output")
     for method in ("short launched", "int elsewhere"):
         require_equal(jvm.site("Producers", method).runs, {"cpu": 1}, f"the runs of {method}")
-    require_match("a graph producer fails .* types .* differ", jvm.site("Producers", "int mistyped").declined, "the reason")
+    require_match("producer fails .* types .* differ", jvm.site("Producers", "int mistyped").declined, "the reason")
 
 
 def a_long_call_lets_the_collector_run(jvm: Jvm) -> None:
@@ -203,7 +205,8 @@ def tests(context: Context) -> Iterator[Test]:
                    partial(_check_case, context, source, context.jdks[0], "cpu", ["-Xcheck:jni"]))
     reductions = harness.CASES / "methods/SequentialReductions.java"
     for device in ("opencl", "hsail", "gen"):
-        yield Test(f"{reductions.stem} on {device}", partial(_check_case, context, reductions, context.jdks[-1], device))
+        yield Test(f"{reductions.stem} on {device}",
+                   partial(_check_case, context, reductions, context.jdks[-1], device))
     for name in polybench.METHODS:
         for device in ("cpu", "cuda"):
             yield Test(f"PolyBench's {name} on {device}", partial(_check_polybench, context, name, device))

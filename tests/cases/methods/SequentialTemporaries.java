@@ -1,6 +1,6 @@
 // Arrays that a method makes, for itself or to return, and buffers that it exchanges.
 // offload: required
-// methods: SequentialTemporaries::transposed,SequentialTemporaries::medians,SequentialTemporaries::smooth,SequentialTemporaries::step,SequentialTemporaries::pack,SequentialTemporaries::eliminate,SequentialTemporaries::staircase
+// methods: SequentialTemporaries::*
 import java.util.Arrays;
 import java.util.Random;
 
@@ -32,6 +32,15 @@ public class SequentialTemporaries {
             double[] sums = new double[a.length];
             for (int i = 1 + step; i < a.length - 1; i++) sums[i] = a[i - 1] + a[i + 1];
             for (int i = 0; i < a.length; i++) a[i] = (a[i] + sums[i]) / 3;
+        }
+    }
+
+    /** Likewise, but their lengths differ. */
+    static void fold(double[] a) {
+        for (int length = a.length / 2; length > 0; length /= 2) {
+            double[] pairs = new double[length];
+            for (int i = 0; i < length; i++) pairs[i] = a[2 * i] + a[2 * i + 1];
+            System.arraycopy(pairs, 0, a, 0, length);
         }
     }
 
@@ -79,24 +88,29 @@ public class SequentialTemporaries {
     }
 
     public static void main(String[] args) {
-        for (int n : new int[] {45, 70, 3}) {
-            double[][] a = new double[n][];
-            Arrays.setAll(a, i -> new Random(i).doubles(n + 9).toArray());
-            Check.exact("transposed", transposed(a));
-            Check.exact("medians", medians(new Random(n).ints(9 * n).toArray(), 7));
-            smooth(a[0], 5);
-            float[] flat = new float[n * (n + 9) + 2];
-            Check.exact("packed", pack(a, flat));
-            Check.exact("flat", flat);
-            double[] system = new Random(n).doubles(n * n).toArray();
-            eliminate(system, n);
-            Check.exact("eliminated", system);
-            Check.exact("staircase", staircase(n));
-        }
+        check(45);
+        check(70);
+        check(3);
         SequentialTemporaries board = new SequentialTemporaries();
-        for (byte[] row : board.cells) new Random(row.length).nextBytes(row);
+        Arrays.stream(board.cells).forEach(new Random(1)::nextBytes);
         board.step(7);
         board.step(2);
         Check.exact("cells", new Object[] {board.cells, board.next});
+    }
+
+    static void check(int n) {
+        double[][] a = new double[n][];
+        Arrays.setAll(a, i -> new Random(i).doubles(n + 9).toArray());
+        Check.exact("transposed", transposed(a));
+        Check.exact("medians", medians(new Random(n).ints(9 * n).toArray(), 7));
+        smooth(a[0], 5);
+        fold(a[1]);
+        float[] flat = new float[n * (n + 9) + 2];
+        Check.exact("packed", pack(a, flat));
+        Check.exact("flat", flat);
+        double[] system = new Random(n).doubles(n * n).toArray();
+        eliminate(system, n);
+        Check.exact("eliminated", system);
+        Check.exact("staircase", staircase(n));
     }
 }
