@@ -88,27 +88,22 @@ static bool check_step(Arena *arena, const Step *step, Sizing *sizing, const int
     return ranges->proofs_hold && (step->is_trimmed ? sizing->stride : range_size(sizing->items)) % width == 0;
 }
 
-static Sizing *size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call) {
+static bool size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call, Sizing *sizings) {
     Cutter *cutter = cutter_new(arena, plan, call);
     Cut cut = cut_method(cutter);
-    if (cut.signature != plan->signature)
-        return NULL;
-    Sizing *sizings = arena_array(arena, Sizing, plan->steps.count);
-    for (uint32_t i = 0; i < plan->steps.count; i++) {
+    bool fits = cut.signature == plan->signature;
+    for (uint32_t i = 0; fits && i < plan->steps.count; i++) {
         sizings[i] = size_step(cutter, &cut.pieces.items[i], &plan->steps.items[i]);
-        if (!check_step(arena, &plan->steps.items[i], &sizings[i], call->args))
-            return NULL;
+        fits = check_step(arena, &plan->steps.items[i], &sizings[i], call->args);
     }
-    return sizings;
+    return fits;
 }
 
 static void copy_sizings(const MethodPlan *plan, Sizing *to, const Sizing *from) {
-    for (uint32_t i = 0; i < plan->steps.count; i++) {
-        int64_t *settings = to[i].settings;
-        for (uint32_t k = 0; k < setting_count(&plan->steps.items[i]); k++)
-            settings[k] = from[i].settings[k];
-        to[i] = from[i];
-        to[i].settings = settings;
+    vec_each (step, &plan->steps) {
+        int64_t *settings = memcpy(to->settings, from->settings, setting_count(step) * sizeof *settings);
+        *to = *from++;
+        to++->settings = settings;
     }
 }
 
@@ -133,13 +128,12 @@ Sizing *size_plan(Arena *arena, MethodPlan *plan, const PlanCall *call) {
     pthread_mutex_unlock(&plan->lock);
     if (is_known)
         return fits ? sizings : NULL;
-    sizings = size_anew(arena, plan, call);
+    fits = size_anew(arena, plan, call, sizings);
     pthread_mutex_lock(&plan->lock);
     memcpy(plan->last_key, key, key_size);
     plan->has_last = true;
-    plan->last_fits = sizings != NULL;
-    if (sizings)
-        copy_sizings(plan, plan->last_sizings, sizings);
+    plan->last_fits = fits;
+    copy_sizings(plan, plan->last_sizings, sizings);
     pthread_mutex_unlock(&plan->lock);
-    return sizings;
+    return fits ? sizings : NULL;
 }

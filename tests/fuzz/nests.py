@@ -117,11 +117,11 @@ class Generator(Dice):
         forms = [f"{total} += {term};", f"{total} -= {term};", f"if ({term} > {total}) {total} = {term};",
                  f"{total} = ({self.type}) Math.min({total}, {term});", f"if ({term} > 0) {total}++;",
                  f"if ({term} == 3) {total} = 9;", f"if ({term} == 4) k0 = d;",
-                 f"{total} = ({self.type}) Math.max({term}, {total});", f"if ({term} <= {total}) {total} = {term};",
-                 f"if ({term} < {total}) {{\n{total} = {term};\nk0 = {self.counter(at)};\n}}"]
+                 f"{total} = ({self.type}) Math.max({term}, {total});", f"if ({term} <= {total}) {total} = {term};"]
         forms += [] if self.is_real else [f"{total} ^= {term};", f"{total} *= {term} | 1;", f"{total} |= {term};"]
         awkward = self.one_of(f"{total} = {term};", f"{total} = ({self.type}) ({term} - {total});")
-        form = awkward if self.chance(self.mischief) else self.one_of(*forms)
+        finds = f"if ({term} {self.one_of('<', '>')} {total}) {{\n{total} = {term};\nk0 = {self.counter(at)};\n}}"
+        form = awkward if self.chance(self.mischief) else finds if self.chance(.2) else self.one_of(*forms)
         return statement(f"{self.type} @{term} = $;\n{form}", self.value(at, 1))
 
     def header(self, at: Place, k: str) -> str:
@@ -219,7 +219,7 @@ class Generator(Dice):
 
     def round(self, large: bool) -> Node:
         n, m = (self.between(33, 66) if large and self.chance(.85) else self.between(0, 9) for _ in "nm")
-        spoilers = [self.one_of(*ALIASES) for _ in range(self.one_of(0, 0, 0, 1, 2))]
+        spoilers = [self.one_of(*ALIASES) for _ in range(self.one_of(0, 0, 1, 2, 3))]
         spoilers += [self.one_of(*FAULTS)] if self.chance(.2) else []
         lines = [f"Nest t = new Nest({self.between(0, 99999)}, $.class, {n}, {m});", "THIS it = new THIS();",
                  "it.u = ($[]) t.vector();", "it.v = ($[]) t.vector();",

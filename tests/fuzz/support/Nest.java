@@ -20,9 +20,9 @@ final class Nest {
     /** Few distinct values, so that minima tie; floats include both zeroes, and now and then NaN. */
     Object values(int length) {
         Object array = Array.newInstance(type, length);
-        boolean odd = random.nextInt(6) == 0;
+        boolean odd = random.nextInt(6) == 0, wild = random.nextInt(3) == 0;
         for (int i = 0; i < length; i++) {
-            int whole = random.nextInt(8) == 0 ? random.nextInt() : random.nextInt(41) - 20;
+            int whole = wild && random.nextInt(8) == 0 ? random.nextInt() : random.nextInt(15) - 7;
             double real = odd && whole % 7 == 0 ? Double.NaN : whole % 5 == 0 ? whole * 0.0 : whole % 1000 / 7.0;
             if (type == double.class) Array.setDouble(array, i, real);
             else if (type == float.class) Array.setFloat(array, i, (float) real);
