@@ -340,7 +340,7 @@ static void export_value(Extractor *x, Builder *b, const Node *original, Node *v
 }
 
 static void build_sequence(Extractor *x, Builder *outer) {
-    x->step->exit_slot = store_in_new_slot(x, outer, build_int(outer, 0));
+    x->step->exit_slot = x->plan->slot_count++;
     Builder b = build_scope(outer);
     x->body = b.parent;
     for (Node *node = x->piece->first; node != x->piece->last->next; node = node->next) {
@@ -352,6 +352,8 @@ static void build_sequence(Extractor *x, Builder *outer) {
     }
     if (!node_has(x->piece->last, ENDS))
         build_jump(&b, x->body, 0, NULL);
+    if (x->step->exits.count)
+        store_for_host(x, &x->top, SETTING_SLOTS, build_int(outer, (int32_t)x->step->exit_slot), build_int(outer, 0));
 }
 
 Graph *extract_piece(Arena *arena, MethodPlan *plan, const Piece *piece, Step *step) {
