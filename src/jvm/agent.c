@@ -7,6 +7,7 @@
 #include "jvm/jvm.h"
 #include "jvm/offload.h"
 #include "runtime/site.h"
+#include "runtime/timeline.h"
 
 Java java;
 
@@ -35,6 +36,7 @@ static void JNICALL at_exit(jvmtiEnv *jvmti, JNIEnv *env) {
     (void)jvmti;
     offload_finish(env);
     report_write();
+    timeline_close();
 }
 
 static void open_jvmti(Installation *it) {
@@ -160,7 +162,8 @@ JNIEXPORT jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env,
 jbyteArray JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values) {
     (void)self;
     Properties properties = {property(env, values, 0), property(env, values, 1), property(env, values, 2),
-                             property(env, values, 3), property(env, values, 4), property(env, values, 5)};
+                             property(env, values, 3), property(env, values, 4), property(env, values, 5),
+                             property(env, values, 6)};
     Status status;
     return options_set(&properties, &status) ? NULL : bytes_of(env, "", &status);
 }

@@ -203,7 +203,7 @@ bool form_teams(Optimizer *o) {
     Builder others =
         build_when(&after, build_not(&after, build_with_const(&after, OP_EQ, graph_index(graph, OP_LANE), 0)));
     build_jump(&others, root, 0, NULL);
-    graph->team_size = (uint32_t)size;
+    o->checked->team_size = graph->team_size = (uint32_t)size;
     /* With many more items, each is better off with one thread. */
     assume_less(o, graph_index(o->checked, OP_ITEM), graph_const(o->checked, TYPE_I32, 4 * THREADS_WANTED / size),
                 true);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "runtime/resident.h"
+#include "runtime/timeline.h"
 
 enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
 
@@ -220,6 +221,7 @@ static void compile_and_add(Job *job, void *context) {
     } else {
         note_failure(c);
     }
+    timeline_add("compile", site->record->source, place_name(c->place), start);
     if (c->stages.chars.count)
         dump_form(c, "ir", c->stages.chars.items, c->stages.chars.count);
     kernel_release(c->kernel);

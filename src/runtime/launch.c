@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "runtime/method_site.h"
 #include "runtime/resident.h"
+#include "runtime/timeline.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
 static const double growth = 8;
@@ -43,9 +44,10 @@ typedef struct {
     const char *misfit, *obstacle;
 } Round;
 
-static int64_t lap(int64_t *since) {
+static int64_t lap(const Run *run, int64_t *since, const char *step) {
     int64_t start = *since;
     *since = clock_ns();
+    timeline_add(step, run->site->record->source, place_name(run->place), start);
     return *since - start;
 }
 
@@ -129,7 +131,7 @@ static bool begin_round(Run *run, Round *r) {
         for (uint32_t i = 0; (kernel = site_kernel(site, run->place, i)); i++) {
             *r = (Round){.run = run, .kernel = kernel, .image.needs = needs};
             bool bound = arena_try(&r->arena, bind, r);
-            run->totals->marshal_ns += lap(&clock);
+            run->totals->marshal_ns += lap(run, &clock, "bind");
             if (r->fits && i > 0)
                 site_prefer(site, run->place, kernel);
             if (r->fits)
@@ -186,16 +188,17 @@ static void execute(void *context) {
     int64_t clock = clock_ns();
     image_build(image);
     set_launch_arguments(r);
-    run->totals->marshal_ns += lap(&clock);
+    run->totals->marshal_ns += lap(run, &clock, "lay out");
     uint32_t parts = r->method ? 1 : overlap_part_count(image);
     if (parts == 1)
         image_upload(image);
-    run->totals->upload_ns += lap(&clock);
+    run->totals->upload_ns += lap(run, &clock, "upload");
     vec_each (guest, &image->guests)
         lodging_refresh(image->residence, guest, &r->launch, run->totals);
     if (image->guests.count && image->may_be_discarded)
         guests_back_up(image->residence, image);
     r->launched = true;
+    clock = clock_ns();
     if (r->method)
         method_launch(image, r->method);
     else if (parts > 1)
@@ -205,14 +208,18 @@ static void execute(void *context) {
     run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
     image->touched_heap |= image_writes_in_place(image);
-    /* Overlapped copies count as uploads, for as long as no kernel hid them. */
-    int64_t unhidden_ns = lap(&clock) - r->launch.kernel_ns;
-    run->totals->upload_ns += parts > 1 ? unhidden_ns : 0;
+    /* Overlapped copies share the time in which no kernel ran, by their sizes. */
+    int64_t unhidden_ns = lap(run, &clock, parts > 1 ? "kernel and copies" : "kernel") - r->launch.kernel_ns;
+    if (parts > 1) {
+        double up = (double)image->bytes_up / (double)(image->bytes_up + image->bytes_down + 1);
+        run->totals->upload_ns += (int64_t)((double)unhidden_ns * up);
+        run->totals->download_ns += (int64_t)((double)unhidden_ns * (1 - up));
+    }
     if (!r->launch.unfinished || !r->launch.graph->faults_late) {
         r->obstacle = image_commit(image);
         r->committed = !r->obstacle;
     }
-    run->totals->download_ns += lap(&clock);
+    run->totals->download_ns += lap(run, &clock, "commit");
     run->totals->bytes_up += image->bytes_up;
     run->totals->bytes_down += image->bytes_down;
 }

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/timeline.h"
+
 static struct {
     Placement device;
     const char *report, *exclude;
@@ -113,6 +115,8 @@ bool options_set(const Properties *properties, Status *status) {
         return cannot_write("bromo.report", options.report, status);
     if (!is_off(properties->log) && !(options.log = is_on(properties->log) ? stderr : fopen(properties->log, "ae")))
         return cannot_write("bromo.log", properties->log, status);
+    if (properties->timeline && !timeline_open(properties->timeline))
+        return cannot_write("bromo.timeline", properties->timeline, status);
     options.dumps = !is_off(properties->dump);
     options.dump_folder = options.dumps && !is_on(properties->dump) ? properties->dump : NULL;
     if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 &&

@@ -15,7 +15,7 @@ typedef enum {
 
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
-    const char *device, *report, *log, *dump, *exclude, *relaxed;
+    const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline;
 } Properties;
 
 bool options_set(const Properties *properties, Status *status);

@@ -4,7 +4,7 @@
 #include "device/batches.h"
 #include "runtime/image.h"
 
-enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 4 << 20, PART_ITEMS = 1 << 17, BATCHES_IN_TURN = 2 };
+enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 24 << 20, PART_ITEMS = 1 << 17, BATCHES_IN_TURN = 2 };
 static const int64_t longest_idle_ns = 2 * MILLISECOND;
 
 typedef struct {

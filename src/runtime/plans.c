@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "runtime/resident.h"
+#include "runtime/timeline.h"
 
 enum { MOST_PLANS = 64, MOST_STEPS = 256 };
 
@@ -218,7 +219,9 @@ static void replay(void *context) {
         lodging_refresh(r->residence, guest, &plan->launch, r->totals);
     r->launched = true;
     plan->launch.kernel_ns = 0;
+    int64_t start = timeline_start();
     device->launch(device, plan->kernel->code, &plan->launch);
+    timeline_add(r->residence->queue ? "queue a kernel" : "kernel", plan->site->record->source, device->name, start);
     r->totals->kernel_ns += plan->launch.kernel_ns;
     vec_each (guest, &plan->guests)
         guest_wrote(guest, &plan->launch, plan->site);

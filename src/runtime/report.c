@@ -1,9 +1,9 @@
 /* The JSON report. Sites' records are only kept if there is to be one. */
 #include <errno.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/json.h"
 #include "runtime/site.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -53,31 +53,6 @@ void report_sequential_loops(SiteRecord *record, const char *lines) {
     free(record->sequential);
     record->sequential = strdup(lines);
     pthread_mutex_unlock(&lock);
-}
-
-/* The JVM's names are in modified UTF-8, which splits a character beyond the basic plane into two surrogates. A
- * message may also have been cut in the middle of a character. */
-static json_t *json_from_jvm(const char *text) {
-    unsigned char converted[2 * sizeof records->declined];
-    size_t length = 0;
-    for (const unsigned char *at = (const unsigned char *)text; *at && length + 4 < sizeof converted;) {
-        size_t size = *at < 0x80 ? 1 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4, left = strnlen((const char *)at, 6);
-        if (left == 6 && at[0] == 0xED && at[1] >> 4 == 0xA && at[3] == 0xED && at[4] >> 4 == 0xB) {
-            uint32_t point = 0x10000 + ((at[1] & 15U) << 16 | (at[2] & 63U) << 10 | (at[4] & 15U) << 6 | (at[5] & 63U));
-            for (int shift = 18; shift >= 0; shift -= 6)
-                converted[length++] =
-                    (unsigned char)(shift == 18 ? 0xF0 | point >> shift : 0x80 | (point >> shift & 63));
-            at += 6;
-            continue;
-        }
-        size = MIN(size, left);
-        json_t *valid = json_stringn((const char *)at, size);
-        memcpy(converted + length, valid ? at : (const unsigned char *)"????", size);
-        json_decref(valid);
-        length += size;
-        at += size;
-    }
-    return json_stringn((const char *)converted, length);
 }
 
 static json_t *site_json(const SiteRecord *record) {

@@ -1,4 +1,5 @@
 #include "runtime/resident.h"
+#include "runtime/timeline.h"
 
 #include <stdlib.h>
 
@@ -53,8 +54,12 @@ static void clear_marks(const Residence *residence, const Lodging *lodging, Aren
 void residence_wait(Residence *residence, Arena *arena) {
     Queue *queue = residence->queue;
     residence->queue = NULL;
-    if (queue && !device_of(residence)->finish(queue, &residence->settling.kernel_ns, &residence->failure))
+    if (!queue)
+        return;
+    int64_t start = timeline_start();
+    if (!device_of(residence)->finish(queue, &residence->settling.kernel_ns, &residence->failure))
         bail_with(arena, &residence->failure);
+    timeline_add("wait for kernels", "", place_name(residence->place), start);
 }
 
 static void write_back(Residence *residence, Lodging *lodging, Arena *arena, Heap *heap) {
@@ -67,6 +72,7 @@ static void write_back(Residence *residence, Lodging *lodging, Arena *arena, Hea
         vec_push(arena, &spans, span_of(lodging, 0, lodging->size, lodging->marks));
     int64_t start = clock_ns(), bytes = transfer(residence, lodging, arena, heap, &spans, false);
     residence->settling.download_ns += clock_ns() - start;
+    timeline_add("download", lodging->writer->record->source, place_name(residence->place), start);
     residence->settling.bytes_down += bytes;
     lodging->writer->record->bytes_down += bytes;
     lodging->written.count = 0;
@@ -196,6 +202,7 @@ void lodging_refresh(Residence *residence, const Guest *guest, Launch *launch, T
     int64_t start = clock_ns();
     totals->bytes_up += transfer(residence, lodging, launch->arena, launch->heap, &(SpanVec){&all, 1, 1}, true);
     totals->upload_ns += clock_ns() - start;
+    timeline_add("upload", "", place_name(residence->place), start);
     lodging->stale = false;
     tell_buffers(lodging, launch->heap, BUFFER_SHARED);
 }

@@ -24,6 +24,11 @@ static bool open_cuda(Device *device, Status *status) {
     return opened;
 }
 
+static void list_choices(Device *device, Text *lines) {
+    (void)device;
+    driver_list_gpus(lines);
+}
+
 static void unload(Device *device, Code *code) {
     (void)device;
     Status ignored;
@@ -328,6 +333,7 @@ Device *cuda_device(void) {
         .earned_ns = 400 * MILLISECOND,
         .worthwhile_ns = 3 * MILLISECOND / 10,
         .open = open_cuda,
+        .list_choices = list_choices,
         .translate = translate,
         .load = load,
         .load_foreign = load_foreign,

@@ -1,5 +1,7 @@
 #include "device/cuda/driver.h"
 
+#include "device/device.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@ enum { BUFFER_STEP = 2 << 20 };
 
 Driver driver;
 static Status open_status;
+static int gpu_count;
 static pthread_mutex_t channel_lock = PTHREAD_MUTEX_INITIALIZER;
 static Channel *idle_channels;
 
@@ -39,10 +42,33 @@ static bool bind_functions(Status *status) {
     return true;
 }
 
+/* The choice is a GPU's number, among those that CUDA_VISIBLE_DEVICES leaves. */
+static bool find_gpu(int *device, Status *status) {
+    char *end = NULL;
+    const char *choice = cuda_device()->choice;
+    long ordinal = choice ? strtol(choice, &end, 10) : 0;
+    if (choice && (end == choice || end[strspn(end, " \t\r\n")] || ordinal < 0 || ordinal >= gpu_count))
+        return status_fail(status, STATUS_UNSUPPORTED, "there is no GPU '%s': the driver shows %d, numbered from 0",
+                           choice, gpu_count);
+    return CU(status, cuDeviceGet, device, (int)ordinal);
+}
+
+void driver_list_gpus(Text *lines) {
+    Status ignored;
+    driver_open(&ignored);
+    for (int ordinal = 0, device; ordinal < gpu_count; ordinal++) {
+        char name[200] = "";
+        if (driver.cuDeviceGet(&device, ordinal) == CU_SUCCESS &&
+            driver.cuDeviceGetName(name, sizeof name - 1, device) == CU_SUCCESS)
+            text_printf(lines, "cuda:%d %s\n", ordinal, name);
+    }
+}
+
 static void open_once(void) {
     Status *status = &open_status;
-    int device, major, minor, threads;
-    if (!bind_functions(status) || !CU(status, cuInit, 0) || !CU(status, cuDeviceGet, &device, 0) ||
+    int device = 0, major, minor, threads;
+    if (!bind_functions(status) || !CU(status, cuInit, 0) || !CU(status, cuDeviceGetCount, &gpu_count) ||
+        !find_gpu(&device, status) ||
         !CU(status, cuDeviceGetAttribute, &major, CU_ATTRIBUTE_CAPABILITY_MAJOR, device) ||
         !CU(status, cuDeviceGetAttribute, &minor, CU_ATTRIBUTE_CAPABILITY_MINOR, device) ||
         !CU(status, cuDeviceGetAttribute, &driver.multiprocessors, CU_ATTRIBUTE_MULTIPROCESSORS, device) ||

@@ -2,7 +2,7 @@
  * toolkit. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/text.h"
 
 typedef int CuResult;
 typedef void *CuHandle;
@@ -31,6 +31,8 @@ enum {
     F(cuInit, "", unsigned flags) \
     F(cuGetErrorString, "", CuResult error, const char **text) \
     F(cuDeviceGet, "", int *device, int ordinal) \
+    F(cuDeviceGetCount, "", int *count) \
+    F(cuDeviceGetName, "", char *name, int size, int device) \
     F(cuDeviceGetAttribute, "", int *value, int attribute, int device) \
     F(cuDevicePrimaryCtxRetain, "", CuHandle *context, int device) \
     F(cuCtxPushCurrent, "_v2", CuHandle context) \
@@ -73,8 +75,9 @@ typedef struct {
 
 extern Driver driver;
 
-/* Loads the driver and takes the first GPU's primary context. Only the first call does the work. */
+/* Loads the driver and takes the chosen GPU's primary context. Only the first call does the work. */
 bool driver_open(Status *status);
+void driver_list_gpus(Text *lines);
 bool driver_check(CuResult result, const char *call, Status *status);
 #define CU(status, name, ...) driver_check(driver.name(__VA_ARGS__), #name, status)
 

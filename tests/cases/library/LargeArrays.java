@@ -5,7 +5,7 @@ import java.util.stream.IntStream;
 
 public class LargeArrays {
     public static void main(String[] args) {
-        int n = Check.size(1001, 1_200_001, 9_000_001);
+        int n = Check.size(1001, 5_000_001, 20_000_001);
         long[] values = new long[n];
         long[] results = new long[n + 5];
         long[] table = {3, 5, 7, 11};

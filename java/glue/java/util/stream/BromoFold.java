@@ -53,7 +53,7 @@ abstract class BromoFold extends BromoJob {
             }
         }.over(count);
         AccumulatingSink<Object, Object> combined = total != null ? total : partial(0);
-        for (int i = total != null ? 0 : BromoPool.Bulk.STEP; i < count; i += BromoPool.Bulk.STEP) {
+        for (int i = total != null ? 0 : BromoPool.Bulk.RANGE; i < count; i += BromoPool.Bulk.RANGE) {
             combined.combine(partial(i));
         }
         return combined;

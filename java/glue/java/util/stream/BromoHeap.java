@@ -190,6 +190,13 @@ final class BromoHeap extends BromoTable {
 
     /** Several threads may call this at once. */
     void copy(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
+        for (int done = 0; done < pieceCount; done += BromoPool.Bulk.RANGE) {
+            copyPieces(pieces + (long) PIECE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, pieceCount - done), start, end,
+                       data, marks, out);
+        }
+    }
+
+    private void copyPieces(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
         Class<?> type = null;
         long base = 0;
         for (long piece = pieces; piece < pieces + (long) PIECE_BYTES * pieceCount; piece += PIECE_BYTES) {

@@ -70,6 +70,8 @@ final class BromoPool {
     /** A loop that threads share if it is long. Its value is the next index to take. */
     abstract static class Bulk extends AtomicLong implements Runnable {
         static final int STEP = 2048;
+        /** The JIT optimizes a method after so many calls, and until then threads contend for its profile. */
+        static final int RANGE = 128;
 
         private int count;
         private int step;
@@ -79,6 +81,12 @@ final class BromoPool {
 
         abstract void range(int from, int end);
 
+        private void ranges(int from, int end) {
+            for (int start = from; start < end; start += Math.min(RANGE, end - start)) {
+                range(start, start + Math.min(RANGE, end - start));
+            }
+        }
+
         final void over(int length) {
             over(length, STEP, threads(), 0);
         }
@@ -86,7 +94,7 @@ final class BromoPool {
         /** Gives how far it got, which is {@code length} unless {@code nanos} is not 0 and has passed. */
         final int over(int length, int stepLength, int threads, long nanos) {
             if (length <= stepLength) {
-                range(0, length);
+                ranges(0, length);
                 return length;
             }
             count = length;
@@ -108,7 +116,7 @@ final class BromoPool {
                     if (start >= count) {
                         return;
                     }
-                    range((int) start, (int) Math.min(count, start + step));
+                    ranges((int) start, (int) Math.min(count, start + step));
                 }
             } catch (Throwable thrown) {
                 failure = thrown;
