@@ -8,7 +8,9 @@ TEST_PACKAGES := clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-tools 
 	flake8 mypy shellcheck $(if $(shell command -v mvn),,maven)
 BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
-.PHONY: all demo test bench bench-limits format clean
+PREFIX := $(HOME)/.local
+
+.PHONY: all install demo test bench bench-limits format clean
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
@@ -28,6 +30,16 @@ bench: all
 
 bench-limits: all
 	bench/limits.py $(BENCH)
+
+install: all
+	@tools/packages $(if $(shell command -v mvn),,maven)
+	@$(BUILD) build/bromo-sources.jar build/bromo-javadoc.jar
+	install -D -m 755 build/bromo "$(PREFIX)/lib/bromo/bromo"
+	install -m 644 build/bromo.jar "$(PREFIX)/lib/bromo/bromo.jar"
+	mkdir -p "$(PREFIX)/bin"
+	ln -sf ../lib/bromo/bromo "$(PREFIX)/bin/bromo"
+	mvn --quiet --batch-mode install:install-file -Dfile=build/bromo.jar -DpomFile=java/pom.xml \
+		-Dsources=build/bromo-sources.jar -Djavadoc=build/bromo-javadoc.jar $(MAVEN)
 
 format:
 	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cu' '*.cuh')

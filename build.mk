@@ -61,7 +61,24 @@ build/agent.stamp: $(shell find java/agent -name '*.java') build/glue.s build.mk
 	@$(JAVAC) --patch-module java.base=build/glue -d build/jar $(filter %.java,$^)
 	@touch $@
 
-build/bromo.jar: $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF
+# The notices of all that the native files link statically.
+build/jar/META-INF/licenses: build.mk
+	@mkdir -p $@
+	@for package in llvm-19-dev libjansson-dev libxxhash-dev libzstd-dev zlib1g-dev opencl-c-headers \
+		libstdc++-$$(g++ -dumpversion)-dev; do cp /usr/share/doc/$$package/copyright $@/$${package%-dev}.txt || exit 1; done
+	@cp /usr/share/common-licenses/Apache-2.0 $@/Apache-2.0.txt
+	@cp /usr/share/common-licenses/GPL-3 $@/GPL-3.txt
+	@touch $@
+
+build/bromo-sources.jar: build/agent.stamp
+	$(JAVA_HOME)/bin/jar --create --file $@ -C java/agent dev
+
+build/bromo-javadoc.jar: build/agent.stamp
+	@$(JAVA_HOME)/bin/javadoc -quiet -Xdoclint:all,-missing -Werror --patch-module java.base=build/glue -cp build/jar \
+		-d build/javadoc java/agent/dev/bromo/*.java
+	$(JAVA_HOME)/bin/jar --create --file $@ -C build/javadoc .
+
+build/bromo.jar: build/jar/META-INF/licenses $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF
 	$(JAVA_HOME)/bin/jar --create --file $@ --manifest java/agent/MANIFEST.MF -C build/jar .
 
 build/bromo: $(patsubst %.c,build/objects/%.o,$(CLI_SOURCES) $(CORE_SOURCES))
@@ -84,6 +101,19 @@ build/tests/full-gpu/libcuda.so.1: build/objects/tests/cuda/full_gpu.o
 	@mkdir -p $(@D)
 	@$(CC) -shared -o $@ $^
 
+build/tests/failing-allocator.so: build/objects/tests/production/failing_allocator.o
+	@$(CC) -shared -o $@ $^
+
+build/fuzzed/%.o: %.c build.mk
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -O1 $(SANITIZERS) -fsanitize=fuzzer-no-link -c $< -o $@
+
+build/tests/fuzz-%: build/fuzzed/tests/parsers/%.o \
+		$(patsubst %.c,build/fuzzed/%.o,$(wildcard src/base/*.c src/classfile/*.c src/ir/*.c))
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZERS) -fsanitize=fuzzer -o $@ $^ -lm
+
+test-programs: build/tests/failing-allocator.so build/tests/fuzz-class_file build/tests/fuzz-ir
 test-programs: build/tests/full-gpu/libcuda.so.1 build/tests/unit build/tests/ir-opt build/tests/mpfr-check
 	@echo $(CPPFLAGS) | tr ' ' '\n' >build/compile_flags.txt
 

@@ -207,7 +207,19 @@ static bool store_local(Compiler *c, int32_t local, Value value) {
     return true;
 }
 
+static void note_line(Compiler *c) {
+    Graph *graph = c->graph;
+    const Method *method = c->frame->method;
+    if (!is_users(c->frame) || !method->owner->source_file)
+        return;
+    SourceLine here = {graph->node_count, method_line(method, c->frame->pc), method->owner->source_file};
+    const SourceLine *last = graph->lines.count ? &graph->lines.items[graph->lines.count - 1] : NULL;
+    if (!last || last->line != here.line || last->file != here.file)
+        vec_push(c->arena, &graph->lines, here);
+}
+
 bool interpret(Compiler *c, const Instruction *instruction) {
+    note_line(c);
     static const Op basic[] = {OP_ADD, OP_SUB, OP_MUL, OP_DIV, OP_REM};
     static const Op bitwise[] = {OP_SHL, OP_SHR, OP_USHR, OP_AND, OP_OR, OP_XOR};
     static const Cell narrow_cells[] = {CELL_I8, CELL_U16, CELL_I16};

@@ -39,6 +39,7 @@ Graph *graph_copy(Arena *arena, const Graph *graph) {
     copy->arena = arena;
     copy->node_count = 0;
     copy->floating = (Map){0};
+    memset(&copy->lines, 0, sizeof copy->lines);
     vec_detach(arena, &copy->functions);
     vec_detach(arena, &copy->regions);
     memset(&copy->args, 0, sizeof copy->args);

@@ -154,9 +154,17 @@ typedef struct {
     Node *width; /* a const or arg */
 } Tiling;
 
+/* The nodes that were parsed from `first_node` on, up to the next of these. */
+typedef struct {
+    uint32_t first_node, line;
+    const char *file;
+} SourceLine;
+
 typedef struct {
     Arena *arena;
     uint32_t node_count;
+    Vec(SourceLine) lines; /* a copy has none */
+    uint32_t parsed_nodes;
     NodeVec functions; /* the first is the item's, and has no parameters or results */
     Vec(Region) regions;
     Vec(Arg) args;

@@ -94,6 +94,7 @@ void pass_run(Optimizer *o, const Pass *pass) {
 }
 
 void optimize(Optimizer *o) {
+    o->graph->parsed_nodes = o->graph->node_count;
     for (const Pass *pass = pipeline; pass < pipeline + COUNT_OF(pipeline); pass++)
         pass_run(o, pass);
 }

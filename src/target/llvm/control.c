@@ -259,6 +259,7 @@ static Name emit_shuffle(Emitter *e, const Node *node) {
 }
 
 static void emit_node(Emitter *e, const Node *node) {
+    move_to_line(e, node);
     switch (node->op) {
     case OP_GUARD:
         if (!(node->flags & NODE_PROVEN))

@@ -25,12 +25,14 @@ uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
 }
 
 static void begin_function(Emitter *e) {
+    e->location = e->attachments = "";
     e->body = e->slots = (Text){.arena = e->arena};
     text_printf(&e->slots, "  %%reason = alloca i32\n  %%fuel = alloca i64\n  %%mask = alloca <%u x i1>\n", e->width);
 }
 
 static void end_function(Emitter *e, Text *module, Name header) {
-    text_printf(module, "define %s #0 {\n%s%s}\n\n", header, text_string(&e->slots), text_string(&e->body));
+    text_printf(module, "define %s #0%s {\n%s%s}\n\n", header, e->attachments, text_string(&e->slots),
+                text_string(&e->body));
 }
 
 static void refuel(Emitter *e) {
@@ -159,6 +161,7 @@ static void emit_thread_fault(Emitter *e) {
 static void emit_thread_entry(Emitter *e, Text *module) {
     bool spread = e->graph->spread;
     begin_function(e);
+    e->attachments = begin_lines(e);
     allocate_regions(e, REGION_LOCAL);
     Name lane = special_register(e, "tid"), lanes = special_register(e, "ntid");
     Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");

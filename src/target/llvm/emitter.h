@@ -10,7 +10,7 @@
 typedef const char *Name;
 
 /* Metadata 0 weighs a rare branch and 1 is the root of the alias tags. */
-enum { FIRST_REGION_TAG = 2, FIRST_LOOP_TAG = 1 << 20 };
+enum { FIRST_REGION_TAG = 2, FIRST_LINE_TAG = 1 << 20, FIRST_LOOP_TAG = 1 << 24 };
 
 typedef struct {
     const Graph *graph;
@@ -24,6 +24,9 @@ typedef struct {
     Name iota;
     Text body, slots, declarations;
     uint32_t next_name;
+    Name attachments; /* of the function */
+    Name location;    /* ends each instruction */
+    bool *described_lines;
 } Emitter;
 
 /* writer.c */
@@ -56,6 +59,10 @@ void end_lanes(Emitter *e, const LaneLoop *loop);
 /* Puts a vector in a slot, before the loop, for lane_address() to index. */
 Name spill(Emitter *e, Name element_type, Name vector);
 Name lane_address(Emitter *e, const LaneLoop *loop, Name element_type, Name slot);
+
+/* lines.c. The first gives what the current function's header needs. */
+Name begin_lines(Emitter *e);
+void move_to_line(Emitter *e, const Node *node);
 
 /* control.c */
 /* Emits the body of a scope or function, and starts the block after it. */

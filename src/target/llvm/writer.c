@@ -8,7 +8,7 @@ void statement(Emitter *e, const char *format, ...) {
     va_start(arguments, format);
     text_printf(&e->body, "  ");
     text_vprintf(&e->body, format, arguments);
-    text_printf(&e->body, "\n");
+    text_printf(&e->body, "%s\n", e->location);
     va_end(arguments);
 }
 
@@ -18,7 +18,7 @@ Name value(Emitter *e, const char *format, ...) {
     va_start(arguments, format);
     text_printf(&e->body, "  %s = ", name);
     text_vprintf(&e->body, format, arguments);
-    text_printf(&e->body, "\n");
+    text_printf(&e->body, "%s\n", e->location);
     va_end(arguments);
     return name;
 }

@@ -93,9 +93,10 @@ final class ClassWriter {
         return constant(7, text(internalName));
     }
 
-    void addField(String field, Class<?> type) {
+    ClassWriter addField(String field, Class<?> type) {
         fields.shorts(Modifier.PUBLIC, text(field), text(type.descriptorString()), 0);
         fieldCount++;
+        return this;
     }
 
     ClassWriter op(int opcode) {

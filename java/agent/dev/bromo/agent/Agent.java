@@ -77,9 +77,8 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
         }
         Agent agent;
         try {
-            agent = new Agent(new NativeFiles());
-            System.load(agent.files.unpack("libbromo.so"));
-        } catch (IOException | UnsatisfiedLinkError e) {
+            agent = new Agent(NativeFiles.load());
+        } catch (IOException e) {
             return "cannot load the native library (bromo.cache chooses its folder): " + e.getMessage();
         }
         byte[][] values = new byte[PROPERTIES.length][];

@@ -1,28 +1,82 @@
 package dev.bromo.agent;
 
 import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
-/** Unpacks the jar's native files into the cache, under names that tell their versions apart. */
+/**
+ * Unpacks the jar's native files into the cache, under names that tell their versions apart. They get executed, so no
+ * other user may be able to change them.
+ */
 final class NativeFiles {
+    private static final int KEPT_VERSIONS = 4;
+    private static final int WRITABLE_BY_GROUP = 020;
+    private static final int WRITABLE_BY_ALL = 002;
+    private static final int STICKY = 01000;
+    /** A larger file is read through only if it has been written to since it was unpacked. */
+    private static final long ALWAYS_CHECKED_BYTES = 4 << 20;
+
     private final File jar;
     private final File folder;
+    private final Object user;
 
-    NativeFiles() throws IOException {
+    private NativeFiles(File chosen, Object user) throws IOException {
         try {
             jar = new File(NativeFiles.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-        } catch (URISyntaxException e) {
-            throw new IOException(e);
+        } catch (URISyntaxException | IllegalArgumentException e) {
+            throw new IOException("Bromo's jar must be a file of its own, not one inside another", e);
         }
-        folder = cacheFolder().getAbsoluteFile();
+        this.user = user;
+        if (!chosen.isDirectory()) {
+            Files.createDirectories(chosen.toPath(), ownerOnly());
+        }
+        folder = chosen.getCanonicalFile();
+        for (File each = folder; each != null; each = each.getParentFile()) {
+            if (!isProtected(each, each == folder)) {
+                throw new IOException("another user can write to " + each);
+            }
+        }
+    }
+
+    /** Loads the library. A service's home is often read-only, so a temporary folder stands in for a bad cache. */
+    static NativeFiles load() throws IOException {
+        Object user = Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+        File cache = cacheFolder();
+        try {
+            return new NativeFiles(cache, user).loadLibrary();
+        } catch (IOException | UnsatisfiedLinkError unusable) {
+            File temporary = new File(System.getProperty("java.io.tmpdir"), "bromo-" + user);
+            NativeFiles files;
+            try {
+                files = new NativeFiles(temporary, user).loadLibrary();
+            } catch (IOException | UnsatisfiedLinkError e) {
+                throw new IOException(unusable + "; and in " + temporary + ", " + e, e);
+            }
+            if (!System.getProperty("bromo.cache", "").isBlank()) {
+                System.err.println("bromo: using " + temporary + ", as bromo.cache will not do: " + unusable);
+            }
+            return files;
+        }
+    }
+
+    private NativeFiles loadLibrary() throws IOException {
+        System.load(unpack("libbromo.so"));
+        return this;
     }
 
     private static File cacheFolder() {
@@ -36,6 +90,23 @@ final class NativeFiles {
         return new File(base != null && base.startsWith("/") ? base : home + "/.cache", "bromo");
     }
 
+    private static FileAttribute<?> ownerOnly() {
+        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+    }
+
+    /**
+     * In a sticky folder, others can add files but not replace ours. Above the cache, group permission is let pass, as
+     * many systems give it to a group of one.
+     */
+    private boolean isProtected(File file, boolean isInCache) throws IOException {
+        Map<String, Object> attributes =
+            Files.readAttributes(file.toPath(), "unix:uid,mode", LinkOption.NOFOLLOW_LINKS);
+        int mode = (Integer) attributes.get("mode");
+        boolean isOurs = attributes.get("uid").equals(user) || attributes.get("uid").equals(0);
+        int others = isInCache ? WRITABLE_BY_ALL | WRITABLE_BY_GROUP : WRITABLE_BY_ALL;
+        return isOurs && ((mode & others) == 0 || (mode & STICKY) != 0 && file.isDirectory());
+    }
+
     /** Gives the file's path. */
     String unpack(String name) throws IOException {
         try (ZipFile zip = new ZipFile(jar)) {
@@ -44,28 +115,64 @@ final class NativeFiles {
                 throw new IOException(jar + " has no " + name);
             }
             File target = new File(folder, Long.toHexString(entry.getSize() << 32 | entry.getCrc()) + "-" + name);
-            if (target.length() != entry.getSize()) {
+            if (!isIntact(target, entry)) {
                 try (InputStream bytes = zip.getInputStream(entry)) {
-                    publish(bytes, target.toPath());
+                    publish(bytes, target.toPath(), entry);
                 }
+                removeOldVersions(name);
             }
             return target.getPath();
         }
     }
 
-    /** Other JVMs may be starting too, so the file appears whole or not at all. */
-    private static void publish(InputStream bytes, Path target) throws IOException {
-        var ownerOnly = PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
-        Files.createDirectories(target.getParent(), ownerOnly);
-        Path partial = target.resolveSibling(target.getFileName() + "." + Long.toHexString(System.nanoTime()));
-        Files.createFile(partial, ownerOnly);
+    /** The milliseconds of an unpacked file's time. A later write is unlikely to leave them. */
+    private static long stampOf(ZipEntry entry) {
+        return entry.getCrc() % 999 + 1;
+    }
+
+    private boolean isIntact(File file, ZipEntry entry) throws IOException {
+        if (file.length() != entry.getSize() || !isProtected(file, true) || !file.canExecute()) {
+            return false;
+        }
+        if (entry.getSize() > ALWAYS_CHECKED_BYTES && file.lastModified() % 1000 == stampOf(entry)) {
+            return true;
+        }
+        try (CheckedInputStream bytes = new CheckedInputStream(new FileInputStream(file), new CRC32())) {
+            bytes.transferTo(OutputStream.nullOutputStream());
+            return bytes.getChecksum().getValue() == entry.getCrc();
+        }
+    }
+
+    /** Other JVMs may be starting too, and the machine may stop, so the file appears whole or not at all. */
+    private static void publish(InputStream bytes, Path target, ZipEntry entry) throws IOException {
+        Path partial = target.resolveSibling(Long.toHexString(System.nanoTime()) + "." + target.getFileName());
+        Files.createDirectories(target.getParent(), ownerOnly());
+        Files.createFile(partial, ownerOnly());
         try {
-            try (var out = Files.newOutputStream(partial)) {
+            try (FileOutputStream out = new FileOutputStream(partial.toFile())) {
                 bytes.transferTo(out);
+                out.getFD().sync();
             }
+            partial.toFile().setLastModified(System.currentTimeMillis() / 1000 * 1000 + stampOf(entry));
             Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(partial);
+        }
+    }
+
+    /** A JVM that still wants one unpacks it again. What a killed JVM left half written goes the same way. */
+    private void removeOldVersions(String name) {
+        File[] versions = folder.listFiles((parent, file) -> file.matches("([0-9a-f]+\\.)?[0-9a-f]+-" + name));
+        long anHourAgo = System.currentTimeMillis() - 3_600_000;
+        for (int i = 0; versions != null && i < versions.length; i++) {
+            int newer = 0;
+            for (File other : versions) {
+                newer += other.lastModified() > versions[i].lastModified() ? 1 : 0;
+            }
+            boolean isPartial = versions[i].getName().matches("[0-9a-f]+\\..*");
+            if (isPartial ? versions[i].lastModified() < anHourAgo : newer >= KEPT_VERSIONS) {
+                versions[i].delete();
+            }
         }
     }
 }

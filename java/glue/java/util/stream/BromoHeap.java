@@ -191,7 +191,8 @@ final class BromoHeap extends BromoTable {
     /** Several threads may call this at once. */
     void copy(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
         for (int done = 0; done < pieceCount; done += BromoPool.Bulk.RANGE) {
-            copyPieces(pieces + (long) PIECE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, pieceCount - done), start, end,
+            copyPieces(pieces + (long) PIECE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, pieceCount - done), start,
+                       end,
                        data, marks, out);
         }
     }

@@ -1,0 +1,50 @@
+/* libFuzzer's entry: reads a class file, decodes its code and constants, and patches each method. */
+#include "classfile/bytecode.h"
+#include "classfile/wrap.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct {
+    Arena arena;
+    const uint8_t *data;
+    size_t size;
+    ClassFile file;
+    const MethodBody *method;
+} Input;
+
+static void read_file(void *context) {
+    Input *in = context;
+    in->file = class_file_read(&in->arena, in->data, in->size);
+    class_file_name(&in->file);
+}
+
+static void read_code(void *context) {
+    Input *in = context;
+    const MethodBody *method = in->method;
+    method_has_annotation(&in->file, method, "Ldev/bromo/Offload;");
+    for (Instruction at = {0}; at.next < method->code_length;) {
+        at = bytecode_decode(&in->arena, method->code, method->code_length, at.next);
+        if (at.opcode >= BC_INVOKEVIRTUAL && at.opcode <= BC_INVOKEDYNAMIC)
+            descriptor_result(pool_member(&in->file.pool, (uint32_t)at.operand).descriptor);
+    }
+}
+
+static void patch(void *context) {
+    Input *in = context;
+    bool diverts = in->method->code_length % 2;
+    const Insertion insertion = {in->method->code_length / 2, "keep"};
+    class_file_wrap(&in->file, &(Wrap){in->method->name, in->method->descriptor, HOOKS_PREFIX, "enter", "leave", 1,
+                                       diverts, &insertion, !diverts});
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Input in = {.arena.limit = 64 << 20, .data = data, .size = size};
+    bool is_readable = arena_try(&in.arena, read_file, &in);
+    for (uint32_t i = 0; is_readable && i < MIN(in.file.methods.count, 4); i++) {
+        in.method = &in.file.methods.items[i];
+        arena_try(&in.arena, read_code, &in);
+        arena_try(&in.arena, patch, &in);
+    }
+    arena_release(&in.arena);
+    return 0;
+}
