@@ -3,7 +3,10 @@
 
 #include "device/gen/thread.h"
 
-enum { DWORD = 4, SCRATCH_ALIGNMENT = 1024, LONGEST_MESSAGE = 32 * REGISTER_BYTES };
+enum { LONGEST_MESSAGE = 32 * REGISTER_BYTES };
+
+/* The hardware ignores the high bits of a shared offset, and Intel's compiler sets this one so that none is null. */
+enum { SHARED_POINTER_TAG = 1 << 28 };
 
 static bool holds(DeviceMemory block, uint64_t address, uint32_t size) {
     return block.size >= size && address - block.address <= block.size - size;
@@ -25,6 +28,7 @@ static uint8_t *surface_memory(const Thread *t, uint32_t surface, uint32_t offse
     if (surface < SURFACE_SHARED)
         return global_memory(t, t->group->surfaces[surface] + offset, size);
     bool is_shared = surface == SURFACE_SHARED;
+    offset &= is_shared ? ~(uint32_t)SHARED_POINTER_TAG : UINT32_MAX;
     DeviceMemory own = {is_shared ? 0 : t->scratch_base, is_shared ? kernel->shared_bytes : kernel->scratch_bytes};
     if (!holds(own, offset, size))
         thread_fail(t, "a stray access to %u bytes at %d in %s memory", size, (int32_t)(offset - own.address),
@@ -61,19 +65,20 @@ static int64_t updated(AtomicOperation operation, int64_t old, int64_t x, int64_
 
 static void access_channel(const Thread *t, const Message *m, uint64_t address, const uint8_t *data,
                            uint8_t *response) {
-    uint32_t size = m->bytes * m->count, room = MAX(m->bytes, DWORD);
+    uint32_t size = m->bytes * (m->count + (uint32_t)__builtin_popcount(m->skipped)), room = MAX(m->bytes, DWORD);
     size_t row = (size_t)room * m->slots;
     bool may_be_unaligned = m->kind == MESSAGE_BYTES || m->bytes < DWORD;
     if (!may_be_unaligned && address % (is_atomic_message(m) ? m->bytes : DWORD))
         thread_fail(t, "an unaligned access at 0x%" PRIX64, address);
     uint8_t *memory = has_long_addresses(m) ? global_memory(t, address, size)
                                             : surface_memory(t, m->surface, (uint32_t)address, size);
-    for (size_t i = 0; i < m->count; i++) {
+    for (size_t i = 0, element = 0; i < m->count; i++, element++) {
+        element += (size_t)__builtin_ctz(~m->skipped >> element);
         if (m->writes) {
-            memcpy(memory + i * m->bytes, data + i * row, m->bytes);
+            memcpy(memory + element * m->bytes, data + i * row, m->bytes);
         } else if (m->answers || !is_atomic_message(m)) {
             write_dword(response + i * row, JUNK * 0x01010101U);
-            memcpy(response + i * row, memory + i * m->bytes, m->bytes);
+            memcpy(response + i * row, memory + element * m->bytes, m->bytes);
         }
     }
     if (is_atomic_message(m)) {
@@ -99,15 +104,23 @@ static void access_channels(Thread *t, const Action *action, const uint8_t *payl
 static void access_block(const Thread *t, const Action *action, const uint8_t *header, uint8_t *response) {
     const Message *m = &action->message;
     uint32_t base = read_dword(header + (size_t)HEADER_SCRATCH * DWORD) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
-    uint32_t offset = read_dword(header + (size_t)HEADER_BLOCK_OFFSET * DWORD) * OWORD;
-    if (!action->in.unmasked || action->in.predicate)
-        thread_fail(t, "a masked block is not simulated");
+    uint32_t offset = read_dword(header + (size_t)HEADER_BLOCK_OFFSET * DWORD) * (m->kind == MESSAGE_BLOCK ? OWORD : 1);
+    bool is_masked = !action->in.unmasked || action->in.predicate;
+    if (is_masked && !(m->kind == MESSAGE_SCRATCH && m->writes))
+        thread_fail(t, "only a scratch write can be a masked block");
     uint8_t *memory =
         m->kind == MESSAGE_A64_BLOCK ? global_memory(t, (uint64_t)read_integer(header, 8), m->bytes)
         : m->kind == MESSAGE_SCRATCH
             ? surface_memory(t, SURFACE_STATELESS, base + m->offset, m->bytes)
             : surface_memory(t, m->surface, offset + (m->surface == SURFACE_STATELESS ? base : 0), m->bytes);
-    memcpy(m->writes ? memory : response, m->writes ? header + REGISTER_BYTES : memory, m->bytes);
+    if (!is_masked) {
+        memcpy(m->writes ? memory : response, m->writes ? header + REGISTER_BYTES : memory, m->bytes);
+        return;
+    }
+    uint32_t enabled = enabled_channels(t, action);
+    for (size_t at = 0; at < m->bytes; at += DWORD)
+        if (enabled >> at / DWORD % action->in.size & 1)
+            memcpy(memory + at, header + REGISTER_BYTES + at, DWORD);
 }
 
 void execute_message(Thread *t, const Action *action) {
@@ -130,6 +143,7 @@ void execute_message(Thread *t, const Action *action) {
     case MESSAGE_FENCE: break;
     case MESSAGE_SCRATCH:
     case MESSAGE_BLOCK:
+    case MESSAGE_UNALIGNED_BLOCK:
     case MESSAGE_A64_BLOCK: access_block(t, action, payload, response); break;
     default: access_channels(t, action, payload, response);
     }

@@ -239,7 +239,8 @@ static void compute(Thread *t, const Instruction *in, uint32_t enabled, Elements
         select_elements(t, in, x, y, z);
     } else if (in->opcode == GEN_MATH) {
         uint32_t finished = compute_math(in, x, y);
-        set_flags(t, in, has_extensions(in) ? enabled : 0, finished);
+        if (has_extensions(in))
+            set_flags(t, in, enabled, finished);
     } else if (in->opcode != GEN_MOV && data_types[in->sources[0].type].is_real) {
         compute_reals(t, in, x, y, z);
     } else if (in->opcode != GEN_MOV) {
@@ -253,7 +254,7 @@ void execute_arithmetic(Thread *t, const Action *action) {
     const Instruction *in = &action->in;
     uint32_t enabled = enabled_channels(t, action), type = in->destination.type;
     size_t size = in->size;
-    Elements sources[3];
+    Elements *sources = t->sources;
     Element *x = sources[0];
     if ((data_types[type].is_real || data_types[in->sources[0].type].is_real) &&
         read_dword(t->state + special_place(SPECIAL_CONTROL)) != CONTROL_KEEP_DENORMALS)

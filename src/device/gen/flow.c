@@ -3,7 +3,7 @@
 #include "device/gen/thread.h"
 
 /* Instructions in a turn, after which a thread that spins lets the others run. */
-enum { TURN = 10007, DWORD = 4 };
+enum { TURN = 10007 };
 
 static void park(Thread *t, uint32_t lanes, uint32_t at) {
     t->active &= ~lanes;
@@ -76,6 +76,29 @@ static uint32_t branch(Thread *t, const Action *action) {
     }
 }
 
+static uint16_t indirect_place(const Thread *t, Operand operand, uint32_t channel) {
+    bool by_rows = operand.vertical == ADDRESS_EACH_ROW;
+    size_t word = (operand.number + (by_rows ? channel / operand.width : 0)) % (REGISTER_BYTES / sizeof(uint16_t));
+    uint16_t start;
+    memcpy(&start, t->state + special_place(SPECIAL_ADDRESS) + word * sizeof start, sizeof start);
+    uint32_t place = start + channel_offset(&operand, by_rows ? channel % operand.width : channel);
+    if (place > SPECIAL_REGISTERS - type_bytes(operand.type))
+        thread_fail(t, "a stray access beyond the registers");
+    return (uint16_t)place;
+}
+
+static void execute_indirectly(Thread *t, Action action) {
+    for (size_t i = 0; i < COUNT_OF(action.places); i++) {
+        const Operand *operand = i ? &action.in.sources[i - 1] : &action.in.destination;
+        if (!operand->is_indirect)
+            continue;
+        memset(action.places[i], 0, sizeof action.places[i]);
+        channel_each(channel, enabled_channels(t, &action)) action.places[i][channel] =
+            indirect_place(t, *operand, channel);
+    }
+    execute_arithmetic(t, &action);
+}
+
 static uint32_t execute(Thread *t, const Action *action) {
     Format format = opcode_info[action->in.opcode].format;
     if (format == FORMAT_JUMP || format == FORMAT_BRANCH || action->in.opcode == GEN_RET)
@@ -86,6 +109,8 @@ static uint32_t execute(Thread *t, const Action *action) {
         t->phase = THREAD_WAITING;
     else if (is_send(&action->in))
         execute_message(t, action);
+    else if (action->is_indirect)
+        execute_indirectly(t, *action);
     else if (format != FORMAT_BARE)
         execute_arithmetic(t, action);
     return t->ip + 1;

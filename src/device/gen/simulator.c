@@ -1,7 +1,7 @@
 /* What the driver and the dispatcher do: decode a kernel, give each thread its payload, and keep the barrier. */
 #include "device/gen/thread.h"
 
-enum { DWORD = 4, SCRATCH_ALIGNMENT = 1024, DISPATCH_MASK = 2 * DWORD };
+enum { DISPATCH_MASK = 2 * DWORD };
 
 typedef struct {
     WorkGroup group;
@@ -28,8 +28,9 @@ static bool is_modelled(const Instruction *in, const Operand *operand) {
     uint32_t number = operand->number;
     if (operand->file != FILE_SPECIAL || opcode_info[in->opcode].format > FORMAT_TERNARY)
         return true;
-    return number == SPECIAL_NULL || number == SPECIAL_CONTROL || number == SPECIAL_NOTIFICATION ||
-           number / 2 == SPECIAL_ACCUMULATOR / 2 || (number / 2 == SPECIAL_FLAG / 2 && operand->offset < DWORD) ||
+    return number == SPECIAL_NULL || number == SPECIAL_ADDRESS || number == SPECIAL_CONTROL ||
+           number == SPECIAL_NOTIFICATION || number / 2 == SPECIAL_ACCUMULATOR / 2 ||
+           (number / 2 == SPECIAL_FLAG / 2 && operand->offset < DWORD) ||
            (number == SPECIAL_STATE && operand->offset == DISPATCH_MASK);
 }
 
@@ -53,6 +54,7 @@ static void plan_action(Arena *arena, const InstructionVec *code, Action *action
         const Operand *operand = i ? &in->sources[i - 1] : &in->destination;
         uint32_t start =
             operand->file == FILE_SPECIAL ? special_place(operand->number) : operand->number * REGISTER_BYTES;
+        action->is_indirect |= operand->is_indirect;
         if (!is_modelled(in, operand))
             bail(arena, STATUS_UNSUPPORTED, "the instruction at byte %u uses a register that the simulator lacks",
                  in->position);
@@ -146,7 +148,7 @@ static void run_group(Run *run) {
     memset(run->group.shared, JUNK, run->group.kernel->kernel.shared_bytes);
     for (uint32_t i = 0; i < run->thread_count; i++)
         start_thread(run, i);
-    for (;;) {
+    for (uint64_t turn = 1;; turn++) {
         uint32_t counts[THREAD_ENDED + 1] = {0};
         const Thread *waiting = NULL;
         for (Thread *t = run->threads; t < end; counts[t++->phase]++) {
@@ -155,6 +157,8 @@ static void run_group(Run *run) {
         }
         if (counts[THREAD_ENDED] == run->thread_count)
             return;
+        if (turn == run->group.dispatch->most_turns)
+            thread_fail(run->threads, "it runs for too long");
         if (waiting && counts[THREAD_ENDED])
             thread_fail(waiting, "it waits for a thread that has ended");
         for (Thread *t = run->threads; t < end && !counts[THREAD_RUNNING]; t++) {

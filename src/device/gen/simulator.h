@@ -17,6 +17,7 @@ typedef struct {
     const DeviceMemory *blocks; /* all that the kernel may touch */
     size_t block_count;
     uint64_t *executions; /* unless null: by instruction, how many times a thread ran it */
+    uint32_t most_turns;  /* unless 0, a group fails after about 10,000 times this many instructions in a thread */
 } Dispatch;
 
 SimulatedKernel simulator_load(Arena *arena, const Generation *generation, Zebin zebin, const char *name);

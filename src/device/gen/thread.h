@@ -16,6 +16,7 @@ typedef struct Action {
     uint32_t channels;                /* as a mask of lanes */
     uint32_t jip, uip;                /* as indices */
     bool may_wake;                    /* lanes may wait here */
+    bool is_indirect;                 /* some of its places depend on a0 */
     Message message;
 } Action;
 
@@ -28,6 +29,12 @@ typedef struct {
     DeviceMemory private_memory, last_block;
     uint64_t surfaces[SURFACE_SHARED]; /* their addresses */
 } WorkGroup;
+
+/* An integer is extended as its type says, and a float is widened. */
+typedef union {
+    int64_t integer;
+    double real;
+} Element;
 
 typedef enum { THREAD_RUNNING, THREAD_WAITING, THREAD_ENDED } ThreadPhase;
 
@@ -42,14 +49,9 @@ typedef struct {
     uint32_t scratch_base; /* in the space that stateless 32-bit messages reach */
     /* What each extension belongs to. The extra bits themselves are never needed: see math.c. */
     double extensions[NO_EXTENSION][MAX_CHANNELS];
+    Element sources[3][MAX_CHANNELS]; /* of the current instruction */
     uint8_t state[STATE_BYTES];
 } Thread;
-
-/* An integer is extended as its type says, and a float is widened. */
-typedef union {
-    int64_t integer;
-    double real;
-} Element;
 
 noreturn void thread_fail(const Thread *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -4,7 +4,7 @@
 
 #include "target/gen/routine.h"
 
-enum { DWORD = 4, ALL_DWORDS = 0xFF };
+enum { ALL_DWORDS = 0xFF };
 /* Left free by the first round of spilling, for the values on their way to and from memory. */
 enum { SPILL_ROOM = 8 };
 

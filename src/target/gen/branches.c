@@ -36,11 +36,11 @@ static void find_waits(const Patcher *p) {
         if (step->in.opcode != GEN_GOTO)
             continue;
         uint32_t target = p->labels[step->label], from = i;
-        for (uint32_t depth = loops.count; depth-- > 0 && loops.items[depth] < target;) {
-            const Step *back = &steps->items[loops.items[depth]];
+        for (uint32_t depth = loops.count; depth > 0 && loops.items[depth - 1] < target; depth--) {
+            const Step *back = &steps->items[loops.items[depth - 1]];
             from = p->labels[back->label];
             if (back->in.opcode == GEN_WHILE)
-                note_wait(p, loops.items[depth] + 1, from);
+                note_wait(p, loops.items[depth - 1] + 1, from);
         }
         note_wait(p, target, from);
     }
@@ -66,6 +66,7 @@ InstructionVec patch_branches(const Routine *r) {
     Patcher p = {r, find_labels(r), arena_array(r->arena, uint32_t, count), arena_array(r->arena, uint32_t, count)};
     Vec(uint32_t) joins = {0};
     memset(p.waited_from, 0xFF, count * sizeof *p.waited_from);
+    vec_reserve(r->arena, &joins, r->label_count);
     find_waits(&p);
     for (uint32_t i = 0; i < count; i++) {
         p.positions[i] = position;

@@ -43,6 +43,8 @@ static const char *check_source(const Instruction *in, unsigned i) {
         return in->opcode == GEN_MATH && has_extensions(in) ? "a macro takes no immediate" : NULL;
     if (is_null(source) || (i && source->file == FILE_SPECIAL))
         return "only the first source may be a special register, and none may be null";
+    if (source->is_indirect)
+        return NULL;
     const char *broken = check_place(in, source);
     if (broken || (opcode_info[in->opcode].format == FORMAT_BASIC && !has_extensions(in)))
         return broken ? broken : check_region(in, source);
@@ -57,7 +59,7 @@ static const char *check_destination(const Instruction *in, unsigned execution_b
                        !in->sources[0].negated && !in->sources[0].absolute;
     if (!to->stride)
         return "a destination needs a stride";
-    if (is_null(to))
+    if (is_null(to) || to->is_indirect)
         return NULL;
     if (in->size > 1 && execution_bytes > bytes && !is_raw_move && to->stride * bytes != execution_bytes)
         return "a narrowing destination must be strided to the width of the sources";
@@ -152,7 +154,8 @@ const char *gen_broken_rule(const Generation *generation, const Instruction *in)
     if (in->predicate >= PREDICATE_COUNT || (in->predicate > PREDICATE_EACH && in->predicate < PREDICATE_GROUPS) ||
         (in->condition > IF_LE && in->condition != IF_UNORDERED))
         return "the predicate or condition is not known";
-    if ((in->predicate || in->condition) && in->flag % 2 && in->first + in->size > MAX_CHANNELS / 2)
+    if ((in->predicate || in->condition || has_extensions(in)) && in->flag % 2 &&
+        in->first + in->size > MAX_CHANNELS / 2)
         return "the channels run past the end of the flag register";
     if (is_send(in))
         return check_message(generation, in);

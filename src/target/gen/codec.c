@@ -24,8 +24,7 @@ typedef struct {
 } Codec;
 
 /* Channels x, y, z and w in order; and a double in the low or the high pair of them. */
-enum { SWIZZLE_IN_ORDER = 0xE4, SWIZZLE_LOW_PAIR = 0x44, SWIZZLE_HIGH_PAIR = 0xEE, ALL_FOUR = 0xF, FOUR_BYTES = 16 };
-enum { DWORD = 4 };
+enum { SWIZZLE_IN_ORDER = 0xE4, SWIZZLE_LOW_PAIR = 0x44, SWIZZLE_HIGH_PAIR = 0xEE, ALL_FOUR = 0xF };
 
 static Bits mask_of(BitField field) {
     return (((Bits)1 << field.count) - 1) << field.low;
@@ -93,9 +92,16 @@ static void transfer_immediate(Codec *c, Operand *operand) {
 }
 
 static void transfer_register(Codec *c, const OperandLayout *at, Operand *operand) {
-    plain(c, at->number, &operand->number);
+    plain(c, operand->is_indirect ? at->address : at->number, &operand->number);
     plain(c, at->absolute, &operand->absolute);
     plain(c, at->negated, &operand->negated);
+}
+
+static void transfer_displacement(Codec *c, const OperandLayout *at, uint32_t *offset) {
+    uint32_t sign = *offset >> 31, rest = *offset + (sign << at->displacement.count);
+    plain(c, at->displacement_sign, &sign);
+    plain(c, at->displacement, &rest);
+    *offset = rest - (sign << at->displacement.count);
 }
 
 static void set_region(Operand *operand, bool is_source, bool is_scalar) {
@@ -112,6 +118,9 @@ static void transfer_basic(Codec *c, const Instruction *in, unsigned position, O
         transfer_immediate(c, operand);
         return;
     }
+    if (operand->file == FILE_GENERAL && opcode_info[in->opcode].format == FORMAT_BASIC && in->opcode != GEN_RET &&
+        !has_extensions(in))
+        plain(c, at->indirect, &operand->is_indirect);
     transfer_register(c, at, operand);
     if (has_extensions(in)) {
         plain(c, at->swizzle, &operand->extension);
@@ -121,11 +130,14 @@ static void transfer_basic(Codec *c, const Instruction *in, unsigned position, O
         set_region(operand, position, false);
         return;
     }
-    plain(c, at->offset, &operand->offset);
+    if (operand->is_indirect)
+        transfer_displacement(c, at, &operand->offset);
+    else
+        plain(c, at->offset, &operand->offset);
     power(c, at->stride, &operand->stride, true, 4);
     if (position) {
         power(c, at->width, &operand->width, false, 16);
-        power(c, at->vertical, &operand->vertical, true, 32);
+        power(c, at->vertical, &operand->vertical, true, operand->is_indirect ? ADDRESS_EACH_ROW : 32);
     }
 }
 
@@ -142,14 +154,14 @@ static void transfer_ternary_place(Codec *c, const OperandLayout *at, Operand *o
 static void transfer_ternary_source(Codec *c, const Instruction *in, const OperandLayout *at, Operand *operand) {
     bool is_scalar = !operand->vertical && !operand->stride, is_pair = is_scalar && operand->type == GEN_DF;
     uint32_t replicated = is_scalar && !is_pair;
-    uint32_t swizzle = has_extensions(in)             ? operand->extension
-                       : !is_pair                     ? SWIZZLE_IN_ORDER
-                       : operand->offset % FOUR_BYTES ? SWIZZLE_HIGH_PAIR
-                                                      : SWIZZLE_LOW_PAIR;
+    uint32_t swizzle = has_extensions(in)        ? operand->extension
+                       : !is_pair                ? SWIZZLE_IN_ORDER
+                       : operand->offset % OWORD ? SWIZZLE_HIGH_PAIR
+                                                 : SWIZZLE_LOW_PAIR;
     plain(c, at->replicated, &replicated);
     plain(c, at->swizzle, &swizzle);
     is_pair = swizzle == SWIZZLE_LOW_PAIR || swizzle == SWIZZLE_HIGH_PAIR;
-    transfer_ternary_place(c, at, operand, swizzle == SWIZZLE_HIGH_PAIR ? FOUR_BYTES / 2 : 0);
+    transfer_ternary_place(c, at, operand, swizzle == SWIZZLE_HIGH_PAIR ? OWORD / 2 : 0);
     set_region(operand, true, replicated || is_pair);
     if (has_extensions(in))
         operand->extension = swizzle;
@@ -164,10 +176,10 @@ static void transfer_ternary(Codec *c, Instruction *in) {
     const OperandLayout *at = c->layout->ternary;
     Operand *to = &in->destination;
     coded(c, at->type, &to->type, c->generation->ternary_types, DATA_TYPE_COUNT);
-    uint32_t element = (1U << type_bytes(to->type) / DWORD) - 1, four = FOUR_BYTES / type_bytes(to->type);
+    uint32_t element = (1U << type_bytes(to->type) / DWORD) - 1, four = OWORD / type_bytes(to->type);
     uint32_t size = in->size == 1 ? four : in->size;
     uint32_t written = has_extensions(in) ? to->extension
-                       : in->size == 1    ? element << to->offset % FOUR_BYTES / DWORD
+                       : in->size == 1    ? element << to->offset % OWORD / DWORD
                                           : ALL_FOUR;
     power(c, c->layout->size, &size, false, MAX_CHANNELS);
     plain(c, at->swizzle, &written);
@@ -315,6 +327,7 @@ InstructionVec gen_decode(Arena *arena, const Generation *generation, const uint
     size_t used = size;
     while (used && !code[used - 1])
         used--;
+    vec_reserve(arena, &instructions, size / INSTRUCTION_BYTES);
     for (uint32_t position = 0; position < used;) {
         Codec c = {generation, &generation->layout};
         memcpy(&c.bits, code + position, MIN(size - position, INSTRUCTION_BYTES));

@@ -5,12 +5,19 @@
 #include "target/gen/selector.h"
 #include "target/threads/threads.h"
 
-enum { SMALLEST_SCRATCH = 1024 };
-
 typedef struct {
     uint32_t lanes;
     bool is_frugal, may_spill;
 } Attempt;
+
+typedef struct {
+    const Generation *generation;
+    uint32_t registers;
+    Graph *lowered;
+    const Attempt *attempt;
+    Arena scratch; /* of the attempt */
+    GenProgram program;
+} Compilation;
 
 static const Attempt attempts[] = {{16}, {16, true}, {8}, {8, true}, {8, true, true}};
 
@@ -19,16 +26,15 @@ static void run_passes(Graph *graph, const char *const *names) {
         pass_run(&(Optimizer){.graph = graph}, pass_named(*names));
 }
 
-static Prepared prepare(const Graph *expanded, const Attempt *attempt) {
-    Graph *graph = graph_copy(expanded->arena, expanded);
+static Prepared prepare(Graph *graph, const Attempt *attempt) {
+    guard_spread_loops(graph);
     Prepared prepared = {graph, graph->args.count};
     prepared.scratch_base = graph_arg(graph, TYPE_I32, ARG_BASE, graph->regions.count, 0);
     /* Spills come first, since their messages reach no further than this. */
     prepared.scratch_bytes = attempt->may_spill ? SCRATCH_OFFSET_LIMIT : 0;
     compute_addresses(&prepared, attempt->lanes);
-    if (!attempt->is_frugal)
-        run_passes(graph, (const char *[]){"simplify", "hoist", "simplify", NULL});
-    run_passes(graph, (const char *[]){"dce", NULL});
+    run_passes(graph, attempt->is_frugal ? (const char *[]){"simplify", "dce", NULL}
+                                         : (const char *[]){"simplify", "hoist", "simplify", "dce", NULL});
     sink_values(graph);
     graph_verify(graph, "sinking");
     return prepared;
@@ -42,58 +48,72 @@ static void set_memory(GenKernel *kernel, const Routine *r, const Prepared *prep
         bail(r->arena, STATUS_UNSUPPORTED, "it needs more than the %u KB of shared or %u KB of private memory in %s",
              generation->shared_bytes >> 10, generation->scratch_bytes >> 10, generation->name);
     kernel->shared_bytes = prepared->shared_bytes;
-    for (kernel->scratch_bytes = scratch ? SMALLEST_SCRATCH : 0; kernel->scratch_bytes < scratch;)
+    for (kernel->scratch_bytes = scratch ? SCRATCH_ALIGNMENT : 0; kernel->scratch_bytes < scratch;)
         kernel->scratch_bytes *= 2;
 }
 
-static void encode(GenProgram *program, const Routine *r) {
+static void encode(GenKernel *kernel, const Routine *r) {
     InstructionVec code = patch_branches(r);
-    uint8_t *bytes = arena_alloc(r->arena, (size_t)code.count * INSTRUCTION_BYTES);
+    kernel->code_size = (size_t)code.count * INSTRUCTION_BYTES;
+    uint8_t *bytes = arena_alloc(r->arena, kernel->code_size);
     for (size_t i = 0; i < code.count; i++)
         gen_encode(r->arena, r->generation, &code.items[i], bytes + i * INSTRUCTION_BYTES);
-    program->kernel.code = bytes;
-    program->kernel.code_size = (size_t)code.count * INSTRUCTION_BYTES;
-    program->code = gen_decode(r->arena, r->generation, bytes, program->kernel.code_size);
-    gen_check(r->arena, r->generation, &program->code, STATUS_BUG);
+    kernel->code = bytes;
 }
 
-static bool try_compiling(Routine r, const Graph *graph, const Attempt *attempt, GenProgram *program) {
-    r.lanes = attempt->lanes;
-    r.is_frugal = attempt->is_frugal;
-    Prepared prepared = prepare(graph, attempt);
-    *program = (GenProgram){{"run", .lanes = attempt->lanes}};
-    select_instructions(&r, &prepared, &program->kernel);
+/* Leaves the kernel without code if the registers do not suffice. */
+static void try_attempt(void *context) {
+    Compilation *c = context;
+    const Attempt *attempt = c->attempt;
+    Routine r = {&c->scratch, c->generation, c->registers, attempt->lanes, attempt->is_frugal};
+    Prepared prepared = prepare(graph_copy(&c->scratch, c->lowered), attempt);
+    c->program = (GenProgram){{"run", .lanes = attempt->lanes}};
+    select_instructions(&r, &prepared, &c->program.kernel);
     remove_dead_steps(&r);
     tidy_branches(&r);
     coalesce_copies(&r);
     allocate_flags(&r);
     schedule_for_pressure(&r);
     if (!allocate_general_registers(&r, attempt->may_spill))
-        return false;
+        return;
     schedule_for_latency(&r);
     split_steps(&r);
-    encode(program, &r);
-    set_memory(&program->kernel, &r, &prepared, attempt->may_spill);
-    program->spills = r.spills;
-    program->fills = r.fills;
-    return true;
+    encode(&c->program.kernel, &r);
+    set_memory(&c->program.kernel, &r, &prepared, attempt->may_spill);
+    c->program.spills = r.spills;
+    c->program.fills = r.fills;
+}
+
+static void keep_program(void *context) {
+    Compilation *c = context;
+    GenKernel *kernel = &c->program.kernel;
+    kernel->code = arena_copy(c->lowered->arena, kernel->code, kernel->code_size);
+    vec_detach(c->lowered->arena, &kernel->payload);
 }
 
 GenProgram gen_compile(const Generation *generation, const Graph *graph, uint32_t registers) {
+    Arena *arena = graph->arena;
     if (graph->group_size > generation->largest_group)
-        bail(graph->arena, STATUS_UNSUPPORTED, "a group has %u lanes, and %s allows %u", graph->group_size,
-             generation->name, generation->largest_group);
-    Graph *lowered = lower_to_threads(graph, GEN_WARP);
-    expand_operations(lowered);
-    run_passes(lowered, (const char *[]){"accesses", "simplify", NULL});
-    forward_stores(lowered);
-    shorten_jumps(lowered);
-    run_passes(lowered, (const char *[]){"simplify", "dce", NULL});
-    GenProgram program;
-    const Attempt *attempt = attempts;
-    while (!try_compiling((Routine){graph->arena, generation, registers}, lowered, attempt, &program))
-        attempt++;
-    return program;
+        bail(arena, STATUS_UNSUPPORTED, "a group has %u lanes, and %s allows %u", graph->group_size, generation->name,
+             generation->largest_group);
+    Compilation c = {generation, registers, lower_to_threads(graph, GEN_WARP), attempts};
+    expand_operations(c.lowered);
+    run_passes(c.lowered, (const char *[]){"accesses", "simplify", NULL});
+    forward_stores(c.lowered);
+    shorten_jumps(c.lowered);
+    run_passes(c.lowered, (const char *[]){"simplify", "dce", NULL});
+    for (; !c.program.kernel.code; c.attempt++) {
+        c.scratch = (Arena){.limit = arena->limit};
+        bool ran = arena_try(&c.scratch, try_attempt, &c);
+        bool kept = ran && (!c.program.kernel.code || arena_try(arena, keep_program, &c));
+        Status status = ran ? arena->status : c.scratch.status;
+        arena_release(&c.scratch);
+        if (!kept)
+            bail_with(arena, &status);
+    }
+    c.program.code = gen_decode(arena, generation, c.program.kernel.code, c.program.kernel.code_size);
+    gen_check(arena, generation, &c.program.code, STATUS_BUG);
+    return c.program;
 }
 
 const char *gen_listing(Arena *arena, const GenProgram *program) {

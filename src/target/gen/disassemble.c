@@ -12,7 +12,9 @@ static const char *const function_names[MATH_COUNT] = {"?", "inv",  "log", "exp"
 static void print_name(const Operand *operand, Text *out) {
     static const char *const kinds[16] = {"null", "a", "acc", "f",   "ce", "msg", "sp", "sr",
                                           "cr",   "n", "ip",  "tdr", "tm", "fc",  "?",  "dbg"};
-    if (operand->file != FILE_SPECIAL)
+    if (operand->is_indirect)
+        text_printf(out, "r[a0.%u,%d]", operand->number, (int32_t)operand->offset);
+    else if (operand->file != FILE_SPECIAL)
         text_printf(out, "%s%u", operand->file == FILE_GENERAL ? "r" : "v", operand->number);
     else if (is_null(operand))
         text_printf(out, "null");
@@ -33,6 +35,8 @@ static void print_region(const Instruction *in, const Operand *operand, Text *ou
     bool is_scalar = !operand->vertical && !operand->stride;
     if (operand == &in->destination)
         text_printf(out, "<%u>", operand->stride);
+    else if (operand->vertical == ADDRESS_EACH_ROW)
+        text_printf(out, "<%u,%u>", operand->width, operand->stride);
     else if (opcode_info[in->opcode].format != FORMAT_TERNARY)
         text_printf(out, "<%u;%u,%u>", operand->vertical, operand->width, operand->stride);
     else if (operand == &in->sources[2])
@@ -58,7 +62,7 @@ static void print_operand(const Instruction *in, const Operand *operand, Text *o
     } else if (has_extensions(in)) {
         text_printf(out, ".mme%u", operand->extension);
     } else {
-        if (!is_null(operand))
+        if (!is_null(operand) && !operand->is_indirect)
             text_printf(out, ".%u", operand->offset / type_bytes(operand->type));
         print_region(in, operand, out);
     }
@@ -143,6 +147,9 @@ void gen_print_instruction(const Instruction *in, Text *out) {
                     in->flag % 2);
     print_operands(in, out);
     print_options(in, out);
+    Message message;
+    if (is_send(in) && message_decode(in, &message))
+        text_printf(out, " // %s", message_name(out->arena, &message));
 }
 
 void gen_print_code(const InstructionVec *code, Text *out) {
@@ -153,12 +160,9 @@ void gen_print_code(const InstructionVec *code, Text *out) {
         labelled[in - code->items] |= opcode_info[in->opcode].format == FORMAT_JUMP && !in->jip;
     }
     vec_each (in, code) {
-        Message message;
         if (labelled[in - code->items])
             text_printf(out, "L%u:\n", in->position);
         gen_print_instruction(in, out);
-        if (is_send(in) && message_decode(in, &message))
-            text_printf(out, " // %s", message_name(out->arena, &message));
         text_printf(out, "\n");
     }
 }

@@ -72,7 +72,7 @@ void allocate_flags(Routine *r) {
         next_mentions[i] = upcoming[r->steps.items[i].in.flag];
         upcoming[r->steps.items[i].in.flag] = i;
     }
-    vec_reserve(r->arena, &a.steps, r->steps.count);
+    vec_reserve(r->arena, &a.steps, r->steps.count + r->label_count);
     for (uint32_t i = 0; i < r->steps.count; i++) {
         Step step = r->steps.items[i];
         if (mentions_flag(&step.in)) {

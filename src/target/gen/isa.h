@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 
+enum { DWORD = 4, OWORD = 16 };
 enum { REGISTER_BYTES = 32, REGISTER_COUNT = 128, MAX_CHANNELS = 32, INSTRUCTION_BYTES = 16, FLAG_COUNT = 4 };
 
 typedef enum {
@@ -83,6 +84,8 @@ enum {
 enum { PREDICATE_NONE, PREDICATE_EACH, PREDICATE_GROUPS = 4, PREDICATE_COUNT = 14 };
 enum { THREAD_SWITCH = 2 };
 enum { NO_EXTENSION = 8 };
+/* As a vertical stride: each row of an indirect source has a word of a0 to itself. */
+enum { ADDRESS_EACH_ROW = 1 << 14 };
 
 /* All zeroes is the null register. */
 typedef struct {
@@ -90,6 +93,8 @@ typedef struct {
     uint32_t offset; /* in bytes */
     uint32_t vertical, width, stride;
     uint32_t negated, absolute;
+    /* Only Intel's compiler does this: word `number` of a0, plus a signed `offset`, says where the operand is. */
+    uint32_t is_indirect;
     uint32_t extension; /* of madm, math.invm and math.rsqtm: the register with the value's extra bits */
     uint64_t bits;      /* of an immediate */
 } Operand;
@@ -116,6 +121,7 @@ typedef struct {
 
 typedef struct {
     BitField file, type, offset, number, absolute, negated, stride, width, vertical;
+    BitField indirect, address, displacement, displacement_sign;
     BitField swizzle, replicated; /* in the forms that address four channels at a time */
 } OperandLayout;
 

@@ -23,6 +23,7 @@ static const MessageType types[] = {
     [MESSAGE_A64_ATOMIC] = {"a64 atomic", UNIT_DATA_1, 18, 18},
     [MESSAGE_SCRATCH] = {"scratch", UNIT_DATA, 16, 28},
     [MESSAGE_BLOCK] = {"block", UNIT_DATA, 0, 8},
+    [MESSAGE_UNALIGNED_BLOCK] = {"unaligned block", UNIT_DATA, 1, 8},
     [MESSAGE_A64_BLOCK] = {"a64 block", UNIT_DATA_1, 20, 21},
 };
 
@@ -51,12 +52,14 @@ static uint32_t controls_of(const Message *m) {
     case MESSAGE_BYTES: return log2_of(m->bytes) << 2 | wide;
     case MESSAGE_DWORDS: return 2 | wide;
     case MESSAGE_UNTYPED:
-    case MESSAGE_A64_UNTYPED: return (2 - wide) << 4 | (15U << m->count & 15);
+    case MESSAGE_A64_UNTYPED:
+        return (2 - wide) << 4 | (15U << (m->count + (uint32_t)__builtin_popcount(m->skipped)) & 15) | m->skipped;
     case MESSAGE_ATOMIC: return atomic | (1 - wide) << 4;
     case MESSAGE_A64_ATOMIC: return atomic | (uint32_t)(m->bytes == 8) << 4;
     case MESSAGE_A64_SCATTERED:
         return wide << 4 | (m->bytes < 4 ? log2_of(m->bytes) << 2 : log2_of(m->count) << 2 | (log2_of(m->bytes) - 1));
     case MESSAGE_BLOCK:
+    case MESSAGE_UNALIGNED_BLOCK:
     case MESSAGE_A64_BLOCK:
         return (m->is_aligned ? ALIGNED : 0) | (m->bytes == OWORD ? 0 : log2_of(m->bytes / OWORD) + 1);
     default: return 0;
@@ -86,12 +89,14 @@ void message_encode(const Message *message, Instruction *send) {
 /* The inverse of controls_of(), for whichever controls that can give. */
 static void read_controls(Message *m, uint32_t controls) {
     bool wide = controls & 1;
+    uint32_t moved = MAX(~controls & 15, 1);
     switch (m->kind) {
     case MESSAGE_FENCE: m->answers = controls & COMMITS; break;
     case MESSAGE_BYTES: m->bytes = 1U << MIN(controls >> 2, 2); break;
     case MESSAGE_UNTYPED:
     case MESSAGE_A64_UNTYPED:
-        m->count = MAX(log2_of((controls & 15) | 16), 1);
+        m->count = (uint32_t)__builtin_popcount(moved);
+        m->skipped = controls & UINT32_MAX >> __builtin_clz(moved);
         wide = controls >> 4 == 1;
         break;
     case MESSAGE_ATOMIC:
@@ -107,6 +112,7 @@ static void read_controls(Message *m, uint32_t controls) {
         wide = controls & 16;
         break;
     case MESSAGE_BLOCK:
+    case MESSAGE_UNALIGNED_BLOCK:
     case MESSAGE_A64_BLOCK:
         m->is_aligned = m->kind == MESSAGE_A64_BLOCK && (controls & ALIGNED);
         m->bytes = (uint32_t)OWORD << (MAX(MIN(controls % ALIGNED, 4), 1) - 1);

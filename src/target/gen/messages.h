@@ -19,6 +19,7 @@ typedef enum {
     /* These move whole registers: at an offset in the descriptor, at one in the header, or at an address there. */
     MESSAGE_SCRATCH,
     MESSAGE_BLOCK,
+    MESSAGE_UNALIGNED_BLOCK, /* its offset is in bytes, and it only reads */
     MESSAGE_A64_BLOCK,
 } MessageKind;
 
@@ -39,7 +40,7 @@ typedef enum {
 } AtomicOperation;
 
 enum { SURFACE_SHARED = 254, SURFACE_STATELESS = 255 };
-enum { OWORD = 16, SCRATCH_OFFSET_LIMIT = 4096 * REGISTER_BYTES };
+enum { SCRATCH_ALIGNMENT = 1024, SCRATCH_OFFSET_LIMIT = 4096 * REGISTER_BYTES };
 /* Dwords of r0, which messages take as their header. */
 enum { HEADER_GROUP_X = 1, HEADER_BARRIER = 2, HEADER_BLOCK_OFFSET = 2, HEADER_SCRATCH = 5 };
 enum { HEADER_GROUP_Y = 6, HEADER_GROUP_Z = 7 };
@@ -53,6 +54,7 @@ typedef struct {
     uint32_t slots;  /* 8 or 16: the channels that the payload has room for */
     /* Each channel moves `count` elements of `bytes`. Those of all channels lie together, in a dword at least. */
     uint32_t bytes, count;
+    uint32_t skipped; /* of an untyped message: a bit for each dword that lies among those elements, unmoved */
     AtomicOperation operation;
     uint32_t surface;
     uint32_t offset; /* of MESSAGE_SCRATCH, in bytes */

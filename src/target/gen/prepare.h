@@ -28,4 +28,6 @@ Node *without_constant(Node *sum, int64_t *constant);
 /* shortcut.c: leaves scopes that nothing jumps to, for `simplify` to remove. */
 void shorten_jumps(Graph *graph);
 /* sink.c */
+/* Tests a loop that is spread over lanes before it starts, so that a thread with no share skips what sinks there. */
+void guard_spread_loops(Graph *graph);
 void sink_values(Graph *graph);

@@ -32,7 +32,7 @@ typedef struct {
     Arena *arena;
     const Generation *generation;
     uint32_t registers, lanes;
-    bool is_frugal; /* computes things again rather than keep them in registers */
+    bool is_frugal; /* keeps nothing in registers just to save computing it again in a loop */
     StepVec steps;
     Vec(Variable) variables;
     uint32_t label_count, flag_count;

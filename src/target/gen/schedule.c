@@ -110,7 +110,7 @@ static void measure_heights(Scheduler *s) {
     memset(s->heights, 0, sizeof s->heights);
     for (uint32_t step = s->count; step-- > 0;) {
         set_each (earlier, s->before[step]) {
-            uint32_t wait = s->feeders[step] >> earlier & 1 ? latency_of(&s->steps[earlier].in) : 0;
+            uint32_t wait = s->feeders[step] >> earlier % WINDOW & 1 ? latency_of(&s->steps[earlier].in) : 0;
             s->heights[earlier] = MAX(s->heights[earlier], s->heights[step] + wait);
         }
     }

@@ -2,8 +2,6 @@
 #include "opt/loops.h"
 #include "target/gen/selector.h"
 
-enum { DWORD = 4, SCRATCH_ALIGNMENT = 1024 };
-
 typedef struct {
     Selector *s;
     GenKernel *kernel;
@@ -94,6 +92,7 @@ void select_instructions(Routine *r, const Prepared *prepared, GenKernel *kernel
     hide_lane(graph);
     Selector s = {r, graph, analyze_uniformity(graph), count_uses(graph), .stretch = 1};
     s.nodes = arena_array(r->arena, Selected, graph->node_count);
+    vec_reserve(r->arena, &r->steps, graph->node_count);
     lay_out_payload(&s, prepared, kernel);
     begin_thread(&s, prepared);
     select_function(&s, graph->functions.items[0]);

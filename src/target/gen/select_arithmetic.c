@@ -39,7 +39,8 @@ static Operand masked_part(Selector *s, const Node *node) {
         return NO_OPERAND;
     const Node *x = node->inputs[0];
     uint32_t type = is_byte ? GEN_UB : GEN_UW, bytes = type_bytes(type), skipped = 0;
-    if ((has_some_constant(x, OP_SHR) || has_some_constant(x, OP_USHR)) && x->inputs[1]->value % (8 * bytes) == 0) {
+    if ((has_some_constant(x, OP_SHR) || has_some_constant(x, OP_USHR)) &&
+        x->inputs[1]->value % (is_byte ? 8 : 16) == 0) {
         skipped = (uint32_t)x->inputs[1]->value % 32 / 8;
         x = x->inputs[0];
     }
@@ -84,9 +85,10 @@ static Instruction *emit_binary(Selector *s, uint32_t opcode, Operand to, Operan
 
 /* One source must be whole, or the operation would be narrow too. */
 static void emit_widening(Selector *s, uint32_t opcode, Operand to, const Node *node) {
-    Operand y = narrowed(s, node->inputs[1]);
-    emit_binary(s, opcode, to, y.type == to.type ? narrowed(s, node->inputs[0]) : modified_operand(s, node->inputs[0]),
-                y);
+    const Node *left = node->inputs[0], *right = node->inputs[1];
+    bool widens = opcode == GEN_ADD || node->type == TYPE_I64;
+    Operand y = widens ? narrowed(s, right) : operand_of(s, right);
+    emit_binary(s, opcode, to, widens && y.type == to.type ? narrowed(s, left) : modified_operand(s, left), y);
 }
 
 static Operand binary(Selector *s, uint32_t opcode, Operand x, Operand y) {
@@ -115,21 +117,20 @@ static void multiply_longs(Selector *s, Operand to, const Node *node) {
     emit_step(s, GEN_ADD, half_of(to, GEN_D, true), half_of(to, GEN_D, true), cross);
 }
 
+static Operand shift_distance(Selector *s, const Node *distance) {
+    if (distance->op == OP_CONST)
+        return immediate(GEN_D, distance->value & (type_bits(distance->type) - 1));
+    Operand bits = distance->type == TYPE_I64 ? narrowed(s, distance) : operand_of(s, distance);
+    return bits.type == GEN_Q ? bits : retyped(bits, GEN_UD);
+}
+
 static void shift(Selector *s, Operand to, const Node *node) {
-    const Node *distance = node->inputs[1];
-    bool is_constant = distance->op == OP_CONST, is_long = node->type == TYPE_I64;
-    Operand x =
-        node->op == OP_SHL && is_constant && is_long ? narrowed(s, node->inputs[0]) : operand_of(s, node->inputs[0]);
+    bool widens = node->op == OP_SHL && node->type == TYPE_I64 && node->inputs[1]->op == OP_CONST;
+    Operand x = widens ? narrowed(s, node->inputs[0]) : operand_of(s, node->inputs[0]);
+    uint32_t opcode = node->op == OP_SHL ? GEN_SHL : node->op == OP_SHR ? GEN_ASR : GEN_SHR;
     if (node->op == OP_USHR)
         to.type = x.type = x.type == GEN_Q ? GEN_UQ : GEN_UD;
-    emit_binary(s,
-                node->op == OP_SHL   ? GEN_SHL
-                : node->op == OP_SHR ? GEN_ASR
-                                     : GEN_SHR,
-                to, x,
-                is_constant ? immediate(GEN_D, distance->value & (type_bits(node->type) - 1))
-                : is_long   ? narrowed(s, distance)
-                            : operand_of(s, distance));
+    emit_binary(s, opcode, to, x, shift_distance(s, node->inputs[1]));
 }
 
 static void choose(Selector *s, Operand to, const Node *node) {
@@ -207,9 +208,9 @@ static void compute(Selector *s, Operand to, const Node *node) {
     const Node *x = node->inputs[0], *y = node->inputs[node->input_count - 1];
     switch (node->op) {
     case OP_AND:
-    case OP_ADD:
     case OP_OR:
-    case OP_XOR: emit_widening(s, opcodes[node->op], to, node); break;
+    case OP_XOR:
+    case OP_ADD: emit_widening(s, opcodes[node->op], to, node); break;
     case OP_SUB: emit_binary(s, GEN_ADD, to, modified_operand(s, x), negated(modified_operand(s, y))); break;
     case OP_MUL:
         if (node->type == TYPE_I64)

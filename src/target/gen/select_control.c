@@ -134,9 +134,14 @@ static StepVec take_steps(Selector *s, uint32_t from) {
     return taken;
 }
 
-static void put_steps(Selector *s, const StepVec *steps) {
-    vec_each (step, steps)
-        vec_push(s->r->arena, &s->r->steps, *step);
+static void insert_steps(Selector *s, uint32_t at, const StepVec *inserted) {
+    StepVec *steps = &s->r->steps;
+    if (!inserted->count)
+        return;
+    vec_reserve(s->r->arena, steps, (size_t)steps->count + inserted->count);
+    memmove(steps->items + at + inserted->count, steps->items + at, (steps->count - at) * sizeof(Step));
+    memcpy(steps->items + at, inserted->items, inserted->count * sizeof(Step));
+    steps->count += inserted->count;
 }
 
 /* Lanes leave at different times, so each must take its uniform values as it goes. The others can wait. */
@@ -178,10 +183,8 @@ static void select_loop(Selector *s, const Node *loop) {
         assign_at_once(s, loop, s->nodes[loop->id].jump->inputs);
     if (!test)
         branch(s, GEN_JMPI, top, NULL, true);
-    StepVec body = take_steps(s, start);
-    put_steps(s, &preamble);
-    put_steps(s, &body);
-    put_steps(s, &bottom);
+    insert_steps(s, start, &preamble);
+    insert_steps(s, s->r->steps.count, &bottom);
     s->preamble = outer_preamble;
     s->preamble_stretch = outer_stretch;
 }

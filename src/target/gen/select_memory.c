@@ -1,7 +1,7 @@
 /* Messages. One whose inputs are all uniform goes once, from the first channel. */
 #include "target/gen/selector.h"
 
-enum { NARROW_SLOTS = 8, DWORD = 4, MAX_UNTYPED_ROWS = 4, NEIGHBOURHOOD = 256 };
+enum { NARROW_SLOTS = 8, MAX_UNTYPED_ROWS = 4, NEIGHBOURHOOD = 256 };
 
 typedef struct {
     Selector *s;

@@ -1,5 +1,5 @@
-/* Moves a pure value past the constructs before its first use, and into one that has all its uses, unless that is a
- * loop. It then holds no register meanwhile, and lanes that never get there do not compute it. */
+/* Moves a value that has no effect past the constructs before its first use, and into one that has all its uses, unless
+ * that is a loop. It then holds no register meanwhile, and lanes that never get there do not compute it. */
 #include "opt/uniformity.h"
 #include "target/gen/prepare.h"
 
@@ -55,6 +55,25 @@ static void sink(Sinker *s, Node *node) {
     s->places[node->id].anchor = target;
 }
 
+static bool can_move(const Graph *graph, const Node *node) {
+    return node_has(node, PURE) || (node->op == OP_LOAD && !node_region(graph, node)->written);
+}
+
+void guard_spread_loops(Graph *graph) {
+    graph_each (loop, graph) {
+        const Node *test = loop->flags & NODE_SPREAD ? loop->first : NULL;
+        while (test && node_has(test, PURE))
+            test = test->next;
+        if (!test || test->op != OP_WHEN || test->first->op != OP_JUMP || test->first->target != loop->parent)
+            continue;
+        Cloner cloner = {builder_before(graph, loop)};
+        for (uint32_t i = 0; i < loop->outs.count; i++)
+            clone_as(&cloner, loop->outs.items[i], loop->inputs[i]);
+        for (const Node *node = loop->first; node != test->next; node = node->next)
+            clone_node(&cloner, node);
+    }
+}
+
 void sink_values(Graph *graph) {
     Sinker s = {arena_array(graph->arena, Place, graph->node_count), analyze_uniformity(graph)};
     NodeVec order = {0};
@@ -68,6 +87,6 @@ void sink_values(Graph *graph) {
             vec_push(graph->arena, &s.places[node->inputs[i]->id].users, node);
     }
     for (uint32_t i = order.count; i-- > 0;)
-        if (node_has(order.items[i], PURE) && is_worth_sinking(&s, order.items[i]))
+        if (can_move(graph, order.items[i]) && is_worth_sinking(&s, order.items[i]))
             sink(&s, order.items[i]);
 }

@@ -36,7 +36,7 @@ static void cut_operand(const Instruction *piece, Operand *operand, uint32_t cha
 
 void split_steps(Routine *r) {
     StepVec pieces = {0};
-    vec_reserve(r->arena, &pieces, (size_t)r->steps.count * 2);
+    vec_reserve(r->arena, &pieces, (size_t)r->steps.count * r->lanes / 8);
     vec_each (step, &r->steps) {
         if (step->label) {
             vec_push(r->arena, &pieces, *step);
