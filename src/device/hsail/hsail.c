@@ -3,8 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
-#include "device/commands.h"
+#include "device/host_grid.h"
 #include "device/hsail/finalize.h"
 #include "device/text_code.h"
 #include "target/hsail/emit.h"
@@ -86,58 +85,32 @@ static bool dispatch(const Code *code, void *arguments, const uint32_t *groups, 
     return true;
 }
 
-static void launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
-    (void)device;
-    uint8_t *arguments = arena_alloc(arena, align_up(launch->count * sizeof(int64_t), KERNARG_ALIGNMENT));
+static bool run(const Code *code, const ForeignLaunch *launch, Status *status) {
+    uint8_t *arguments = calloc(align_up(launch->count * sizeof(int64_t) + 1, KERNARG_ALIGNMENT), 1);
+    if (!arguments)
+        return status_fail(status, STATUS_NO_MEMORY, "out of native memory");
     size_t size = 0;
     for (uint32_t i = 0; i < launch->count; i++)
         size = append_argument(arguments, size, &launch->values[i], launch->sizes[i] ? launch->sizes[i] : 8);
     /* The finaliser tells no more of the parameters than their padded size. */
     size = align_up(size, KERNARG_ALIGNMENT);
-    if (size != code->argument_bytes)
-        bail(arena, STATUS_UNSUPPORTED, "the kernel takes %u bytes of arguments, not %zu", code->argument_bytes, size);
+    bool done = size == code->argument_bytes
+                    ? dispatch(code, arguments, launch->groups, launch->group_size, status)
+                    : status_fail(status, STATUS_UNSUPPORTED, "the kernel takes %u bytes of arguments, not %zu",
+                                  code->argument_bytes, size);
+    free(arguments);
+    return done;
+}
+
+static void launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch) {
+    (void)device;
     Status status;
-    if (!dispatch(code, arguments, launch->groups, launch->group_size, &status))
+    if (!run(code, launch, &status))
         bail_with(arena, &status);
 }
 
-static bool copy(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status) {
-    (void)commands, (void)status;
-    memcpy(upload ? (void *)address : host, upload ? host : (void *)address, size);
-    return true;
-}
-
-static bool fill(Commands *commands, uint64_t address, uint8_t byte, size_t size, Status *status) {
-    (void)commands, (void)status;
-    memset((void *)address, byte, size);
-    return true;
-}
-
-static bool finish(Commands *commands, Status *status) {
-    (void)commands, (void)status;
-    return true;
-}
-
 static void launch_hsail(Device *device, const Code *code, Launch *launch) {
-    uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
-    uint8_t *arguments = arena_alloc(launch->arena, align_up(count * sizeof(int64_t), KERNARG_ALIGNMENT));
-    Commands commands = {copy, fill, finish, &(int64_t){0}};
-    Grid grid;
-    Status status;
-    grid_plan(&grid, device, launch, &limits);
-    int64_t start = clock_ns();
-    bool done = commands_begin_grid(&commands, &grid, &status);
-    while (done && grid_next_part(&grid)) {
-        size_t size = 0;
-        for (uint32_t i = 0; i < count; i++)
-            size = append_argument(arguments, size, grid.parameters[i], grid_parameter_size(&grid, i));
-        done = dispatch(code, arguments, (uint32_t[]){grid.blocks, 1, 1}, (uint32_t[]){grid.block_size, 1, 1}, &status);
-    }
-    done = done && commands_end_grid(&commands, &grid, &status);
-    launch->kernel_ns = clock_ns() - start;
-    device_release(device, grid.memory);
-    if (!done)
-        bail_with(launch->arena, &status);
+    launch_grid_on_host(device, code, launch, &limits, run);
 }
 
 /* Its memory is the host's, as the cpu's is. */
@@ -155,7 +128,7 @@ static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
 }
 
 static bool copy_within(uint64_t to, uint64_t from, size_t size, Status *status) {
-    return copy(NULL, to, (void *)from, size, true, status);
+    return cpu_device()->copy(to, from, size, status);
 }
 
 Device *hsail_device(void) {
