@@ -40,6 +40,18 @@ static uint32_t *find_sources(Arena *arena, const Graph *method, const Graph *ke
     return sources;
 }
 
+/* Leaving a scope at the end of the item is leaving the item, which is the form that loop mapping looks for. */
+static bool unwrap_last_scope(Optimizer *o) {
+    Node *root = o->graph->functions.items[0], *scope = root->last->previous;
+    if (root->last->op != OP_JUMP || !scope || scope->op != OP_SCOPE || scope->outs.count || scope->last->op != OP_JUMP)
+        return false;
+    tree_each (jump, scope)
+        jump->target = jump->target == scope ? root : jump->target;
+    node_remove(root->last);
+    node_unwrap(scope);
+    return true;
+}
+
 /* Gives the graph that launches analyse. */
 static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step *step, const Sizing *sizing) {
     Optimizer o = {.graph = graph,
@@ -56,6 +68,8 @@ static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step
         r->dump(r->context, "extraction", graph);
     tidy(&o);
     for (int round = 0; round < MAX_ROUNDS && run_and_tidy(&o, promote_elements); round++) {
+    }
+    while (unwrap_last_scope(&o)) {
     }
     graph_each (node, graph)
         node->flags &= node->op == OP_STORE ? ~(unsigned)NODE_UNIQUE : ~0U;
