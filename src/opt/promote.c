@@ -1,5 +1,5 @@
 /* Keeps in registers what would go through memory: an element that every iteration of a loop stores to, and one that
- * was just loaded or stored. Nothing is written that the original would not write.
+ * was just loaded. Nothing is written that the original would not write.
  *
  * A store is marked unique if no other address in its innermost loop reaches its element. */
 #include "opt/loops.h"
@@ -16,13 +16,14 @@ static Node *stored_value(Builder *b, const Node *store) {
     return build_narrow(b, node_region(b->graph, store)->cell, store->inputs[2]);
 }
 
-/* The load or store that has just had the same element, on every path. */
-static Node *earlier_access(const Node *load) {
+/* The load that has just had the same element, on every path. A store's value is not taken, since going through
+ * memory is what lets the loop that makes it be distributed from the loop that uses it. */
+static Node *earlier_load(const Node *load) {
     const Node *at = load;
     for (int steps = 0; steps < MAX_LOOKBACK && (at->previous || (at->parent->parent && at->parent->op != OP_LOOP));
          steps++) {
         Node *earlier = at->previous;
-        if (earlier && same_address(earlier, load) && !node_has(earlier, ATOMIC))
+        if (earlier && earlier->op == OP_LOAD && same_address(earlier, load))
             return earlier;
         if (earlier && may_touch(earlier, load, WRITES))
             return NULL;
@@ -36,10 +37,9 @@ static bool forward_loads(Graph *graph, Node *owner) {
     body_each (node, owner) {
         node_resolve_inputs(node);
         changed |= forward_loads(graph, node);
-        Node *earlier = node->op == OP_LOAD && node_region(graph, node)->written ? earlier_access(node) : NULL;
-        Builder b = builder_before(graph, node);
+        Node *earlier = node->op == OP_LOAD && node_region(graph, node)->written ? earlier_load(node) : NULL;
         if (earlier)
-            node_replace(node, earlier->op == OP_LOAD ? earlier : stored_value(&b, earlier));
+            node_replace(node, earlier);
         changed |= earlier != NULL;
     }
     return changed;
