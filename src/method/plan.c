@@ -126,6 +126,15 @@ static const char *first_line(Arena *arena, const char *text) {
     return arena_string(arena, text, strcspn(text, "\n"));
 }
 
+/* A loop whose body cannot be compiled is gone from the graph, and only a check that it does not run is left. */
+static const char *why_sequential(const PlanRequest *r, const char *notes) {
+    graph_each (node, r->graph)
+        if (node_has(node, FAULTS) && is_check(node) && r->graph->reasons.items[node->value].kind == REASON_OBSTACLE &&
+            !*notes)
+            return r->graph->reasons.items[node->value].text;
+    return *notes ? first_line(r->arena, notes) : "it has no loop that is long enough to share out";
+}
+
 static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const char *notes) {
     vec_each (region, &r->graph->regions)
         if (region->synchronizes && (region->read || region->written))
@@ -138,7 +147,7 @@ static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const cha
     if (cut->pieces.count > MAX_STEPS)
         return "it has too many loops";
     if (!cut->has_parallel_loop && !r->program->root_was_produced)
-        return *notes ? first_line(r->arena, notes) : "it has no loop that is long enough to share out";
+        return why_sequential(r, notes);
     return cut->loses ? arena_format(r->arena, "too little of it is parallel for %s", r->device->name) : NULL;
 }
 

@@ -46,6 +46,17 @@ public class Annotated {
             }
         }
 
+        static void chatty(int[] values) {
+            for (int step = 0; step < 3; step++) {
+                for (int i = 0; i < values.length; i++) {
+                    values[i] += step - 1;
+                }
+                if (values[5] == 5) {
+                    System.out.print("");
+                }
+            }
+        }
+
         static double ordered(double[] values) {
             double sum = 0;
             for (double value : values) {
@@ -63,6 +74,7 @@ public class Annotated {
         Inner.fill(values);
         Inner.accumulate(values);
         Inner.descend(rows);
+        Inner.chatty(values);
         System.out.println(total(values) + new Annotated().total(new long[] {1, 2, 3}, 'a') + rows[49][49]
                 + Inner.ordered(halves));
     }
