@@ -1,0 +1,5 @@
+module app {
+    requires dev.bromo;
+
+    opens app to dev.bromo;
+}
