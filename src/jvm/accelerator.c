@@ -9,15 +9,9 @@
 #define UNUSED __attribute__((unused))
 
 static void throw_new(JNIEnv *env, const char *class_name, const char *message) {
-    char text[sizeof(((Status *)0)->message)];
-    size_t length = 0;
-    /* A driver's log may hold any bytes, and JNI takes only modified UTF-8. */
-    for (; message[length] && length + 1 < sizeof text; length++)
-        text[length] = (char)((unsigned char)message[length] < 0x80 ? message[length] : '?');
-    text[length] = '\0';
     jclass class = (*env)->FindClass(env, class_name);
     if (class)
-        (*env)->ThrowNew(env, class, text);
+        (*env)->ThrowNew(env, class, valid_message(message).message);
 }
 
 static jlong JNICALL new_residence(UNUSED JNIEnv *env, UNUSED jclass self) {
@@ -38,7 +32,7 @@ static jstring JNICALL release(JNIEnv *env, UNUSED jclass self, jlong address, j
         return NULL;
     /* Everything has been dropped, so the residence can start again. */
     residence->failure.code = STATUS_OK;
-    return (*env)->NewStringUTF(env, residence->failure.message);
+    return (*env)->NewStringUTF(env, valid_message(residence->failure.message).message);
 }
 
 static jboolean JNICALL holds(JNIEnv *env, UNUSED jclass self, jint assumptions) {
@@ -121,8 +115,9 @@ static jstring JNICALL describe(JNIEnv *env, UNUSED jclass self, jint class_id, 
 
 static jstring JNICALL obstacle(JNIEnv *env, UNUSED jclass self, jlong site, jint place) {
     Status why;
-    return site_is_uncompilable((Site *)(intptr_t)site, (Placement)place, &why) ? (*env)->NewStringUTF(env, why.message)
-                                                                                : NULL;
+    return site_is_uncompilable((Site *)(intptr_t)site, (Placement)place, &why)
+               ? (*env)->NewStringUTF(env, valid_message(why.message).message)
+               : NULL;
 }
 
 static jbyteArray JNICALL code(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap) {

@@ -13,9 +13,22 @@ static void reset(Job *job) {
     job->heap->count = 1;
 }
 
+Status valid_message(const char *text) {
+    Status valid;
+    status_fail(&valid, STATUS_OK, "%s", text);
+    for (unsigned char *at = (unsigned char *)valid.message; *at;) {
+        size_t size = *at < 0x80 ? 1 : *at >> 5 == 6 ? 2 : *at >> 4 == 14 ? 3 : 0, whole = 1;
+        while (whole < size && at[whole] >> 6 == 2)
+            whole++;
+        *at = whole == size ? *at : '?';
+        at += whole == size ? size : 1;
+    }
+    return valid;
+}
+
 static void abandon(Job *job, const char *why) {
     JNIEnv *env = current_env();
-    jstring text = (*env)->NewStringUTF(env, why);
+    jstring text = (*env)->NewStringUTF(env, valid_message(why).message);
     caught(env);
     (*env)->CallVoidMethod(env, object_of(job), java.abandon, text);
     caught(env);

@@ -79,6 +79,8 @@ typedef struct {
     jobject object; /* a global reference */
 } JvmJob;
 
+/* JNI takes only modified UTF-8, but a message may have been cut short, or hold a driver's log. */
+Status valid_message(const char *text);
 extern const Heap jvm_heap_functions;
 void run_parallel_task(void *task);
 /* Its heap has failed if there is no memory. */

@@ -90,6 +90,9 @@ static void search(void *context) {
 void jvm_find_scopes(Job *job, const char *source) {
     (void)job;
     Search s = {current_env(), source, .assumptions = assumptions_new()};
+    /* Each frame, and each wrap, leaves a few references until the launch returns. */
+    (*s.env)->EnsureLocalCapacity(s.env, 8 * MOST_FRAMES);
+    caught(s.env);
     if (!arena_try(&s.arena, search, &s))
         log_line(source, "its callers were not analysed: %s", s.arena.status.message);
     if (s.arena.status.code != STATUS_OK || !s.wraps.count)

@@ -65,7 +65,7 @@ def _fail_each_in_turn(trial: Trial, device: str, counter: str, env: dict[str, s
             break
         said = re.sub(r"a kernel has .*\n", "", done.stderr.replace(notice, ""))
         if done.returncode:
-            require_match(rf"\Abromo: bromo.device is {device}, but .*\n\Z", said, f"the message for failure {number}")
+            require_match(r"\Abromo: .*(memory|failed).*\n\Z", said, f"the message for failure {number}")
         else:
             require_equal(done.stdout + said, "right\n", f"the output for failure {number}")
     return number

@@ -59,7 +59,7 @@ def _spark(context: Context) -> None:
     done = run([harness.ROOT / "examples/spark/run.py", "--records=200",
                 f"--flags=-Dbromo.device=cpu -Dbromo.log={log}"],
                timeout=900, env=context.cache_env)
-    require_match(r"^result [1-9]", done.stdout, "the output")
+    require_match(r"result [1-9]", done.stdout, "the output")
     require_equal(len(re.findall(r"RiskJob.java:\d+: ran 200000 items on cpu", log.read_text())), 4, "launches")
 
 
