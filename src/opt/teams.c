@@ -4,7 +4,7 @@
 #include "opt/loops.h"
 #include "opt/passes.h"
 
-enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, DIVISION_COST = 30 };
+enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, DIVISION_COST = 30, WAITING_COST = 30 };
 
 static const double fewest_trips = 256;
 
@@ -14,6 +14,7 @@ typedef struct {
     bool *ordered;    /* by node id: it depends on an earlier iteration */
     NodeVec frontier; /* the other values that those use */
     unsigned ordered_cost, free_cost;
+    unsigned load_cost; /* a nest launches again and again with few items, whose threads mostly wait for memory */
 } Team;
 
 static bool uses_ordered(const Team *t, const Node *node) {
@@ -101,9 +102,9 @@ static bool split_body(Team *t) {
         t->ordered[node->id] = node == back || uses_ordered(t, node);
         if (t->ordered[node->id] && node != back && (node->parent != loop || !node_has(node, PURE)))
             return false;
-        unsigned cost = node->op == OP_DIV || node->op == OP_SQRT
-                            ? DIVISION_COST
-                            : node->parent == loop || node->parent->parent == loop;
+        unsigned cost = node->op == OP_DIV || node->op == OP_SQRT ? DIVISION_COST
+                        : node->op == OP_LOAD && t->load_cost     ? t->load_cost
+                                                              : node->parent == loop || node->parent->parent == loop;
         *(t->ordered[node->id] ? &t->ordered_cost : &t->free_cost) += cost;
     }
     t->ordered[step->id] = true;
@@ -181,7 +182,7 @@ bool form_teams(Optimizer *o) {
     if (!o->machine.has_shuffles || graph->spread || uses_scratch(graph) || o->items.low < 0)
         return false;
     Node *loop = find_loop(root, current_ranges(o), &holder);
-    Team t = {.graph = graph};
+    Team t = {.graph = graph, .load_cost = o->is_nest ? WAITING_COST : 0};
     if (!loop || !holder->next || !match_counted_loop(loop, &t.counted) ||
         o->items.high > THREADS_WANTED / SMALLEST_TEAM)
         return false;

@@ -349,6 +349,8 @@ static bool recover(Round *r) {
         return true;
     run->totals->on_device = true;
     log_line(run->site->record->source, "hands items back: %s", reason->text);
+    if (r->method && reason->kind == REASON_OBSTACLE)
+        report_decline(run->site->record, reason->text);
     if (!hand_back_item(run, (uint32_t)(launch->first_fault >> 32)))
         return false;
     if (class_has_arrived(r)) {

@@ -9,9 +9,13 @@
  * is, and then for the kernels too, if the JVM would take several times as long as they do to compile. */
 enum { LARGE_CALL = 1 << 16, POLL_MICROSECONDS = 200 };
 static const double long_call_work = 1e10, long_call_ns = 500.0 * MILLISECOND;
+/* Typical of compiled loops, in the operations of Ranges.work, which include the checks. */
+static const double jvm_ns_per_work = 0.025;
 
 Placement method_choose(Site *site, int64_t size) {
-    return site_choose(site, size, size >= LARGE_CALL, NULL);
+    Placement place = site_choose(site, size, size >= LARGE_CALL, NULL);
+    bool is_free = options_device() == PLACE_AUTO && place != PLACE_JVM;
+    return is_free && site_jvm_deserves_call(site, place, size) ? PLACE_JVM : place;
 }
 
 bool method_open_device(Site *site, Placement place) {
@@ -56,9 +60,10 @@ bool method_run(Site *site, Placement place, Job *job) {
     bool ran = outcome == LAUNCH_FINISHED && !totals.handed_back;
     if (!ran && outcome != LAUNCH_AWAITS_KERNEL)
         site_note_refusal(site, place, job->elements);
-    /* The estimate stands for the JVM's time, which may never be measured. */
+    /* The estimate stands for the JVM's time, which may never be measured. As half a call, it is no whole run. */
     if (ran && is_first)
-        site_note_time(site, PLACE_JVM, job->elements, (double)job->elements / 2, (int64_t)(site->method_work / 40));
+        site_note_time(site, PLACE_JVM, job->elements, (double)job->elements / 2,
+                       (int64_t)(site->method_work * jvm_ns_per_work / 2));
     if (ran) {
         site->record->runs[place]++;
         site_note_time(site, place, job->elements, (double)job->elements, clock_ns() - start);

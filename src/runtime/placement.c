@@ -86,6 +86,20 @@ double site_jvm_ns_per_element(Site *site, int64_t elements) {
     return ns;
 }
 
+bool site_jvm_deserves_call(Site *site, Placement place, int64_t elements) {
+    enum { WARMING_CALLS = 8 };
+    static const double warming_ns = 200.0 * MILLISECOND, cold_ratio = 8, guessed_ratio = 3;
+    pthread_mutex_lock(&site->lock);
+    const Timing *places = site->sizes[size_class(elements)].places;
+    uint32_t calls = places[PLACE_JVM].whole_runs;
+    double jvm = jvm_ns_per_element(site, size_class(elements)), rival = places[place].ns_per_element;
+    bool deserves = places[place].samples >= 2 && (calls == 0 ? jvm < guessed_ratio * rival
+                                                              : jvm < cold_ratio * rival && calls < WARMING_CALLS &&
+                                                                    calls * jvm * (double)elements < warming_ns);
+    pthread_mutex_unlock(&site->lock);
+    return deserves;
+}
+
 int64_t site_take_probe(Site *site, Placement place, int64_t elements) {
     pthread_mutex_lock(&site->lock);
     SizeClass *size = &site->sizes[size_class(elements)];

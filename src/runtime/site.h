@@ -122,6 +122,8 @@ double site_jvm_ns_per_element(Site *site, int64_t elements);
 /* How long a launch should first run on the JVM, if at all. The JVM's early times are those of cold code, and may be a
  * hundred times too high; a probe warms it, and finishes only if it is a close rival. */
 int64_t site_take_probe(Site *site, Placement place, int64_t elements);
+/* Likewise for a method, which cannot be probed in part: whether the JVM, cold or never timed, may yet beat `place`. */
+bool site_jvm_deserves_call(Site *site, Placement place, int64_t elements);
 
 /* report.c */
 SiteRecord *report_add(const char *source);

@@ -125,6 +125,7 @@ def the_report_names_the_accesses_of_a_dependence(jvm: Jvm) -> None:
     require_match(rf"the write to argument 1 at Annotated.java:{write} .* the read of argument 1 at Annotated.java:\d+",
                   jvm.site("Annotated", "void accumulate").declined, "the reason")
     require_match("floating sum, whose order matters", jvm.site("Annotated", "double ordered").declined, "the reason")
+    require_match("it calls java.io.PrintStream.print", jvm.site("Annotated", "void chatty").declined, "the reason")
     partly = jvm.site("Annotated", "void descend")
     require_equal((partly.runs, partly.declined), ({"cpu": 1}, None), "descend")
     notes = next(site["sequential"] for site in json.loads((jvm.folder / "report.json").read_text())["sites"]
