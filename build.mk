@@ -114,6 +114,14 @@ build/tests/fuzz-%: build/fuzzed/tests/parsers/%.o \
 	@$(CC) $(SANITIZERS) -fsanitize=fuzzer -o $@ $^ -lm
 
 test-programs: build/tests/failing-allocator.so build/tests/fuzz-class_file build/tests/fuzz-ir
+
+GEN_SIMULATOR := $(wildcard src/base/*.c) $(patsubst %,src/device/gen/%.c,simulator flow execute math data_port) \
+	$(patsubst %,src/target/gen/%.c,gen9 codec disassemble messages check zebin_read)
+build/tests/simulated-gen/libOpenCL.so.1: $(patsubst %.c,build/objects/%.o,tests/gen/simulated_opencl.c $(GEN_SIMULATOR))
+	@mkdir -p $(@D)
+	@$(CC) -shared -o $@ $^ -Wl,--no-undefined -lm
+
+test-programs: build/tests/simulated-gen/libOpenCL.so.1
 test-programs: build/tests/full-gpu/libcuda.so.1 build/tests/unit build/tests/ir-opt build/tests/mpfr-check
 	@echo $(CPPFLAGS) | tr ' ' '\n' >build/compile_flags.txt
 

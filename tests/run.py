@@ -15,7 +15,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import agent, cases, command, faults, kernels, lint, methods, native, production, programs, targets  # noqa: E402
+from suites import (agent, cases, command, faults, gen, kernels, lint, methods, native, production,  # noqa: E402
+                    programs, targets)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -33,13 +34,16 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "methods": methods.tests,
     "command": command.tests,
     "targets": targets.tests,
+    "gen": gen.tests,
     "faults": faults.tests,
     "production": production.tests,
     "endurance": production.long_tests,
     "matrix": cases.matrix_tests,
     "all-targets": targets.long_tests,
+    "all-gen": gen.long_tests,
 }
-DEFAULT_SUITES = [name for name in SUITES if name not in ("endurance", "matrix", "all-targets")]
+ON_REQUEST = ("endurance", "matrix", "all-targets", "all-gen")
+DEFAULT_SUITES = [name for name in SUITES if name not in ON_REQUEST]
 LABELS = {"passed": "ok  ", "failed": "FAIL", "skipped": "SKIP"}
 
 

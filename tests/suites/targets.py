@@ -20,17 +20,20 @@ MAY_DECLINE = {("MathStrictBits", 17)}
 FEATURES = ("ints", "floats", "division", "doubles", "atomics")
 
 
-def _check_case(context: Context, name: str, device: str, size: str) -> None:
+def check_case(context: Context, name: str, device: str, size: str, **properties: Path) -> list[harness.Site]:
+    """Gives the report of a case that matches the plain JVM."""
     source, jdk, report = CASES[name], context.jdks[-1], context.new_folder() / "report.json"
     classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
     launch = partial(harness.run_case, name, classes, java=jdk.java, size=size,
                      env={**os.environ, **context.cache_env})
     methods = {"offload": names} if (names := harness.header(source, "methods")) else {}
-    expected, actual = launch(), launch(context.agent(device=device, report=report, **methods))
+    expected, actual = launch(), launch(context.agent(device=device, report=report, **methods, **properties))
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
+    sites = harness.read_report(report)
     if harness.header(source, "offload") == "required" and (name, jdk.version) not in MAY_DECLINE:
-        harness.require_offload(harness.read_report(report), device, timed=actual.first_ms is not None)
+        harness.require_offload(sites, device.partition(":")[0], timed=actual.first_ms is not None)
+    return sites
 
 
 def _fuzz(context: Context, device: str, count: int) -> Test:
@@ -40,7 +43,8 @@ def _fuzz(context: Context, device: str, count: int) -> Test:
                 partial(run, command, timeout=600 + 2 * count, env=context.cache_env))
 
 
-def _compiled(context: Context, sources: Path) -> Path:
+def compiled(context: Context, sources: Path) -> Path:
+    """The programs of a folder, compiled against Bromo's jar."""
     def compile_them() -> Path:
         folder = context.new_folder()
         harness.compile_java(sorted(sources.glob("*.java")), folder, ["-cp", str(harness.JAR)])
@@ -51,7 +55,7 @@ def _compiled(context: Context, sources: Path) -> Path:
 
 def classes(context: Context) -> Path:
     """The programs of tests/targets, compiled."""
-    return _compiled(context, SOURCES)
+    return compiled(context, SOURCES)
 
 
 def _java(context: Context, flags: Sequence[str], *program: str | Path, env: Mapping[str, str] | None = None,
@@ -178,7 +182,7 @@ def _runs_on(context: Context, device: str, *program: str, class_path: Path | No
 
 
 def _run_example(context: Context, source: Path, device: str) -> None:
-    _runs_on(context, device, source.stem, class_path=_compiled(context, source.parent))
+    _runs_on(context, device, source.stem, class_path=compiled(context, source.parent))
 
 
 def _load_own_code(context: Context, device: str) -> None:
@@ -217,9 +221,9 @@ def tests(context: Context) -> Iterator[Test]:
         for source in sorted((harness.ROOT / "examples/kernels").glob("*.java")):
             yield Test(f"the example {source.stem} on {device}", partial(_run_example, context, source, device))
     for name in ON_POCL:
-        yield Test(f"{name} on opencl", partial(_check_case, context, name, "opencl", "small"))
+        yield Test(f"{name} on opencl", partial(check_case, context, name, "opencl", "small"))
     for name in CASES:
-        yield Test(f"{name} on hsail", partial(_check_case, context, name, "hsail", "tiny"))
+        yield Test(f"{name} on hsail", partial(check_case, context, name, "hsail", "tiny"))
 
 
 def long_tests(context: Context) -> Iterator[Test]:
@@ -227,4 +231,4 @@ def long_tests(context: Context) -> Iterator[Test]:
     for device in ("opencl", "hsail"):
         yield _fuzz(context, device, 2000)
         for name in CASES:
-            yield Test(f"{name} on {device}", partial(_check_case, context, name, device, "small"))
+            yield Test(f"{name} on {device}", partial(check_case, context, name, device, "small"))

@@ -52,7 +52,7 @@ public final class FaultingGroups {
 
     public static void main(String[] args) {
         try (Accelerator accelerator = Accelerator.open()) {
-            check(accelerator, 1024, -1);
+            check(accelerator, Integer.getInteger("largestGroup", 1024), -1);
             for (int faultAt : new int[] {-1, 0, 2, 17 * TURNS + 4, 70 * TURNS + 1, -1}) {
                 check(accelerator, 70, faultAt);
             }
