@@ -128,6 +128,10 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing sour
     const char *options = arena_format(arena, "-w %s %s", needed & OPENCL_EXACT_DIVISION ? exact_option : "",
                                        needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
     Code *code = opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
+    if (code->largest_group < graph->team_size) {
+        device->unload(device, code);
+        bail(arena, STATUS_UNSUPPORTED, "%s cannot run enough of its threads together", unit->name);
+    }
     code->takes_table = graph->args.count > OPENCL_MOST_ARGUMENTS;
     return code;
 }

@@ -4,8 +4,9 @@
 
 #include "base/clock.h"
 #include "device/opencl/signals.h"
+#include "target/threads/threads.h"
 
-enum { LARGEST_GROUP = 256, SPREAD_GROUP = 128, THREADS_PER_COMPUTE_UNIT = 2048 };
+enum { LARGEST_GROUP = THREAD_LARGEST_TEAM_BLOCK, SPREAD_GROUP = 128, THREADS_PER_COMPUTE_UNIT = 2048 };
 
 static void unload(Device *device, Code *code) {
     (void)device;

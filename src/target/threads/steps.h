@@ -13,6 +13,9 @@ void unify_barriers(Graph *graph, const Node *abandon);
 /* divergence.c: whether some lanes of a block might miss a barrier that others wait at. */
 bool has_divergent_barrier(const Graph *graph);
 
+/* teams.c: removes the shuffles of a graph that has teams. */
+void exchange_through_memory(Graph *graph);
+
 /* operations.c */
 /* Leaves only the operations that threads.h promises. */
 void restrict_operations(Graph *graph);

@@ -17,7 +17,7 @@ typedef struct {
     const Graph *original;
     uint32_t warp;
     Node *faulted; /* a scope, whose out is the reason */
-    Node *item, *last_item;
+    Node *item, *last_item, *lane;
     Node *scratch_offsets[4]; /* of the thread's element in a row of its warp's, by the cell's shift */
 } Lowering;
 
@@ -65,6 +65,7 @@ static void lower_node(const Lowering *l, Node *node) {
         Op op = node->inputs[i]->op;
         node->inputs[i] = op == OP_ITEM         ? l->item
                           : op == OP_FIRST_ITEM ? parameter(l->graph, THREAD_FIRST)
+                          : op == OP_LANE       ? l->lane
                           : op == OP_LAST_ITEM  ? l->last_item
                                                 : node->inputs[i];
     }
@@ -107,13 +108,35 @@ static Node *bitmap_bit(Builder *b, Node *offset) {
     return build_binary(b, OP_SHL, build_int(b, 1), offset);
 }
 
-static void skip_unless_wanted(Builder *b, Node *offset, Node *next) {
-    Node *todo = parameter(b->graph, THREAD_TODO);
-    Builder filter = build_if(b, build_not(b, build_with_const(b, OP_EQ, todo, 0)));
+static Node *is_wanted(Builder *b, Node *offset) {
+    Node *todo = parameter(b->graph, THREAD_TODO), *all = build_bool(b, true);
+    Builder filter = build_scope(b);
+    leave_unless(&filter, build_not(&filter, build_with_const(&filter, OP_EQ, todo, 0)), filter.parent, 1, &all);
     Node *word =
         build_load(&filter, graph_region(b->graph, REGION_RUNTIME, CELL_I32), todo, bitmap_word(&filter, offset));
     Node *bit = build_binary(&filter, OP_AND, word, bitmap_bit(&filter, offset));
-    leave_unless(&filter, build_not(&filter, build_with_const(&filter, OP_EQ, bit, 0)), next, 0, NULL);
+    Node *is_set = build_not(&filter, build_with_const(&filter, OP_EQ, bit, 0));
+    build_jump(&filter, filter.parent, 1, &is_set);
+    return node_add_out(b->graph, filter.parent, TYPE_BOOL);
+}
+
+/* Gives the offset of the item that the thread is to run, after leaving for `next` if there is none. Teams share
+ * barriers, so one with no item repeats another's if that cannot fault. It has no first thread, and so no effect. */
+static Node *claim_item(Lowering *l, Builder *b, Node *offset, Node *next) {
+    Graph *graph = l->graph;
+    Node *end = parameter(graph, THREAD_END), *in_range = build_binary(b, OP_ULT, offset, end);
+    l->lane = graph_index(graph, OP_LANE);
+    if (graph->team_size)
+        l->lane = build_with_const(b, OP_AND, l->lane, graph->team_size - 1);
+    if (graph->team_size && !l->original->may_fault) {
+        offset = build_select(b, in_range, offset, build_with_const(b, OP_ADD, end, -1));
+        Node *is_real = build_binary(b, OP_AND, in_range, is_wanted(b, offset));
+        l->lane = build_select(b, is_real, l->lane, build_int(b, 1));
+        return offset;
+    }
+    leave_unless(b, in_range, graph->functions.items[0], 0, NULL);
+    leave_unless(b, is_wanted(b, offset), next, 0, NULL);
+    return offset;
 }
 
 static void report_fault(Builder *b, Node *offset, Node *reason) {
@@ -132,7 +155,7 @@ static void report_fault(Builder *b, Node *offset, Node *reason) {
 static const Node *build_item(Lowering *l, Builder *b, Node *item, Node *offset) {
     Graph *graph = l->graph;
     Builder next = build_scope(b);
-    skip_unless_wanted(&next, offset, next.parent);
+    offset = claim_item(l, &next, offset, next.parent);
     Node *first = parameter(graph, THREAD_FIRST);
     l->item = build_binary(&next, OP_ADD, first, offset);
     l->last_item =
@@ -161,13 +184,13 @@ static const Node *build_thread(Lowering *l) {
     Builder b = builder_in(graph, function);
     Node *thread = build_binary(&b, OP_ADD, build_binary(&b, OP_MUL, block, lanes), graph_index(graph, OP_LANE));
     place_scratch(l, &b, thread);
-    Node *offset = build_binary(&b, OP_ADD, parameter(graph, THREAD_START), graph->spread ? block : thread);
+    Node *unit = graph->spread ? block : build_with_const(&b, OP_USHR, thread, __builtin_ctz(MAX(graph->team_size, 1)));
+    Node *offset = build_binary(&b, OP_ADD, parameter(graph, THREAD_START), unit);
     bool strides = uses_scratch(l->original) && !graph->spread;
     if (strides) {
         b = builder_in(graph, build_node(&b, OP_LOOP, TYPE_VOID, 1, &offset));
         offset = node_add_out(graph, b.parent, TYPE_I32);
     }
-    leave_unless(&b, build_binary(&b, OP_ULT, offset, parameter(graph, THREAD_END)), function, 0, NULL);
     const Node *abandon = build_item(l, &b, item, offset);
     Node *blocks = build_with_const(&b, OP_ADD, graph_index(graph, OP_LAST_ITEM), 1);
     offset = build_binary(&b, OP_ADD, offset, build_binary(&b, OP_MUL, blocks, lanes));
@@ -183,6 +206,8 @@ Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
     if (graph->functions.count > 1)
         remove_calls(l.graph);
     const Node *abandon = build_thread(&l);
+    if (graph->team_size)
+        exchange_through_memory(l.graph);
     if (has_divergent_barrier(l.graph))
         unify_barriers(l.graph, abandon);
     restrict_operations(l.graph);

@@ -22,6 +22,9 @@ enum {
     THREAD_FIXED_PARAMETERS
 };
 
+/* With teams, a block is whole ones, and no larger than this. */
+enum { THREAD_LARGEST_TEAM_BLOCK = 256 };
+
 /* Gives a new graph. `warp` threads interleave their scratch memory; it is a power of two. */
 Graph *lower_to_threads(const Graph *graph, uint32_t warp);
 
