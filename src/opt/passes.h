@@ -9,6 +9,7 @@ typedef struct {
     bool is_vector;     /* few threads with lanes in lockstep, rather than very many threads */
     bool runs_in_place; /* it may write straight to pinned Java arrays */
     bool has_shuffles;
+    bool has_teams;        /* even without shuffles: its target sends them through memory */
     bool has_local_memory; /* see REGION_LOCAL */
 } Machine;
 

@@ -5,6 +5,7 @@
 #include "opt/passes.h"
 
 enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, DIVISION_COST = 30, WAITING_COST = 30 };
+enum { MOST_TERMS_IN_MEMORY = 8 };
 
 static const double fewest_trips = 256;
 
@@ -179,7 +180,8 @@ static Node *find_loop(Node *root, const Ranges *ranges, Node **holder) {
 bool form_teams(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *holder = NULL;
-    if (!o->machine.has_shuffles || graph->spread || uses_scratch(graph) || o->items.low < 0)
+    bool has_teams = o->machine.has_shuffles || o->machine.has_teams;
+    if (!has_teams || graph->spread || uses_scratch(graph) || o->items.low < 0)
         return false;
     Node *loop = find_loop(root, current_ranges(o), &holder);
     Team t = {.graph = graph, .load_cost = o->is_nest ? WAITING_COST : 0};
@@ -192,6 +194,8 @@ bool form_teams(Optimizer *o) {
     remove_dead_code(o);
     t.ordered = arena_array(graph->arena, bool, graph->node_count);
     if (!match_counted_loop(loop, &t.counted) || !split_body(&t))
+        return false;
+    if (!o->machine.has_shuffles && t.frontier.count > MOST_TERMS_IN_MEMORY)
         return false;
     int32_t size = LARGEST_TEAM;
     while (size >= SMALLEST_TEAM &&

@@ -40,7 +40,8 @@ def compiles_for_each_target_without_a_device(context: Context) -> None:
 
 
 def compiles_a_kernel_with_groups(context: Context) -> None:
-    for target, pattern in (("ptx", r"\.shared .*\[256\].*bar\.sync"), ("hsail", r"group_f32 %array\d+\[64\].*barrier;"),
+    for target, pattern in (("ptx", r"\.shared .*\[256\].*bar\.sync"),
+                            ("hsail", r"group_f32 %array\d+\[64\].*barrier;"),
                             ("opencl", r"reqd_work_group_size\(64,.*local float array\d+\[64\].*barrier\(")):
         require_match(f"(?s){pattern}", _compile(context, target, "mirror", "--group", "64").stdout, target)
     require_match(r"reqd_work_group_size\(32,", _compile(context, "opencl", "mirror", "--group", "8x4").stdout, "8x4")

@@ -173,6 +173,14 @@ def opencl_takes_more_arguments_than_fit_its_parameters(context: Context) -> Non
     require_match("long table", next(folder.glob("*.cl")).read_text(), "the OpenCL C")
 
 
+def opencl_shares_long_sums_on_a_gpu(context: Context) -> None:
+    folder = context.new_folder()
+    sites = _sites(context, "opencl", "Teams", env=_disguise(context, "gpu"), dump=folder)
+    harness.require_offload(sites, "opencl", timed=False)
+    shared = [path for path in folder.glob("*.cl") if "barrier" in path.read_text()]
+    require(len(shared) >= 3, f"only {len(shared)} kernels have teams")
+
+
 def _runs_on(context: Context, device: str, *program: str, class_path: Path | None = None) -> None:
     """Runs a program that checks itself."""
     report = context.new_folder() / "report.json"
@@ -197,7 +205,7 @@ def _load_own_code(context: Context, device: str) -> None:
 CHECKS: list[Callable[[Context], None]] = [
     says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
     opencl_leaves_the_signal_handlers_alone, opencl_takes_more_arguments_than_fit_its_parameters,
-    hsail_spills_when_registers_run_out]
+    opencl_shares_long_sums_on_a_gpu, hsail_spills_when_registers_run_out]
 
 
 def tests(context: Context) -> Iterator[Test]:

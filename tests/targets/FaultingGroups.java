@@ -35,8 +35,9 @@ public final class FaultingGroups {
         if (faultAt >= 0) {
             detours[faultAt] = -size;
         }
+        Range range = Range.of(out.length).inGroupsOf(size);
         try {
-            accelerator.compute(cc -> cc.dispatch(Range.of(out.length).inGroupsOf(size), kc -> rotate(kc, detours, out)));
+            accelerator.compute(cc -> cc.dispatch(range, kc -> rotate(kc, detours, out)));
         } catch (ArrayIndexOutOfBoundsException e) {
             if (faultAt < 0) {
                 throw e;

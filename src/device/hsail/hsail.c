@@ -135,6 +135,7 @@ Device *hsail_device(void) {
     static Device device = {
         .name = "hsail",
         .target = "hsail",
+        .machine = {.has_local_memory = true},
         .processors = 1,
         .open = open_hsail,
         .translate = translate,

@@ -9,6 +9,9 @@
 #include "device/text_code.h"
 #include "target/opencl/emit.h"
 
+/* A CPU's driver puts the private memory of a whole group on one thread's stack, and does not check that it fits. */
+enum { MOST_STACKS_ON_A_CPU = 256 };
+
 static const char exact_option[] = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 static Status open_status;
@@ -46,6 +49,8 @@ static const OpenclUnit *choose_unit(const Device *device, Status *status) {
 
 static void open_once(void) {
     const OpenclUnit *unit = choose_unit(opencl_device(), &open_status);
+    if (unit && (unit->type & CL_DEVICE_TYPE_CPU))
+        opencl_device()->machine = (Machine){0}; /* it has few threads, and keeps private memory on their stacks */
     if (unit)
         opencl_attach((OpenclDevice *)opencl_device(), unit, &open_status);
 }
@@ -124,6 +129,9 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing sour
     if (needed & ~unit->features)
         bail(arena, STATUS_UNSUPPORTED, "it needs %s, which %s lacks", feature_name(needed & ~unit->features),
              unit->name);
+    if ((unit->type & CL_DEVICE_TYPE_CPU) && graph->functions.count > 1 && graph->group_size > MOST_STACKS_ON_A_CPU)
+        bail(arena, STATUS_UNSUPPORTED, "it recurses in groups of more than %d, too many for the stack of %s",
+             MOST_STACKS_ON_A_CPU, unit->name);
     bool needs_version = (needed & OPENCL_DEVICE_FENCE) && unit->vendor != VENDOR_NVIDIA;
     const char *options = arena_format(arena, "-w %s %s", needed & OPENCL_EXACT_DIVISION ? exact_option : "",
                                        needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
@@ -151,6 +159,7 @@ Device *opencl_device(void) {
     static OpenclDevice device = {
         .device = {.name = "opencl",
                    .target = "opencl",
+                   .machine = {.has_teams = true, .has_local_memory = true},
                    .earned_ns = 400 * MILLISECOND,
                    .worthwhile_ns = 3 * MILLISECOND / 10,
                    .suits_auto = suits_auto,

@@ -202,6 +202,8 @@ static const Node *build_thread(Lowering *l) {
 Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
     Lowering l = {.graph = graph_copy(graph->arena, graph), .original = graph, .warp = warp};
     put_fixed_parameters_first(l.graph);
+    vec_each (region, &l.graph->regions)
+        region->kind = region->kind == REGION_LOCAL ? REGION_SCRATCH : region->kind;
     count_fuel(l.graph);
     if (graph->functions.count > 1)
         remove_calls(l.graph);
