@@ -85,7 +85,7 @@ def shows_the_code_so_far_when_generation_fails(context: Context) -> None:
     cache = {"XDG_CACHE_HOME": str(context.new_folder())}
     _compile(context, "ptx", "mixed", env=cache)
     helper = next(Path(cache["XDG_CACHE_HOME"]).glob("bromo/*-bromo-llvm"))
-    helper.write_bytes(bytes(helper.stat().st_size))
+    helper.chmod(0o600)
     require_match(r"cannot compile for ptx: .*\nThe code so far:\ndefine ptx_kernel",
                   _compile(context, "ptx", "saxpy", status=1, env=cache).stderr, "the error")
 

@@ -29,9 +29,12 @@ bool has_divergent_barrier(const Graph *graph) {
         }
         if (node->op != OP_JUMP)
             continue;
-        bool partial = left[node->target->id];
-        for (const Node *outer = node->parent; outer != node->target; outer = outer->parent)
-            partial |= lanes[outer->id].divergent;
+        bool partial = left[node->target->id], repeats = false;
+        for (const Node *outer = node->parent; outer != node->target; outer = outer->parent) {
+            /* In a loop, jumps that come later in the text may have been taken too. */
+            repeats |= outer->op == OP_LOOP;
+            partial |= left[outer->id] || (lanes[outer->id].divergent && (repeats || outer->op == OP_WHEN));
+        }
         left[node->target->id] = partial;
         /* The lanes that stay come round to that barrier again. */
         for (const Node *outer = node->parent; partial && outer != node->target; outer = outer->parent)
