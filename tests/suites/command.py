@@ -1,5 +1,6 @@
 """The bromo command, as a user meets it."""
 
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -85,7 +86,12 @@ def shows_the_code_so_far_when_generation_fails(context: Context) -> None:
     cache = {"XDG_CACHE_HOME": str(context.new_folder())}
     _compile(context, "ptx", "mixed", env=cache)
     helper = next(Path(cache["XDG_CACHE_HOME"]).glob("bromo/*-bromo-llvm"))
-    helper.chmod(0o600)
+    # Damage that leaves the size and the time alone goes unseen, so the helper does not start.
+    before = helper.stat()
+    helper.unlink()
+    helper.write_bytes(bytes(before.st_size))
+    helper.chmod(before.st_mode)
+    os.utime(helper, ns=(before.st_atime_ns, before.st_mtime_ns))
     require_match(r"cannot compile for ptx: .*\nThe code so far:\ndefine ptx_kernel",
                   _compile(context, "ptx", "saxpy", status=1, env=cache).stderr, "the error")
 
@@ -136,7 +142,7 @@ def explains_each_site(context: Context) -> None:
                   done.stderr, "the explanation")
     require_match(r"launches 3 on jvm\n  blocked +bromo.exclude .*\n  remedy +take it out",
                   explain("-Dbromo.device=cpu", "-Dbromo.exclude=Squares", "Squares").stderr, "the explanation")
-    require_match(r"launches 3 on jvm\n(.*\n)?  why ", explain("Squares").stderr, "the explanation")
+    require_match("launches 3 on jvm\n  why ", explain("-Dbromo.device=jvm", "Squares").stderr, "the explanation")
     require_equal(list(scratch.iterdir()), [], "the files left behind")
 
 
