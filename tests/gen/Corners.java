@@ -62,6 +62,18 @@ public final class Corners {
         });
     }
 
+    /** The update becomes a compare-and-swap of the whole word, which the later read must not be taken to precede. */
+    private static void checkedUpdate() {
+        int[] places = IntStream.range(0, COUNT).map(i -> i * 7 % COUNT).toArray();
+        short[] counts = new short[COUNT];
+        long[] actual = IntStream.range(0, COUNT).parallel().mapToLong(i -> {
+            int place = places[i];
+            counts[place] += 3;
+            return counts[place];
+        }).toArray();
+        same("a checked update", IntStream.range(0, COUNT).mapToLong(i -> 3).toArray(), actual);
+    }
+
     private static void sharedMemory(Accelerator accelerator, long[] x) {
         long[] actual = new long[GROUP];
         accelerator.compute(cc -> cc.dispatch(Range.of(GROUP).inGroupsOf(GROUP), kc -> {
@@ -86,6 +98,7 @@ public final class Corners {
         long[] y = longs(random);
         integers(x, y);
         reals(x, y);
+        checkedUpdate();
         try (Accelerator accelerator = Accelerator.open()) {
             sharedMemory(accelerator, x);
         }

@@ -98,7 +98,11 @@ GenProgram gen_compile(const Generation *generation, const Graph *graph, uint32_
              generation->largest_group);
     Compilation c = {generation, registers, lower_to_threads(graph, GEN_WARP), attempts};
     expand_operations(c.lowered);
-    run_passes(c.lowered, (const char *[]){"accesses", "simplify", NULL});
+    run_passes(c.lowered, (const char *[]){"accesses", NULL});
+    /* An atomic on part of a word now goes through another region, but still changes its own. */
+    for (uint32_t i = 0; i < graph->regions.count; i++)
+        c.lowered->regions.items[i].written |= graph->regions.items[i].written;
+    run_passes(c.lowered, (const char *[]){"simplify", NULL});
     forward_stores(c.lowered);
     shorten_jumps(c.lowered);
     run_passes(c.lowered, (const char *[]){"simplify", "dce", NULL});
