@@ -86,7 +86,7 @@ def main() -> int:
     """Runs the suites that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE[:TEXT]", default=DEFAULT_SUITES,
-                        help=f"{', '.join(SUITES)} (default: all but the last two); TEXT picks the tests named with it")
+                        help=f"{', '.join(SUITES)} (default: all before endurance); TEXT picks by name")
     parser.add_argument("--jobs", type=int, default=max(2, min(8, len(os.sched_getaffinity(0)) // 2)),
                         help="tests at once (default: %(default)s)")
     options = parser.parse_args()

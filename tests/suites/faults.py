@@ -36,7 +36,8 @@ class Trial:
               env: Mapping[str, str] | None = None, **properties: str | Path) -> Done:
         """Runs the program Mixed, which must get its results right, with a temporary folder of its own."""
         report = self.folder / "report.json"
-        agent = self.context.agent(**{"device": "cpu", "report": report, **properties})
+        defaults: dict[str, str | Path] = {"device": "cpu", "report": report}
+        agent = self.context.agent(**defaults | properties)
         done = run([*before, self.jdk.java, *flags, f"-Djava.io.tmpdir={self.folder}", *agent, "-cp",
                     programs(self.context), "Mixed", *arguments], env=env)
         require_equal(done.stdout, "right\n", "the output")
@@ -58,7 +59,8 @@ class Trial:
 
 def _fail_each_in_turn(trial: Trial, device: str, counter: str, env: dict[str, str], notice: str) -> int:
     """Gives how many there were. A named device that fails as it starts stops the JVM, with a message."""
-    command = [trial.jdk.java, "-Xcheck:jni", *trial.context.agent(device=device), "-cp", programs(trial.context)]
+    command: list[str | Path] = [trial.jdk.java, "-Xcheck:jni", *trial.context.agent(device=device), "-cp",
+                                 programs(trial.context)]
     for number in count(1):
         done = run([*command, "Mixed", "one"], status=None, env=env | {counter: str(number)})
         if notice not in done.stderr:
@@ -155,7 +157,7 @@ def a_full_cache_leaves_the_work_to_the_jvm(trial: Trial) -> None:
 def jvms_that_start_together_share_a_cache(trial: Trial) -> None:
     trials = [Trial(trial.context, trial.jdk, trial.context.new_folder()) for _ in range(4)]
     with ThreadPoolExecutor(len(trials)) as pool:
-        for each, done in zip(trials, pool.map(lambda each: each.mixed(cache=trial.folder / "cache"), trials)):
+        for each, done in zip(trials, pool.map(partial(Trial.mixed, cache=trial.folder / "cache"), trials)):
             require_equal(done.stderr, "", "standard error")
             each.require_offload()
 

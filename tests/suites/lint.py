@@ -6,7 +6,7 @@ from pathlib import Path
 
 from suites.core import Command, Context, Test, require, require_equal, run
 
-FOLDERS = ("bench", "demo", "java", "src", "tests")
+FOLDERS = ("bench", "demo", "examples", "java", "src", "tests")
 LINT = Path("tests/lint")
 COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz")}
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
@@ -64,7 +64,9 @@ def tests(context: Context) -> Iterator[Test]:
     def command(name: str, words: Command) -> Test:
         return Test(name, partial(run, words, timeout=600))
 
-    sources, java, python = _files("c"), _files("java"), _files("py")
+    sources, python = _files("c"), _files("py")
+    # Checkstyle cannot parse a module's declaration.
+    java = [path for path in _files("java") if path.name != "module-info.java"]
     for folder in sorted({source.parent for source in sources}):
         yield Test(f"clang-tidy {folder}", partial(_clang_tidy, [path for path in sources if path.parent == folder]))
     yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cu", "cuh")])
