@@ -66,7 +66,8 @@ public final class PtxSaxpy {
 
     public static void main(String[] args) {
         GraphProducers.register((method, device) -> method.getDeclaringClass() == PtxSaxpy.class
-                && method.getName().equals("saxpy") && device.equals("cuda") ? Graph.launching(PtxSaxpy::launch) : null);
+                && method.getName().equals("saxpy") && device.equals("cuda")
+                ? Graph.launching(PtxSaxpy::launch) : null);
         float[] xs = new float[100_001];
         float[] ys = new float[xs.length];
         for (int i = 0; i < xs.length; i++) {
@@ -74,6 +75,7 @@ public final class PtxSaxpy {
             ys[i] = i % 13;
         }
         saxpy(0.3f, xs, ys);
-        System.out.println("checksum " + Arrays.hashCode(ys) + ", by " + (kernel != null ? "the PTX" : "the Java loop"));
+        System.out.println("checksum " + Arrays.hashCode(ys) + ", by "
+                + (kernel != null ? "the PTX" : "the Java loop"));
     }
 }

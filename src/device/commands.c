@@ -13,31 +13,58 @@ static uint8_t *marks_after(uint8_t *data, const Span *span) {
     return data + align_up(span_size(span), TRANSFER_ALIGNMENT);
 }
 
-bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
-                   Status *status) {
+static bool upload_spans(Commands *commands, Heap *heap, uint64_t base, const Span *spans, const Span *end,
+                         Status *status) {
     uint8_t *data = commands->buffer;
-    for (const Span *span = spans; span < spans + count; data += span_staged_size(span++)) {
+    for (const Span *span = spans; span < end; data += span_staged_size(span++)) {
         uint64_t address = base + (uint64_t)span->start;
-        if (upload && !span_is_zeroes(span))
+        if (!span_is_zeroes(span))
             span_exchange(heap, span, data, NULL, true);
         if (span_is_zeroes(span) ? !commands->fill(commands, address, 0, span_size(span), status)
-                                 : !commands->copy(commands, address, data, span_size(span), upload, status))
+                                 : !commands->copy(commands, address, data, span_size(span), true, status))
             return false;
-        if (!upload && span->marks &&
-            !commands->copy(commands, base + (uint64_t)span->marks, marks_after(data, span), span_mark_count(span),
-                            false, status))
+    }
+    return commands->wait(commands, status);
+}
+
+static bool fetch_marks(Commands *commands, uint64_t base, const Span *span, uint8_t *marks, Status *status) {
+    return !span->marks ||
+           commands->copy(commands, base + (uint64_t)span->marks, marks, span_mark_count(span), false, status);
+}
+
+static bool download_spans(Commands *commands, Heap *heap, uint64_t base, const Span *spans, const Span *end,
+                           Status *status) {
+    uint8_t *data = commands->buffer;
+    const Span *counted = NULL;
+    for (const Span *span = spans; span < end; data += span_staged_size(span++)) {
+        if (!counted && commands->count_marks && commands->count_marks(commands, base, span, marks_after(data, span)))
+            counted = span;
+        if (!commands->copy(commands, base + (uint64_t)span->start, data, span_size(span), false, status) ||
+            (span != counted && !fetch_marks(commands, base, span, marks_after(data, span), status)))
             return false;
     }
     if (!commands->wait(commands, status))
         return false;
     data = commands->buffer;
-    for (const Span *span = spans; !upload && span < spans + count; data += span_staged_size(span++))
-        span_exchange(heap, span, data, marks_after(data, span), false);
+    for (const Span *span = spans; span < end; data += span_staged_size(span++)) {
+        uint8_t *marks = marks_after(data, span);
+        if (span == counted && commands->counted_all(span, marks))
+            marks = NULL;
+        else if (span == counted &&
+                 !(fetch_marks(commands, base, span, marks, status) && commands->wait(commands, status)))
+            return false;
+        span_exchange(heap, span, data, marks, false);
+    }
     return true;
 }
 
+bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+                   Status *status) {
+    return (upload ? upload_spans : download_spans)(commands, heap, base, spans, spans + count, status);
+}
+
 size_t grid_parameter_size(const Grid *grid, uint32_t slot) {
-    _Static_assert((int)GRID_FIXED_PARAMETERS == THREAD_FIXED_PARAMETERS, "the targets follow grid.h");
+    _Static_assert(GRID_FIXED_PARAMETERS - THREAD_FIXED_PARAMETERS == 0, "the targets follow grid.h");
     return type_bits(thread_parameter_type(grid->launch->graph, slot)) / 8;
 }
 

@@ -10,6 +10,10 @@ struct Commands {
     bool (*copy)(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status);
     bool (*fill)(Commands *commands, uint64_t address, uint8_t byte, size_t size, Status *status);
     bool (*wait)(Commands *commands, Status *status);
+    /* Optional, for marks that nearly always turn out to be all set. Queues a count of the span's marks into `counts`,
+     * in the buffer, or gives false. The other reads those counts after a wait. */
+    bool (*count_marks)(Commands *commands, uint64_t base, const Span *span, void *counts);
+    bool (*counted_all)(const Span *span, const void *counts);
     void *buffer; /* that the device reaches quickly */
 };
 

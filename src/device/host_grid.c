@@ -25,7 +25,7 @@ void launch_grid_on_host(Device *device, const Code *code, Launch *launch, const
     uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
     int64_t *values = arena_array(launch->arena, int64_t, count);
     uint8_t *sizes = arena_alloc(launch->arena, count);
-    Commands commands = {copy, fill, finish, &(int64_t){0}};
+    Commands commands = {copy, fill, finish, .buffer = &(int64_t){0}};
     Grid grid;
     Status status;
     grid_plan(&grid, device, launch, limits);

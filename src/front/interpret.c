@@ -213,8 +213,8 @@ static void note_line(Compiler *c) {
     if (!is_users(c->frame) || !method->owner->source_file)
         return;
     SourceLine here = {graph->node_count, method_line(method, c->frame->pc), method->owner->source_file};
-    const SourceLine *last = graph->lines.count ? &graph->lines.items[graph->lines.count - 1] : NULL;
-    if (!last || last->line != here.line || last->file != here.file)
+    SourceLine last = graph->lines.count ? graph->lines.items[graph->lines.count - 1] : (SourceLine){0};
+    if (last.line != here.line || last.file != here.file)
         vec_push(c->arena, &graph->lines, here);
 }
 

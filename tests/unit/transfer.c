@@ -103,7 +103,7 @@ TEST(download_writes_only_marked_elements) {
                 memcpy(expected + 4 * i, image + 4 * i, 4);
         }
         Span span = {0, SIZE, NULL, pieces, 3, .marks = SIZE};
-        assert_int_equal(transfer(arena, &fake, image, span, false, threads), SIZE + INTS);
+        assert_int_equal(transfer(arena, &fake, image, span, false, threads), SIZE);
         assert_arrays_equal(&fake, expected);
     }
 }

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "device/cuda/driver.h"
-#include "device/cuda/marks.h"
+#include "device/cuda/channel.h"
 #include "device/cuda/queue.h"
 #include "device/cuda/tensor.h"
 #include "target/llvm/compile.h"
@@ -135,85 +134,24 @@ static void free_memory(Device *device, DeviceMemory memory) {
     }
 }
 
-/* Runs `work` with the context and a channel, and waits for what it queued. */
-static bool with_channel(bool (*work)(Channel *channel, void *context, Status *status), void *context,
-                         size_t buffer_size, Status *status) {
-    if (!driver_enter(status))
-        return false;
-    Channel *channel = channel_acquire(buffer_size, status);
-    bool done = channel && work(channel, context, status);
-    if (channel && !done)
-        driver.cuStreamSynchronize(channel->stream);
-    if (channel)
-        channel_release(channel);
-    driver_leave();
-    return done;
-}
-
 typedef struct {
     Heap *heap;
     uint64_t base;
-    const Span *spans, *end;
+    const Span *spans;
+    uint32_t count;
+    bool upload;
 } Batch;
 
-static uint8_t *marks_after(uint8_t *data, const Span *span) {
-    return data + align_up(span_size(span), TRANSFER_ALIGNMENT);
-}
-
-static bool upload_batch(Channel *channel, void *context, Status *status) {
-    const Batch *batch = context;
-    uint8_t *data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
-        CuPointer to = batch->base + (uint64_t)span->start;
-        if (!span_is_zeroes(span))
-            span_exchange(batch->heap, span, data, NULL, true);
-        if (span_is_zeroes(span) ? !CU(status, cuMemsetD8Async, to, 0, span_size(span), channel->stream)
-                                 : !CU(status, cuMemcpyHtoDAsync, to, data, span_size(span), channel->stream))
-            return false;
-    }
-    return CU(status, cuStreamSynchronize, channel->stream);
-}
-
-static bool fetch_marks(Channel *channel, const Batch *batch, const Span *span, uint8_t *marks, Status *status) {
-    return !span->marks || CU(status, cuMemcpyDtoHAsync, marks, batch->base + (uint64_t)span->marks,
-                              span_mark_count(span), channel->stream);
-}
-
-static bool download_batch(Channel *channel, void *context, Status *status) {
-    const Batch *batch = context;
-    uint8_t *data = channel->buffer;
-    const Span *counted = NULL;
-    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
-        if (!counted && marks_count(channel->stream, batch->base, span, marks_after(data, span)))
-            counted = span;
-        if (!CU(status, cuMemcpyDtoHAsync, data, batch->base + (uint64_t)span->start, span_size(span),
-                channel->stream) ||
-            (span != counted && !fetch_marks(channel, batch, span, marks_after(data, span), status)))
-            return false;
-    }
-    if (!CU(status, cuStreamSynchronize, channel->stream))
-        return false;
-    data = channel->buffer;
-    for (const Span *span = batch->spans; span < batch->end; data += span_staged_size(span++)) {
-        uint8_t *marks = marks_after(data, span);
-        if (span == counted && marks_are_all_set(span, marks))
-            marks = NULL;
-        else if (span == counted && !(fetch_marks(channel, batch, span, marks, status) &&
-                                      CU(status, cuStreamSynchronize, channel->stream)))
-            return false;
-        span_exchange(batch->heap, span, data, marks, false);
-    }
-    return true;
+static bool move_batch(Channel *channel, void *context, Status *status) {
+    const Batch *b = context;
+    return commands_move(&channel->commands, b->heap, b->base, b->spans, b->count, b->upload, status);
 }
 
 static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                  Status *status) {
     (void)device;
-    size_t size = 0;
-    for (uint32_t i = 0; i < count; i++)
-        size += span_staged_size(&spans[i]);
-    return with_channel(upload ? upload_batch : download_batch, &(Batch){heap, base, spans, spans + count},
-                        MAX(size, 1), status);
+    return with_channel(move_batch, &(Batch){heap, base, spans, count, upload}, MAX(staged_size(spans, count), 1),
+                        status);
 }
 
 typedef struct {
@@ -250,26 +188,15 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
     const Grid *grid = &run->grid;
     Launch *launch = grid->launch;
     CuHandle stream = channel->stream;
-    int64_t *first_fault = channel->buffer;
     float milliseconds = 0;
-    *first_fault = -1;
-    if ((grid->todo && !CU(status, cuMemcpyHtoDAsync, grid->todo, launch->todo, grid->bitmap_bytes, stream)) ||
-        (grid->faulted && !(CU(status, cuMemsetD8Async, grid->first_fault, 0xFF, sizeof *first_fault, stream) &&
-                            CU(status, cuMemsetD8Async, grid->faulted, 0, grid->bitmap_bytes, stream))) ||
-        (launch->timed && !CU(status, cuEventRecord, channel->started, stream)) || !queue_parts(run, stream, status) ||
-        (launch->timed && !CU(status, cuEventRecord, channel->finished, stream)) ||
-        (grid->faulted &&
-         !CU(status, cuMemcpyDtoHAsync, first_fault, grid->first_fault, sizeof *first_fault, stream)) ||
-        !CU(status, cuStreamSynchronize, stream) ||
-        (launch->timed && !CU(status, cuEventElapsedTime, &milliseconds, channel->started, channel->finished)))
-        return false;
+    bool done = commands_begin_grid(&channel->commands, grid, status) &&
+                (!launch->timed || CU(status, cuEventRecord, channel->started, stream)) &&
+                queue_parts(run, stream, status) &&
+                (!launch->timed || CU(status, cuEventRecord, channel->finished, stream)) &&
+                commands_end_grid(&channel->commands, grid, status) &&
+                (!launch->timed || CU(status, cuEventElapsedTime, &milliseconds, channel->started, channel->finished));
     launch->kernel_ns += (int64_t)((double)milliseconds * MILLISECOND);
-    if (*first_fault == -1)
-        return true;
-    launch->first_fault = *first_fault;
-    launch->unfinished = grid->unfinished;
-    return CU(status, cuMemcpyDtoHAsync, grid->unfinished, grid->faulted, grid->bitmap_bytes, stream) &&
-           CU(status, cuStreamSynchronize, stream);
+    return done;
 }
 
 static void launch_cuda(Device *device, const Code *code, Launch *launch) {

@@ -8,13 +8,10 @@
 
 /* Earlier GPUs run the threads of a warp in lockstep, where a barrier or a retry loop could hang. */
 enum { OLDEST_ARCHITECTURE = 70 };
-enum { BUFFER_STEP = 2 << 20 };
 
 Driver driver;
 static Status open_status;
 static int gpu_count;
-static pthread_mutex_t channel_lock = PTHREAD_MUTEX_INITIALIZER;
-static Channel *idle_channels;
 
 bool driver_check(CuResult result, const char *call, Status *status) {
     const char *text = NULL;
@@ -96,37 +93,4 @@ bool driver_enter(Status *status) {
 void driver_leave(void) {
     CuHandle ours;
     driver.cuCtxPopCurrent(&ours);
-}
-
-Channel *channel_acquire(size_t buffer_size, Status *status) {
-    pthread_mutex_lock(&channel_lock);
-    Channel *channel = idle_channels;
-    idle_channels = channel ? channel->next : NULL;
-    pthread_mutex_unlock(&channel_lock);
-    channel = channel ? channel : calloc(1, sizeof *channel);
-    if (!channel) {
-        status_fail(status, STATUS_NO_MEMORY, "out of native memory");
-        return NULL;
-    }
-    if (channel->size < buffer_size) {
-        if (channel->buffer)
-            driver.cuMemFreeHost(channel->buffer);
-        channel->buffer = NULL;
-        channel->size = align_up(buffer_size, BUFFER_STEP);
-    }
-    /* One that is left half made is finished by its next user. */
-    if ((channel->stream || CU(status, cuStreamCreate, &channel->stream, CU_STREAM_NON_BLOCKING)) &&
-        (channel->started || CU(status, cuEventCreate, &channel->started, 0)) &&
-        (channel->finished || CU(status, cuEventCreate, &channel->finished, 0)) &&
-        (channel->buffer || CU(status, cuMemHostAlloc, &channel->buffer, channel->size, 0)))
-        return channel;
-    channel_release(channel);
-    return NULL;
-}
-
-void channel_release(Channel *channel) {
-    pthread_mutex_lock(&channel_lock);
-    channel->next = idle_channels;
-    idle_channels = channel;
-    pthread_mutex_unlock(&channel_lock);
 }

@@ -84,14 +84,3 @@ bool driver_check(CuResult result, const char *call, Status *status);
 /* Makes the context current on this thread, and puts back whatever the program had there. */
 bool driver_enter(Status *status);
 void driver_leave(void);
-
-/* A stream with a pinned buffer, for one thread at a time. Both calls need the context. */
-typedef struct Channel {
-    struct Channel *next;
-    CuHandle stream, started, finished;
-    void *buffer;
-    size_t size;
-} Channel;
-
-Channel *channel_acquire(size_t buffer_size, Status *status);
-void channel_release(Channel *channel);

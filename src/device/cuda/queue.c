@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "device/cuda/driver.h"
+#include "device/cuda/channel.h"
 
 /* A multiple of the short periods that loops have, so that their batches repeat. */
 enum { BATCH_LAUNCHES = 120, FEWEST_IN_GRAPH = 4, BATCH_WORDS = 8192, RECORDINGS = 32 };
