@@ -37,7 +37,8 @@ class Summary:
                   f"  device:\n{textwrap.indent(outcome.output.rstrip(), '    ')}", flush=True)
         if outcome.launches and outcome.handed_back and not answer.faults:
             self.handed_back.append(answer.seed)
-        unexplained = [] if outcome.launches or outcome.died else ["no launch on the device, and no reason given"]
+        why = "every launch was handed back" if outcome.handed_back else "no launch on the device, and no reason given"
+        unexplained = [] if outcome.launches or outcome.died else [why]
         # Without its numbers, a reason is the same in every program.
         for reason in {re.sub(r"\d+", "N", reason) for reason in outcome.declined or unexplained}:
             self.reasons.setdefault(reason, []).append(answer.seed)
