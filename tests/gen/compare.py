@@ -6,12 +6,12 @@ Both run in the simulator, on the same launches, and must give the JVM's results
 
 import argparse
 import os
-import re
+import resource
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cases"))
 
@@ -35,17 +35,31 @@ def measure(name: str, classes: Path, device: str, size: str, expected: harness.
     """Runs a workload on `gen:gpu` or on `opencl`, with the simulator as OpenCL's only device."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        flags = [*harness.agent_flags(harness.JAR, device, folder / "report"), f"-Dbromo.log={folder / 'log'}"]
+        flags = harness.agent_flags(harness.JAR, device, folder / "report")
         env = {**os.environ, "LD_LIBRARY_PATH": str(LIBRARY), "SIMULATED_OPENCL_LOG": str(folder / "counts")}
         harness.compare(expected, harness.run_case(name, classes, flags, size=size, timeout=600, env=env))
         harness.require_offload(harness.read_report(folder / "report"), device.partition(":")[0], timed=True)
         lines = [line.split(" ") for line in (folder / "counts").read_text().splitlines()]
-        own_times = re.findall(r"compiled for gen in (\S+) ms", (folder / "log").read_text())
     builds = [line for line in lines if line[0] == "build"]
     return Measure(sum(int(line[2]) for line in lines if line[0] == "launch"),
                    "+".join(sorted({build[1] for build in builds}, key=int)),
-                   sum(map(float, own_times or [build[2] for build in builds])),
+                   sum(float(build[2]) for build in builds),
                    sum(int(build[3]) for build in builds), sum(int(build[4]) for build in builds))
+
+
+def ocloc_start_ms() -> float:
+    """The part of each of ocloc's times that is the same for any kernel."""
+    times = []
+    with tempfile.TemporaryDirectory() as temporary:
+        source = Path(temporary) / "empty.cl"
+        source.write_text("kernel void run() {}")
+        for _ in range(5):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            harness.execute(["ocloc", "compile", "-file", source, "-device", "skl", "--format", "zebin",
+                             "-out_dir", temporary])
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            times.append(1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime))
+    return median(times)
 
 
 def main() -> None:
@@ -72,6 +86,7 @@ def main() -> None:
                   f"| {ours.spills + ours.fills} / {theirs.spills + theirs.fills} "
                   f"| {ours.compile_ms:.1f} / {theirs.compile_ms:.0f} |", flush=True)
     print(f"| **Geometric mean** | **{geometric_mean(ratios):.2f}** | | | **{geometric_mean(speedups):.0f}x faster** |")
+    print(f"\nocloc takes {ocloc_start_ms():.0f} ms for an empty kernel.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 /* A libOpenCL.so.1 whose one device is the Gen simulator. It loads a zebin as it is, and has Intel's ocloc compile
  * OpenCL C, so the same program can run either compiler's code. SIMULATED_OPENCL_LOG names a file that gets:
  *
- *     build LANES MILLISECONDS SPILLS FILLS     for each kernel that is made
+ *     build LANES MILLISECONDS SPILLS FILLS     for each kernel that is made: see `build_ms`
  *     launch WORK_ITEMS INSTRUCTIONS            for each launch; an instruction counts once for its whole thread
  *     ran TEXT                                  for each instruction, the first time that it runs
  *
@@ -14,10 +14,11 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "device/gen/simulator.h"
 #include "target/gen/messages.h"
 
@@ -29,7 +30,7 @@ struct _cl_program {
     Arena arena;
     Zebin contents; /* the source, until it is built */
     bool is_source;
-    double build_ms;
+    double build_ms; /* of processor time: ocloc's, or that of the thread that brought the zebin */
 };
 
 struct _cl_kernel {
@@ -63,7 +64,7 @@ __attribute__((format(printf, 1, 2))) static void record(const char *format, ...
 
 /* Zeroed, with a byte to spare. Most objects live as long as the process. */
 static void *made(size_t size, cl_int *error) {
-    void *object = calloc(1, MAX(size + 1, 1));
+    void *object = calloc(1, size + 1);
     if (!object)
         die("out of memory");
     if (error)
@@ -124,10 +125,25 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
     return made(1, error);
 }
 
+/* Since the thread's last call. Bromo compiles on threads that do nothing else. */
+static double thread_ms(void) {
+    static _Thread_local double before;
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    double since = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6 - before;
+    before += since;
+    return since;
+}
+
+static double in_ms(struct timeval time) {
+    return (double)time.tv_sec * 1e3 + (double)time.tv_usec / 1e3;
+}
+
 static cl_program new_program(const void *bytes, size_t size, bool is_source, cl_int *error) {
     cl_program program = made(sizeof *program, error);
     program->contents = (Zebin){memcpy(made(size, NULL), bytes, size), size};
     program->is_source = is_source;
+    program->build_ms = thread_ms();
     return program;
 }
 
@@ -145,7 +161,7 @@ static Zebin take_file(const char *path) {
     FILE *file = fopen(path, "re");
     if (!file || fseek(file, 0, SEEK_END) != 0)
         die("ocloc wrote no zebin");
-    size_t size = (size_t)ftell(file);
+    size_t size = (uint32_t)ftell(file);
     char *bytes = made(size, NULL);
     if (fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, size, file) != size)
         die("cannot read the zebin");
@@ -166,13 +182,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids
     const char *command[] = {"ocloc", "compile",           "-q",       "-file",    source, "-device",
                              "skl",   "--format",          "zebin",    "-out_dir", folder, "-output",
                              "code",  "-output_no_suffix", "-options", options,    NULL};
-    int64_t start = clock_ns();
+    struct rusage usage;
     pid_t process;
     int outcome = 0;
     if (posix_spawnp(&process, command[0], NULL, NULL, (char **)command, environ) != 0 ||
-        waitpid(process, &outcome, 0) < 0 || outcome != 0)
+        wait4(process, &outcome, 0, &usage) < 0 || outcome != 0)
         die(arena_format(&program->arena, "ocloc cannot compile %s", source));
-    program->build_ms = (double)(clock_ns() - start) / MILLISECOND;
+    program->build_ms = in_ms(usage.ru_utime) + in_ms(usage.ru_stime);
     program->contents = take_file(arena_format(&program->arena, "%s/code", folder));
     unlink(arena_format(&program->arena, "%s/code.spv", folder));
     unlink(source);

@@ -114,6 +114,13 @@ def _covers_every_form(context: Context) -> None:
     require_equal(sorted(ours - theirs), sorted(UNCOVERED), "the forms that the corpus does not run")
 
 
+def _capturing(folder: Path) -> dict[str, str]:
+    """In this environment Intel's driver needs no GPU, and writes what it would have sent to one."""
+    return {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys": "1",
+            "SetCommandStreamReceiver": "1", "ProductFamilyOverride": "skl",
+            "AUBDumpCaptureFileName": str(folder / "capture")}
+
+
 def _check_payload(zebin: bytes, capture: bytes, fixed: Mapping[int, int], group: int, groups: int) -> int:
     """Gives the number of threads in a group. `fixed` has the values of some parameters, by their index."""
     fields = re.findall(r"arg_type: (\w+)\s+offset: (\d+)\s+size: (\d+)(?:\s+arg_index: (\d+))?",
@@ -133,9 +140,7 @@ def _check_payload(zebin: bytes, capture: bytes, fixed: Mapping[int, int], group
 def _captures(context: Context, kernel: str, registers: str, fixed: Mapping[int, int], group: int, groups: int) -> None:
     folder = context.new_folder()
     _java(context, *context.agent(device="gen:gpu", dump=folder), "Captured", kernel,
-          env={"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd", "NEOReadDebugKeys": "1",
-               "SetCommandStreamReceiver": "1", "ProductFamilyOverride": "skl", "BROMO_GEN_REGISTERS": registers,
-               "AUBDumpCaptureFileName": str(folder / "capture")})
+          env={**_capturing(folder), "BROMO_GEN_REGISTERS": registers})
     zebin, capture = next(folder.glob("*.zebin")).read_bytes(), (folder / "capture").read_bytes()
     require(_code_of(zebin)[:4096] in capture, "the driver did not upload the code")
     threads = _check_payload(zebin, capture, fixed, group, groups)
@@ -150,7 +155,9 @@ def loads_a_zebin(context: Context) -> None:
     for device in ("skl", "tgllp"):
         run(["ocloc", "compile", "-file", SOURCES / "own.cl", "-device", device, "--format", "zebin",
              "-out_dir", folder, "-output", device, "-output_no_suffix"])
-    _java(context, "OwnZebin", folder / "skl", folder / "tgllp", env=context.cache_env)
+    for choice in ("gen:simulator", "gen:gpu"):
+        _java(context, "OwnZebin", folder / "skl", folder / "tgllp", choice,
+              env={**context.cache_env, **_capturing(folder)})
 
 
 def the_command_writes_a_zebin_and_its_listing(context: Context) -> None:

@@ -94,7 +94,7 @@ static void access_channels(Thread *t, const Action *action, const uint8_t *payl
     const uint8_t *data = payload + address_bytes * m->slots;
     if (has_long_addresses(m) && m->surface != SURFACE_STATELESS)
         thread_fail(t, "a 64-bit address must be stateless");
-    channel_each(i, enabled_channels(t, action)) {
+    channel_each (i, enabled_channels(t, action)) {
         uint64_t address = (uint64_t)read_integer(payload + i * address_bytes, (uint32_t)address_bytes);
         access_channel(t, m, m->kind == MESSAGE_DWORDS ? address * DWORD : address, data + i * room,
                        response + i * room);

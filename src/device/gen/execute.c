@@ -205,7 +205,7 @@ static void convert(const Instruction *in, Element *x) {
 
 static void store(Thread *t, const Action *action, uint32_t type, uint32_t enabled, const Element *x) {
     const uint16_t *places = action->places[0];
-    channel_each(i, is_null(&action->in.destination) ? 0 : enabled) {
+    channel_each (i, is_null(&action->in.destination) ? 0 : enabled) {
         uint8_t *to = t->state + places[i];
         if (type == GEN_F)
             memcpy(to, &(float){(float)x[i].real}, sizeof(float));
@@ -226,11 +226,9 @@ static void set_flags(Thread *t, const Instruction *in, uint32_t enabled, uint32
 /* The low bits of a value are of no use with the extra bits of another. */
 static void check_extensions(const Thread *t, const Instruction *in, uint32_t enabled, Elements *sources) {
     for (unsigned i = 0; i < source_count(in); i++)
-        channel_each(channel, in->sources[i].extension < NO_EXTENSION
-                                  ? enabled
-                                  : 0) if (fabs(sources[i][channel].real) !=
-                                           fabs(t->extensions[in->sources[i].extension][channel]))
-            thread_fail(t, "a source has the extension of another value");
+        channel_each (channel, in->sources[i].extension < NO_EXTENSION ? enabled : 0)
+            if (fabs(sources[i][channel].real) != fabs(t->extensions[in->sources[i].extension][channel]))
+                thread_fail(t, "a source has the extension of another value");
 }
 
 static void compute(Thread *t, const Instruction *in, uint32_t enabled, Elements *sources) {
@@ -274,7 +272,7 @@ void execute_arithmetic(Thread *t, const Action *action) {
         check_extensions(t, in, enabled, sources);
     compute(t, in, enabled, sources);
     store(t, action, type, enabled, x);
-    channel_each(i, has_extensions(in) && in->destination.extension < NO_EXTENSION ? enabled : 0)
+    channel_each (i, has_extensions(in) && in->destination.extension < NO_EXTENSION ? enabled : 0)
         t->extensions[in->destination.extension][i] = x[i].real;
     if (in->condition && in->opcode != GEN_SEL && in->opcode != GEN_CSEL)
         set_flags(t, in, enabled, compare(in->condition, type, size, x, zeroes));

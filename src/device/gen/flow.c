@@ -8,11 +8,12 @@ enum { TURN = 10007 };
 static void park(Thread *t, uint32_t lanes, uint32_t at) {
     t->active &= ~lanes;
     t->parked |= lanes;
-    channel_each(lane, lanes) t->parked_at[lane] = at;
+    channel_each (lane, lanes)
+        t->parked_at[lane] = at;
 }
 
 static void wake(Thread *t, uint32_t at) {
-    channel_each(lane, t->parked & t->called) {
+    channel_each (lane, t->parked & t->called) {
         if (t->parked_at[lane] == at) {
             t->active |= 1U << lane;
             t->parked &= ~(1U << lane);
@@ -93,8 +94,8 @@ static void execute_indirectly(Thread *t, Action action) {
         if (!operand->is_indirect)
             continue;
         memset(action.places[i], 0, sizeof action.places[i]);
-        channel_each(channel, enabled_channels(t, &action)) action.places[i][channel] =
-            indirect_place(t, *operand, channel);
+        channel_each (channel, enabled_channels(t, &action))
+            action.places[i][channel] = indirect_place(t, *operand, channel);
     }
     execute_arithmetic(t, &action);
 }

@@ -36,7 +36,16 @@ static Code *load_on_gpu(Device *device, Arena *arena, const Graph *graph, Listi
 }
 
 static Code *load_foreign_on_gpu(Device *device, Arena *arena, Listing zebin, const char *name) {
-    return opencl_build((OpenclDevice *)device, arena, zebin, true, "", name, STATUS_UNSUPPORTED);
+    GenKernel kernel = zebin_read(arena, &gen9, (Zebin){zebin.bytes, zebin.size}, name);
+    Code *code = opencl_build((OpenclDevice *)device, arena, zebin, true, "", name, STATUS_UNSUPPORTED);
+    if (!(code->parameter_sizes = calloc(ZEBIN_MAX_ARGUMENTS + 1, 1))) {
+        device->unload(device, code);
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    }
+    vec_each (field, &kernel.payload)
+        if (field->kind == PAYLOAD_VALUE)
+            code->parameter_sizes[field->argument] = (uint8_t)field->size;
+    return code;
 }
 
 static bool copy_on_gpu(uint64_t to, uint64_t from, size_t size, Status *status) {
@@ -104,6 +113,7 @@ Device *gen_device(void) {
         .device = {.name = "gen",
                    .target = "gen9",
                    .readable_form = "asm",
+                   .machine = {.has_teams = true, .has_local_memory = true},
                    .list_choices = list_choices,
                    .open = open_gen,
                    .translate = translate,

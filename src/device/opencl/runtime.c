@@ -14,6 +14,7 @@ static void unload(Device *device, Code *code) {
         opencl.clReleaseKernel(code->kernel);
     if (code->program)
         opencl.clReleaseProgram(code->program);
+    free(code->parameter_sizes);
     free(code);
 }
 
@@ -167,10 +168,15 @@ static bool finish_queue(Queue *queue, int64_t *kernel_ns, Status *status) {
 
 /* A driver would follow a number that it was given for a pointer. */
 static bool set_foreign_argument(const Code *code, const ForeignLaunch *launch, uint32_t i, Status *status) {
-    /* A binary may not describe its parameters. */
+    /* A driver may not know a binary's parameters, and Intel's then calls them all pointers. */
+    const uint8_t *declared = code->parameter_sizes;
     cl_kernel_arg_address_qualifier space =
-        launch->sizes[i] ? CL_KERNEL_ARG_ADDRESS_PRIVATE : CL_KERNEL_ARG_ADDRESS_GLOBAL;
-    opencl.clGetKernelArgInfo(code->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
+        (declared ? declared : launch->sizes)[i] ? CL_KERNEL_ARG_ADDRESS_PRIVATE : CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    if (!declared)
+        opencl.clGetKernelArgInfo(code->kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
+    /* Bromo's own kernels take their addresses as values. */
+    if (declared && declared[i] == sizeof(uint64_t) && !launch->sizes[i])
+        return CL(status, clSetKernelArg, code->kernel, i, sizeof(uint64_t), &launch->values[i]);
     if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
         return status_fail(status, STATUS_UNSUPPORTED, "parameter %u is local memory: declare that in the kernel", i);
     if ((space == CL_KERNEL_ARG_ADDRESS_PRIVATE) != (launch->sizes[i] != 0))
@@ -178,7 +184,9 @@ static bool set_foreign_argument(const Code *code, const ForeignLaunch *launch, 
                            launch->sizes[i] ? "an array" : "a number");
     if (!launch->sizes[i])
         return CL(status, clSetKernelArgSVMPointer, code->kernel, i, (void *)launch->values[i]);
-    cl_int result = opencl.clSetKernelArg(code->kernel, i, launch->sizes[i], &launch->values[i]);
+    cl_int result = declared && declared[i] != launch->sizes[i]
+                        ? CL_INVALID_ARG_SIZE
+                        : opencl.clSetKernelArg(code->kernel, i, launch->sizes[i], &launch->values[i]);
     if (result == CL_INVALID_ARG_SIZE)
         return status_fail(status, STATUS_UNSUPPORTED, "argument %u has %u bytes, unlike its parameter", i,
                            launch->sizes[i]);

@@ -22,7 +22,8 @@ struct Code {
     cl_program program;
     cl_kernel kernel;
     uint32_t largest_group;
-    bool takes_table; /* of its arguments, as target/opencl/emit.h describes */
+    uint8_t *parameter_sizes; /* unless null: as a binary declares them, with 0 for a pointer. It is freed with this. */
+    bool takes_table;         /* of its arguments, as target/opencl/emit.h describes */
 };
 
 /* Call it once. It also sets the Device's processors, unload, launch, finish, allocate, free and move. */

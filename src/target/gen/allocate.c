@@ -127,7 +127,7 @@ static bool scan(Scan s) {
 
 static void assign_places(Routine *r) {
     vec_each (step, &r->steps) {
-        operand_each(operand, &step->in) {
+        operand_each (operand, &step->in) {
             if (operand->file != FILE_VARIABLE)
                 continue;
             uint32_t place = r->variables.items[operand->number].place + operand->offset;

@@ -72,7 +72,7 @@ void find_lives(Routine *r) {
         variable->weight = variable->end = 0;
     for (uint32_t i = 0; i < r->steps.count; i++) {
         const Instruction *in = &r->steps.items[i].in;
-        operand_each(operand, in) {
+        operand_each (operand, in) {
             if (operand->file != FILE_VARIABLE)
                 continue;
             bool writes = operand == &in->destination;
@@ -88,4 +88,12 @@ void find_lives(Routine *r) {
         for (const Loop *loop = loops[variable->end]; variable->start < loop->start; loop = loop->outer)
             variable->end = loop->end;
     }
+}
+
+void remove_steps(Routine *r, const bool *removed) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < r->steps.count; i++)
+        if (!removed[i])
+            r->steps.items[kept++] = r->steps.items[i];
+    r->steps.count = kept;
 }

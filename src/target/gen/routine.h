@@ -44,6 +44,7 @@ Operand new_variable(Routine *r, uint32_t type, uint32_t bytes, uint32_t stride)
 /* By label: the index of its step. */
 uint32_t *find_labels(const Routine *r);
 void find_lives(Routine *r);
+void remove_steps(Routine *r, const bool *removed);
 /* One past the last byte that a step touches, from the start of the operand's variable or register. */
 uint32_t operand_end(const Instruction *in, const Operand *operand);
 

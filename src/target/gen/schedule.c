@@ -11,9 +11,12 @@ enum { FIRST_VARIABLE = FIRST_REGISTER + REGISTER_COUNT };
 
 typedef uint64_t StepSet;
 
+static uint32_t first_of(StepSet set) {
+    return (uint32_t)__builtin_ctzll(set);
+}
+
 #define set_each(i, set) \
-    for (StepSet rest_##i = (set), i; rest_##i && (i = (StepSet)__builtin_ctzll(rest_##i), true); \
-         rest_##i &= rest_##i - 1)
+    for (StepSet rest_##i = (set), i; rest_##i && (i = first_of(rest_##i), true); rest_##i &= rest_##i - 1)
 
 typedef struct {
     uint32_t window; /* that the rest is about: one past its start */
@@ -58,7 +61,8 @@ static void add_step(Scheduler *s, const Step *step) {
     Message message;
     s->steps[index] = *step;
     s->before[index] = s->feeders[index] = s->ready_at[index] = 0;
-    operand_each(operand, in) touch_operand(s, index, in, operand);
+    operand_each (operand, in)
+        touch_operand(s, index, in, operand);
     if (mentions_flag(in))
         touch(s, index, in->flag, writes_flag(in));
     if (has_extensions(in))
@@ -81,7 +85,7 @@ static bool stays_in_place(const Step *step) {
 static bool relieves(const Scheduler *s, uint32_t step) {
     const Instruction *in = &s->steps[step].in;
     int32_t growth = 0;
-    operand_each(operand, in) {
+    operand_each (operand, in) {
         if (operand->file != FILE_VARIABLE)
             continue;
         const Variable *variable = &s->r->variables.items[operand->number];
@@ -99,7 +103,7 @@ static uint32_t pick_for_pressure(Scheduler *s, StepSet ready) {
     set_each (step, ready)
         if (relieves(s, (uint32_t)step))
             return (uint32_t)step;
-    return (uint32_t)__builtin_ctzll(ready);
+    return first_of(ready);
 }
 
 static uint32_t latency_of(const Instruction *in) {
@@ -110,7 +114,7 @@ static void measure_heights(Scheduler *s) {
     memset(s->heights, 0, sizeof s->heights);
     for (uint32_t step = s->count; step-- > 0;) {
         set_each (earlier, s->before[step]) {
-            uint32_t wait = s->feeders[step] >> earlier % WINDOW & 1 ? latency_of(&s->steps[earlier].in) : 0;
+            uint32_t wait = s->feeders[step] >> earlier & 1 ? latency_of(&s->steps[earlier].in) : 0;
             s->heights[earlier] = MAX(s->heights[earlier], s->heights[step] + wait);
         }
     }
@@ -127,7 +131,7 @@ static uint32_t pick_for_latency(Scheduler *s, StepSet ready) {
             best_start = start;
         }
     }
-    for (uint32_t later = best + 1; later < s->count; later++)
+    for (uint32_t later = 0; later < s->count; later++)
         if (s->feeders[later] >> best & 1)
             s->ready_at[later] = MAX(s->ready_at[later], best_start + latency_of(&s->steps[best].in));
     s->clock = best_start + ISSUE_CYCLES;

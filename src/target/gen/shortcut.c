@@ -1,4 +1,5 @@
-/* A jump to a scope that only another jump follows goes straight to that one's target, which spares a join. */
+/* Spares lanes a join on their way somewhere else. A jump to a scope that only another jump follows goes straight to
+ * that one's target. An exit that tests a scope's one boolean is taken before each jump to the scope instead. */
 #include "opt/uniformity.h"
 #include "target/gen/prepare.h"
 
@@ -10,7 +11,35 @@ static bool can_skip(const Lanes *lanes, const Node *scope) {
            (lanes[next->target->id].blends || !lanes[scope->id].divergent || !next->input_count);
 }
 
+/* The `when` right after the scope, if it only leaves, with no values, on the scope's one boolean. */
+static Node *exit_after(const Node *scope) {
+    if (scope->op != OP_SCOPE || scope->outs.count != 1 || scope->outs.items[0]->type != TYPE_BOOL)
+        return NULL;
+    Node *tested = scope->outs.items[0], *when = scope->next;
+    if (when->op == OP_NOT && when->inputs[0] == tested)
+        when = (tested = when)->next;
+    bool only_leaves = when->op == OP_WHEN && when->first->op == OP_JUMP && !when->first->input_count;
+    return only_leaves && when->inputs[0] == tested && when->first->target->op != OP_LOOP ? when : NULL;
+}
+
+static void exit_earlier(Graph *graph) {
+    NodeVec exits = {0};
+    graph_each (node, graph) {
+        Node *exit = node->op == OP_JUMP ? exit_after(node->target) : NULL;
+        if (!exit)
+            continue;
+        Cloner cloner = {builder_before(graph, node)};
+        clone_as(&cloner, node->target->outs.items[0], node->inputs[0]);
+        for (const Node *step = node->target->next; step != exit->next; step = step->next)
+            clone_node(&cloner, step);
+        vec_push(graph->arena, &exits, exit);
+    }
+    vec_each (exit, &exits)
+        (*exit)->inputs[0] = graph_const(graph, TYPE_BOOL, false);
+}
+
 void shorten_jumps(Graph *graph) {
+    exit_earlier(graph);
     const Lanes *lanes = analyze_uniformity(graph);
     graph_each (node, graph) {
         while (node->op == OP_JUMP && can_skip(lanes, node->target)) {

@@ -43,7 +43,7 @@ static void rewrite_step(Spiller *s, const bool *chosen, uint32_t position) {
     Step step = s->r->steps.items[position];
     Part parts[1 + COUNT_OF(step.in.sources)], *end = parts;
     bool stores = false;
-    operand_each(operand, &step.in) {
+    operand_each (operand, &step.in) {
         if (operand->file != FILE_VARIABLE || !chosen[operand->number])
             continue;
         Part *part = parts;

@@ -5,8 +5,8 @@ static uint32_t piece_size(const Routine *r, const Instruction *in) {
     uint32_t size = in->size;
     if (in->opcode == GEN_MATH && !has_extensions(in))
         size = MIN(size, r->generation->integer_division_channels);
-    operand_each(operand, in) size =
-        MIN(size, 2 * REGISTER_BYTES / (type_bytes(operand->type) * MAX(operand->stride, 1)));
+    operand_each (operand, in)
+        size = MIN(size, 2 * REGISTER_BYTES / (type_bytes(operand->type) * MAX(operand->stride, 1)));
     return size;
 }
 
@@ -47,7 +47,8 @@ void split_steps(Routine *r) {
             Step piece = *step;
             piece.in.size = size;
             piece.in.first += channel;
-            operand_each(operand, &piece.in) cut_operand(&piece.in, operand, channel);
+            operand_each (operand, &piece.in)
+                cut_operand(&piece.in, operand, channel);
             vec_push(r->arena, &pieces, piece);
         }
     }

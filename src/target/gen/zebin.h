@@ -45,7 +45,7 @@ typedef struct {
     size_t size;
 } Zebin;
 
-enum { ZEBIN_MACHINE = 205, ZEBIN_CORE_FAMILY_NOTE = 2 };
+enum { ZEBIN_MAX_ARGUMENTS = 1024, ZEBIN_MACHINE = 205, ZEBIN_CORE_FAMILY_NOTE = 2 };
 #define ZEBIN_INFO_SECTION 0xFF000011U
 
 Zebin zebin_write(Arena *arena, const Generation *generation, const GenKernel *kernel);

@@ -6,7 +6,7 @@
 #include "target/gen/messages.h"
 #include "target/gen/zebin.h"
 
-enum { MAX_DEPTH = 16, MAX_ARGUMENTS = 1024, PRODUCT_FAMILY_NOTE = 1 };
+enum { MAX_DEPTH = 16, PRODUCT_FAMILY_NOTE = 1 };
 
 typedef struct Entry {
     const char *key, *value; /* an item of a list has the key "-" */
@@ -66,7 +66,9 @@ static const Entry *parse_yaml(const Reader *r, char *text) {
 
 static const Entry *child(const Entry *parent, const char *key) {
     static const Entry absent = {"", ""};
-    entry_each(entry, parent) if (same_text(entry->key, key)) return entry;
+    entry_each (entry, parent)
+        if (same_text(entry->key, key))
+            return entry;
     return &absent;
 }
 
@@ -106,14 +108,15 @@ static PayloadKind kind_of(const Reader *r, const Entry *field) {
 static void read_payload(Reader *r, const Entry *description) {
     GenKernel *kernel = &r->kernel;
     uint32_t room = (REGISTER_COUNT - 1 - kernel->local_id_registers) * REGISTER_BYTES;
-    entry_each(entry, child(description, "payload_arguments")) {
+    entry_each (entry, child(description, "payload_arguments")) {
         PayloadField field = {kind_of(r, entry), number(r, entry, "offset", room),
-                              .argument = number(r, entry, "arg_index", MAX_ARGUMENTS), .surface = SURFACE_STATELESS};
+                              .argument = number(r, entry, "arg_index", ZEBIN_MAX_ARGUMENTS),
+                              .surface = SURFACE_STATELESS};
         bool is_argument = field.kind <= PAYLOAD_SURFACE;
         field.size = number(r, entry, "size", MIN(room - field.offset, is_argument ? 8 : DIMENSIONS * 4));
-        entry_each(binding, child(description, "binding_table_indices")) if (number(r, binding, "arg_index",
-                                                                                    MAX_ARGUMENTS) == field.argument)
-            field.surface = number(r, binding, "bti_value", SURFACE_SHARED - 1);
+        entry_each (binding, child(description, "binding_table_indices"))
+            if (number(r, binding, "arg_index", ZEBIN_MAX_ARGUMENTS) == field.argument)
+                field.surface = number(r, binding, "bti_value", SURFACE_SHARED - 1);
         if (is_argument)
             kernel->argument_count = MAX(kernel->argument_count, field.argument + 1);
         vec_push(r->arena, &kernel->payload, field);
@@ -130,11 +133,11 @@ static void read_description(Reader *r, const Entry *description) {
     char *sizes = (char *)child(environment, "required_work_group_size")->value;
     for (int i = 0; i < DIMENSIONS; i++)
         kernel->group_size[i] = (uint32_t)strtoul(sizes + strspn(sizes, "[, "), &sizes, 10);
-    entry_each(entry, child(description, "per_thread_payload_arguments")) {
+    entry_each (entry, child(description, "per_thread_payload_arguments")) {
         require(r, says(entry, "arg_type", "local_id"), "gives each thread something other than local ids");
         kernel->local_id_registers = number(r, entry, "size", 2 * DIMENSIONS * REGISTER_BYTES) / REGISTER_BYTES;
     }
-    entry_each(entry, child(description, "per_thread_memory_buffers")) {
+    entry_each (entry, child(description, "per_thread_memory_buffers")) {
         uint32_t size = number(r, entry, "size", r->generation->scratch_bytes);
         if (says(entry, "type", "scratch"))
             kernel->scratch_bytes = MAX(kernel->scratch_bytes, size);
@@ -171,7 +174,7 @@ GenKernel zebin_read(Arena *arena, const Generation *generation, Zebin zebin, co
     require(&r,
             header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == ZEBIN_MACHINE &&
                 header.e_shstrndx < header.e_shnum,
-            "is not a 64-bit ELF file for an Intel GPU");
+            "is some other kind of ELF file (ocloc needs --format zebin)");
     size_t table_size = header.e_shnum * sizeof(Elf64_Shdr);
     const Elf64_Shdr *sections = arena_copy(arena, bytes_at(&r, header.e_shoff, table_size), table_size);
     const Elf64_Shdr *table = &sections[header.e_shstrndx];
@@ -195,7 +198,7 @@ GenKernel zebin_read(Arena *arena, const Generation *generation, Zebin zebin, co
     }
     require(&r, info, "has no .ze_info section");
     require(&r, suits, arena_format(arena, "is not for %s", generation->name));
-    entry_each(description, child(info, "kernels")) {
+    entry_each (description, child(info, "kernels")) {
         if (r.kernel.code && says(description, "name", name)) {
             read_description(&r, description);
             return r.kernel;
