@@ -122,7 +122,8 @@ struct Device {
     void (*list_choices)(Device *device, Text *lines);
     /* Only the first call does the work. */
     bool (*open)(Device *device, Status *status);
-    /* Needs no open device. */
+    bool uses_helper;
+    /* Needs no open device. `helper_path` is null unless `uses_helper`. */
     Listing (*translate)(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper);
     Code *(*load)(Device *device, Arena *arena, const Graph *graph, Listing listing);
     /* The kernel `name` in the user's own code. These two are null if the device has no such thing. */

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 typedef struct {
-    atomic_bool broken;
     int64_t redefinitions;
-    uint32_t class_count;
     int32_t *classes;
+    uint32_t class_count;
+    atomic_bool broken;
 } Assumptions;
 
 typedef struct Watch {

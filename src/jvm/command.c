@@ -55,8 +55,7 @@ static void translate(void *context) {
     vec_each (reason, &graph->reasons)
         if (reason->kind == REASON_OBSTACLE)
             fprintf(stderr, "bromo: note: an item goes back to the JVM where %s\n", reason->text);
-    Listing code =
-        t->device->translate(&t->arena, graph, t->job->helper_path(t->job, &t->arena), &(Dumper){keep_form, t});
+    Listing code = job_translate(t->job, t->device, &t->arena, graph, &(Dumper){keep_form, t});
     if (!t->wanted_form)
         t->result = code;
     if (!t->wanted_form && code.entry)

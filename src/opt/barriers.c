@@ -4,11 +4,11 @@
 
 #include "opt/uniformity.h"
 
-bool holds_barrier(const Node *node) {
-    tree_each (inner, node)
-        if (is_barrier(inner))
+bool holds_barrier(const Node *root) {
+    tree_each (node, root)
+        if (is_barrier(node))
             return true;
-    return is_barrier(node);
+    return is_barrier(root);
 }
 
 /* The one construct outside them that the nodes from `first` on jump to; null if there are several. */

@@ -9,4 +9,4 @@ static inline bool is_barrier(const Node *node) {
     return node->op == OP_BARRIER || node->op == OP_SHUFFLE || node->op == OP_TILE_PRODUCT;
 }
 
-bool holds_barrier(const Node *node);
+bool holds_barrier(const Node *root);

@@ -156,16 +156,16 @@ static void move_to_own_part(Fission *f, Node *access) {
     access->inputs[1] = build_binary(&b, OP_ADD, access->inputs[1], build_binary(&b, OP_MUL, f->open->part, size));
 }
 
-static void copy_inside(Fission *f, Node *node) {
-    for (Node *user = node; user; user = user == node ? node->first : node_following(node, user))
+static void copy_inside(Fission *f, Node *root) {
+    for (Node *user = root; user; user = user == root ? root->first : node_following(root, user))
         for (uint32_t i = 0; i < user->input_count; i++)
-            if (!node_within(user->inputs[i], node))
+            if (!node_within(user->inputs[i], root))
                 value_inside(f, user->inputs[i]);
-    Node *copy = clone_node(&open_stretch(f)->cloner, node);
+    Node *copy = clone_node(&open_stretch(f)->cloner, root);
     for (Node *inner = copy; inner; inner = inner == copy ? copy->first : node_following(copy, inner))
         move_to_own_part(f, inner);
-    f->copies[node->id].home = f->open;
-    vec_each (out, &node->outs)
+    f->copies[root->id].home = f->open;
+    vec_each (out, &root->outs)
         f->copies[(*out)->id].home = f->open;
 }
 

@@ -89,8 +89,7 @@ static const char *obstacle_in(const Graph *graph) {
 
 static Code *load_graph(Compilation *c, const Graph *graph) {
     Device *device = c->kernel->device;
-    Listing listing =
-        device->translate(&c->arena, graph, c->job->helper_path(c->job, &c->arena), &(Dumper){dump_form, c});
+    Listing listing = job_translate(c->job, device, &c->arena, graph, &(Dumper){dump_form, c});
     c->readable = device->readable_form ? c->readable : listing;
     return device->load(device, &c->arena, graph, listing);
 }

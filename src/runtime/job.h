@@ -1,6 +1,7 @@
 /* One parallel stream, as the JVM side presents it: an object whose item(int) does the work for one index. */
 #pragma once
 
+#include "device/device.h"
 #include "front/classes.h"
 #include "opt/ranges.h"
 #include "shape/heap.h"
@@ -39,6 +40,12 @@ struct Job {
     ClassSource *(*classes)(Job *job, Arena *arena);
     const char *(*helper_path)(Job *job, Arena *arena);
 };
+
+/* The helper is large, so it is unpacked only for a device that needs it. */
+static inline Listing job_translate(Job *job, const Device *device, Arena *arena, const Graph *graph,
+                                    const Dumper *dumper) {
+    return device->translate(arena, graph, device->uses_helper ? job->helper_path(job, arena) : NULL, dumper);
+}
 
 static inline Range job_items(const Job *job) {
     return (Range){job->first, (int64_t)job->first + job->count - 1};

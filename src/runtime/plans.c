@@ -74,7 +74,7 @@ void plans_prepare_trace(Kernel *kernel) {
         if (arg->kind != ARG_FIELD || !(traceable &= steps[arg->subject] != 0))
             continue;
         const ShapeField *field = &shape->fields.items[arg->detail];
-        add_step(kernel, (TraceStep){field->offset, TRACE_BITS + cell_shift(field->cell), steps[arg->subject] - 1});
+        add_step(kernel, (TraceStep){field->offset, TRACE_BYTE + cell_shift(field->cell), steps[arg->subject] - 1});
     }
     if (!traceable || kernel->trace.count > MOST_STEPS)
         kernel->trace.count = 0;

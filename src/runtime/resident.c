@@ -319,7 +319,7 @@ static void seat(Residence *residence, Image *image, const Party *party) {
     const Lodging *last = NULL;
     segment->resident = true;
     for (uint32_t i = 0; i < party->arrays.count; i++) {
-        Home home = home_of(residence, party->numbers[i]);
+        Home home = residence->homes.items[-party->numbers[i]];
         int64_t base = (int64_t)home.lodging->memory.address;
         Ref array = party->arrays.items[i];
         vec_push(arena, &segment->pieces,

@@ -62,8 +62,9 @@ static bool is_power_of_two(uint32_t count) {
 /* Whole arrays and their homes cost more than ranges do, so stays that never see a second launch become rare. */
 static bool stays_in_vain(const Schedule *s) {
     Site *site = s->site;
-    return !(s->job->flags & JOB_EXPLICIT) && !s->job->residence->lodgings && site->lone_stays >= 2 &&
-           !is_power_of_two(++site->lone_stays);
+    if ((s->job->flags & JOB_EXPLICIT) || s->job->residence->lodgings || site->lone_stays < 2)
+        return false;
+    return !is_power_of_two(++site->lone_stays);
 }
 
 static void note_copies(Schedule *s, int64_t ns) {

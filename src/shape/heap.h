@@ -41,7 +41,10 @@ typedef enum {
     TRACE_CLASS,  /* fails unless the class is `detail`, which is 0 for null */
     TRACE_SAME,   /* fails unless step `detail` found the same object */
     TRACE_NUMBER, /* gives the kept number, or fails */
-    TRACE_BITS,   /* plus a shift: gives the primitive field at offset `detail` */
+    TRACE_BYTE,   /* these four give the primitive field at offset `detail` */
+    TRACE_SHORT,
+    TRACE_INT,
+    TRACE_LONG,
 } TraceKind;
 
 /* The first three kinds find an object. The others look at that of an earlier step, as a field does. */

@@ -106,6 +106,7 @@ Device *cpu_device(void) {
         .earned_ns = 20 * MILLISECOND,
         .worthwhile_ns = MILLISECOND / 50,
         .open = open_cpu,
+        .uses_helper = true,
         .translate = translate,
         .load = load,
         .unload = unload,

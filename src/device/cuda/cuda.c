@@ -261,6 +261,7 @@ Device *cuda_device(void) {
         .worthwhile_ns = 3 * MILLISECOND / 10,
         .open = open_cuda,
         .list_choices = list_choices,
+        .uses_helper = true,
         .translate = translate,
         .load = load,
         .load_foreign = load_foreign,

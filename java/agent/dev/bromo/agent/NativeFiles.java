@@ -130,6 +130,10 @@ final class NativeFiles {
         return entry.getCrc() % 999 + 1;
     }
 
+    private static void stamp(File file, ZipEntry entry) {
+        file.setLastModified(System.currentTimeMillis() / 1000 * 1000 + stampOf(entry));
+    }
+
     private boolean isIntact(File file, ZipEntry entry) throws IOException {
         if (file.length() != entry.getSize() || !isProtected(file, true) || !file.canExecute()) {
             return false;
@@ -139,8 +143,15 @@ final class NativeFiles {
         }
         try (CheckedInputStream bytes = new CheckedInputStream(new FileInputStream(file), new CRC32())) {
             bytes.transferTo(OutputStream.nullOutputStream());
-            return bytes.getChecksum().getValue() == entry.getCrc();
+            if (bytes.getChecksum().getValue() != entry.getCrc()) {
+                return false;
+            }
         }
+        // A copy, as into a container's image, loses the stamp.
+        if (entry.getSize() > ALWAYS_CHECKED_BYTES) {
+            stamp(file, entry);
+        }
+        return true;
     }
 
     /** Other JVMs may be starting too, and the machine may stop, so the file appears whole or not at all. */
@@ -153,7 +164,7 @@ final class NativeFiles {
                 bytes.transferTo(out);
                 out.getFD().sync();
             }
-            partial.toFile().setLastModified(System.currentTimeMillis() / 1000 * 1000 + stampOf(entry));
+            stamp(partial.toFile(), entry);
             Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(partial);

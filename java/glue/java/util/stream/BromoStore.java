@@ -31,7 +31,7 @@ final class BromoStore {
     private static final int TRACE_CLASS = 3;
     private static final int TRACE_SAME = 4;
     private static final int TRACE_NUMBER = 5;
-    private static final int TRACE_BITS = 6;
+    private static final int TRACE_BYTE = 6;
 
     /** A bit for each cell whose arrays may stay. */
     int cells;
@@ -131,9 +131,9 @@ final class BromoStore {
                     : detail != 0 && BromoClasses.classOf((int) detail) == subject.getClass()) ? 1 : 0;
                 case TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
                 case TRACE_NUMBER -> subject == null ? 0 : numberOf(subject, false);
-                default -> BromoHeap.loadBits(subject, detail, kind - TRACE_BITS);
+                default -> BromoHeap.loadBits(subject, detail, kind - TRACE_BYTE);
             };
-            if (result == 0 && kind < TRACE_BITS) {
+            if (result == 0 && kind < TRACE_BYTE) {
                 return false;
             }
             UNSAFE.putLong(results + 8L * i, result);
