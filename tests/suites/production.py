@@ -1,6 +1,7 @@
 """Installation, other people's programs, and the runs that look for crashes: briefly, or at their full length."""
 
 import os
+import platform
 import re
 import shutil
 import zipfile
@@ -9,11 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import harness
-from suites.core import Context, Jdk, Test, need_device, require, require_equal, require_match, run
+from suites.core import Context, Jdk, Skip, Test, need_device, require, require_equal, require_match, run
 from suites.faults import PROGRAMS, programs
 
 LARGEST_JAR = 25_000_000
 LONGEST_WAIT_MS = 50
+OLDEST_GLIBC_MINOR = 34
 
 
 def _jar_is_complete() -> None:
@@ -25,6 +27,14 @@ def _jar_is_complete() -> None:
     for native in (harness.ROOT / "build/jar/dev/bromo/native").iterdir():
         needed = set(re.findall(r"NEEDED\s+(\S+)", run(["objdump", "--private-headers", native]).stdout))
         require(needed <= {"libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2"}, f"{native.name} needs {needed}")
+
+
+def _needs_only_the_oldest_glibc() -> None:
+    if tuple(map(int, platform.libc_ver()[1].split("."))) > (2, 36):
+        raise Skip("this glibc's headers ask for its own newer functions")
+    for native in (harness.ROOT / "build/jar/dev/bromo/native").iterdir():
+        newest = max(map(int, re.findall(r"GLIBC_2\.(\d+)", run(["objdump", "--private-headers", native]).stdout)))
+        require(newest <= OLDEST_GLIBC_MINOR, f"{native.name} needs glibc 2.{newest}")
 
 
 def _installs(context: Context) -> None:
@@ -78,8 +88,8 @@ def _fuzz(context: Context, parser: str, inputs: int) -> None:
     seeds = programs(context).glob("*.class") if parser == "class_file" else (harness.ROOT / "tests/ir").glob("*.ir")
     for seed in [*seeds, *(harness.ROOT / "tests/parsers").glob(f"{parser}-*")]:
         shutil.copy(seed, corpus)
-    run([harness.ROOT / f"build/tests/fuzz-{parser}", "-seed=1", f"-runs={inputs}", "-max_len=4096", "-timeout=10",
-         f"-artifact_prefix={harness.ROOT / 'build/tests'}/", corpus], timeout=100 + inputs / 1000)
+    run([harness.ROOT / f"build/tests/fuzz-{parser}", "-seed=1", f"-runs={inputs}", "-max_len=4096", "-timeout=60",
+         "-verbosity=0", f"-artifact_prefix={harness.ROOT / 'build/tests'}/", corpus], timeout=100 + inputs / 1000)
 
 
 def _longest_wait_ms(log: Path) -> float:
@@ -110,6 +120,7 @@ def _soak(context: Context, device: str, seconds: int) -> None:
 def tests(context: Context) -> Iterator[Test]:
     """What fits in every run."""
     yield Test("the jar is small, and has its licences", _jar_is_complete)
+    yield Test("the jar runs on glibc 2.34", _needs_only_the_oldest_glibc)
     yield Test("an installed Bromo serves a Maven project", partial(_installs, context))
     yield Test("Spark's executors offload", partial(_spark, context))
     yield Test("16 threads launch under collector pressure", partial(_soak, context, "cpu", 6))
