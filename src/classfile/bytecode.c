@@ -87,6 +87,8 @@ const char *descriptor_skip(const char *type) {
 }
 
 const char *descriptor_result(const char *descriptor) {
+    if (*descriptor != '(')
+        return descriptor;
     const char *type = descriptor + 1;
     while (*type != ')')
         type = descriptor_skip(type);

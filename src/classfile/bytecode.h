@@ -109,6 +109,7 @@ static inline bool bytecode_ends_block(uint8_t opcode) {
 
 /* In a descriptor, the position after the type that starts at `type`. */
 const char *descriptor_skip(const char *type);
+/* What a method returns, or a field holds. */
 const char *descriptor_result(const char *descriptor);
 
 /* Slots of the operand stack that a type takes. */

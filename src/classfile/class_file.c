@@ -23,7 +23,7 @@ static void read_members(Reader *reader, ClassFile *file) {
         if (!code.at)
             continue;
         MethodBody method = {.name = pool_utf8(&file->pool, u2_at(header + 2)),
-                             .descriptor = pool_utf8(&file->pool, u2_at(header + 4)),
+                             .descriptor = pool_descriptor(&file->pool, u2_at(header + 4), true),
                              .modifiers = u2_at(header),
                              .attribute = code,
                              .annotations = find_attribute(&attributes, &file->pool, "RuntimeVisibleAnnotations")};

@@ -1,5 +1,7 @@
 #include "classfile/constant_pool.h"
 
+#include <string.h>
+
 static noreturn void malformed(Arena *arena) {
     bail(arena, STATUS_UNSUPPORTED, "a class file is malformed");
 }
@@ -69,8 +71,32 @@ const char *pool_utf8(const ConstantPool *pool, uint32_t index) {
     return arena_string(pool->arena, (const char *)entry + 2, u2_at(entry));
 }
 
+/* JVMS 4.3.2 */
+static const char *skip_field_type(Arena *arena, const char *type) {
+    type += strspn(type, "[");
+    const char *last = *type == 'L' ? strchr(type, ';') : *type && strchr("BCDFIJSZ", *type) ? type : NULL;
+    if (!last)
+        malformed(arena);
+    return last + 1;
+}
+
+const char *pool_descriptor(const ConstantPool *pool, uint32_t index, bool of_method) {
+    const char *descriptor = pool_utf8(pool, index), *at = descriptor;
+    if (of_method) {
+        if (*at++ != '(')
+            malformed(pool->arena);
+        while (*at != ')')
+            at = skip_field_type(pool->arena, at);
+        at++;
+    }
+    if (*(of_method && *at == 'V' ? at + 1 : skip_field_type(pool->arena, at)))
+        malformed(pool->arena);
+    return descriptor;
+}
+
 const char *pool_text(const ConstantPool *pool, uint32_t index, ConstantTag tag) {
-    return pool_utf8(pool, u2_at(pool_entry(pool, index, tag)));
+    uint32_t text = u2_at(pool_entry(pool, index, tag));
+    return tag == CONSTANT_METHOD_TYPE ? pool_descriptor(pool, text, true) : pool_utf8(pool, text);
 }
 
 MemberReference pool_member(const ConstantPool *pool, uint32_t index) {
@@ -79,5 +105,6 @@ MemberReference pool_member(const ConstantPool *pool, uint32_t index) {
         malformed(pool->arena);
     const uint8_t *entry = pool_entry(pool, index, tag);
     const uint8_t *pair = pool_entry(pool, u2_at(entry + 2), CONSTANT_NAME_AND_TYPE);
-    return (MemberReference){u2_at(entry), pool_utf8(pool, u2_at(pair)), pool_utf8(pool, u2_at(pair + 2))};
+    return (MemberReference){u2_at(entry), pool_utf8(pool, u2_at(pair)),
+                             pool_descriptor(pool, u2_at(pair + 2), tag != CONSTANT_FIELD)};
 }

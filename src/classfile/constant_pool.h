@@ -57,6 +57,8 @@ ConstantTag pool_tag(const ConstantPool *pool, uint32_t index);
 /* The bytes after the tag, which must be `tag`. */
 const uint8_t *pool_entry(const ConstantPool *pool, uint32_t index, ConstantTag tag);
 const char *pool_utf8(const ConstantPool *pool, uint32_t index);
+/* A well-formed descriptor of a method, or of a field, which can be walked without checks. */
+const char *pool_descriptor(const ConstantPool *pool, uint32_t index, bool of_method);
 /* The text behind a class, string or method type. */
 const char *pool_text(const ConstantPool *pool, uint32_t index, ConstantTag tag);
 MemberReference pool_member(const ConstantPool *pool, uint32_t index);
