@@ -206,4 +206,4 @@ def long_tests(context: Context) -> Iterator[Test]:
         yield Test(f"1,000 generated programs in {registers} registers", partial(_fuzz, context, 1000, registers))
     yield Test("300 generated methods", partial(_fuzz, context, 300, "128", "--nests"))
     for name in targets.CASES:
-        yield Test(name, partial(_case, context, name, "small"))
+        yield Test(f"the case {name}", partial(_case, context, name, "small"))
