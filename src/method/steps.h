@@ -5,7 +5,7 @@
 #include "method/plan.h"
 
 /* A kernel takes what the host works out as the fields (where range analysis may rely on the value) or the references
- * (where it may not) of an object that no shape has. The group above it is taken, for the grid (target/threads). */
+ * (where it may not) of an object that no shape has. */
 enum { HOST_OBJECT = (1 << 28) - 2 };
 enum {
     SETTING_LOW = 0,                     /* of each dimension's box */

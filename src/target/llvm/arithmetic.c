@@ -33,13 +33,43 @@ static Name intrinsic(const Operation *o, Name name, uint32_t count, Name flag) 
     return call_intrinsic(o->e, o->type, name, text_string(&parameters), text_string(&arguments));
 }
 
-/* There is no vector division, but a double holds the quotient of two ints closely enough to truncate. */
-static Name divide_as_doubles(const Operation *o, Name x, Name y) {
+static Name real_number(Emitter *e, double x) {
+    int64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return constant(e, TYPE_F64, bits, true);
+}
+
+/* There is no vector division, but a double holds the quotient of two ints closely enough to truncate. A divisor that
+ * the lanes share is inverted once, a little too large so that whole quotients are not missed. */
+static Name divide_ints(const Operation *o, Name x, Name y, bool is_shared) {
     Emitter *e = o->e;
-    Name doubles = form_type(e, TYPE_F64, true);
-    Name dividend = value(e, "sitofp %s %s to %s", o->type, x, doubles),
-         divisor = value(e, "sitofp %s %s to %s", o->type, y, doubles);
-    return value(e, "fptosi %s %s to %s", doubles, value(e, "fdiv %s %s, %s", doubles, dividend, divisor), o->type);
+    Operation reals = {e, true, TYPE_F64, form_type(e, TYPE_F64, true)};
+    Name dividend = value(e, "sitofp %s %s to %s", o->type, x, reals.type),
+         divisor = value(e, "sitofp %s %s to %s", o->type, y, reals.type);
+    Name quotient = is_shared
+                        ? binary(&reals, "fmul", dividend, binary(&reals, "fdiv", real_number(e, 1 + 0x1p-40), divisor))
+                        : binary(&reals, "fdiv", dividend, divisor);
+    return value(e, "fptosi %s %s to %s", reals.type, quotient, o->type);
+}
+
+/* Each round takes a quotient that is never too large. After two, at most one divisor remains. */
+static Name divide_longs(const Operation *o, Name x, Name y) {
+    Emitter *e = o->e;
+    Operation reals = {e, true, TYPE_F64, form_type(e, TYPE_F64, true)};
+    Name rest = intrinsic(&(Operation){e, true, o->input, o->type, {x}}, "abs", 1, "false");
+    Name divisor = intrinsic(&(Operation){e, true, o->input, o->type, {y}}, "abs", 1, "false"), quotient = number(o, 0);
+    Name inverse = binary(&reals, "fdiv", real_number(e, 1 - 0x1p-50),
+                          value(e, "uitofp %s %s to %s", o->type, divisor, reals.type));
+    for (int round = 0; round < 2; round++) {
+        Name estimate = binary(&reals, "fmul", value(e, "uitofp %s %s to %s", o->type, rest, reals.type), inverse);
+        Name part = value(e, "fptosi %s %s to %s", reals.type, estimate, o->type);
+        quotient = binary(o, "add", quotient, part);
+        rest = binary(o, "sub", rest, binary(o, "mul", part, divisor));
+    }
+    quotient =
+        choose(o, o->type, binary(o, "icmp uge", rest, divisor), binary(o, "add", quotient, number(o, 1)), quotient);
+    return choose(o, o->type, binary(o, "icmp slt", binary(o, "xor", x, y), number(o, 0)),
+                  binary(o, "sub", number(o, 0), quotient), quotient);
 }
 
 static Name divide_integers(const Operation *o, const Node *node) {
@@ -50,7 +80,9 @@ static Name divide_integers(const Operation *o, const Node *node) {
     /* 0 and -1 could trap. Dividing by 1 instead leaves the right remainder. */
     Name awkward = binary(o, "icmp ult", binary(o, "add", y, number(o, 1)), number(o, 2));
     y = choose(o, o->type, awkward, number(o, 1), y);
-    Name quotient = o->vector && o->input == TYPE_I32 ? divide_as_doubles(o, x, y) : binary(o, "sdiv", x, y);
+    Name quotient = !o->vector             ? binary(o, "sdiv", x, y)
+                    : o->input == TYPE_I32 ? divide_ints(o, x, y, is_uniform(o->e, divisor))
+                                           : divide_longs(o, x, y);
     if (node->op == OP_REM)
         return binary(o, "sub", x, binary(o, "mul", quotient, y));
     return choose(o, o->type, awkward, binary(o, "sub", number(o, 0), x), quotient);
