@@ -19,7 +19,11 @@ all:
 demo: all
 	demo/run.py
 
-test: all
+# Debian 12 has no JDK 21.
+build/jdk-21/bin/java:
+	micromamba create --quiet --yes --prefix $(abspath build/jdk-21) --channel conda-forge openjdk=21
+
+test: all $(if $(shell command -v micromamba),build/jdk-21/bin/java)
 	@tools/packages $(TEST_PACKAGES)
 	@$(BUILD) test-programs
 	tests/run.py $(TESTS)

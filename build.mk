@@ -125,4 +125,4 @@ test-programs: build/tests/simulated-gen/libOpenCL.so.1
 test-programs: build/tests/full-gpu/libcuda.so.1 build/tests/unit build/tests/ir-opt build/tests/mpfr-check
 	@echo $(CPPFLAGS) | tr ' ' '\n' >build/compile_flags.txt
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -25,8 +25,8 @@ void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, job
         patch_class(env, class, loader, name, bytes, (size_t)size, new_bytes, new_size);
         return;
     }
-    if (!capture->bytes && (capture->bytes = malloc((size_t)size)))
-        memcpy(capture->bytes, bytes, capture->size = (size_t)size);
+    if (!capture->size && (capture->bytes = malloc(capture->size = (size_t)size)))
+        memcpy(capture->bytes, bytes, capture->size);
     if ((*jvmti)->Allocate(jvmti, 8, new_bytes) == JVMTI_ERROR_NONE)
         memset(*new_bytes, 0, (size_t)(*new_size = 8));
 }
@@ -56,6 +56,8 @@ const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const c
     capture = NULL;
     caught(env);
     watch_class_files(false);
+    if (c.size && !c.bytes)
+        bail(arena, STATUS_NO_MEMORY, "out of native memory");
     bool parsed = !c.bytes || arena_try(arena, parse, &c);
     free(c.bytes);
     if (!parsed)

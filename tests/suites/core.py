@@ -83,7 +83,7 @@ def run(command: Command, *, status: int | None = 0, timeout: float = 120, env: 
 def find_jdks() -> list[Jdk]:
     """One JDK for each feature release that Bromo supports, oldest first."""
     candidates = [shutil.which("java"), Path(os.environ.get("JAVA_HOME", "")) / "bin/java",
-                  *sorted(Path("/usr/lib/jvm").glob("*/bin/java"))]
+                  *sorted(Path("/usr/lib/jvm").glob("*/bin/java")), harness.ROOT / "build/jdk-21/bin/java"]
     found: dict[int, Jdk] = {}
     for java in dict.fromkeys(Path(path).resolve() for path in candidates if path and os.access(path, os.X_OK)):
         banner = re.search(r'version "(\d+)', run([java, "-version"], status=None).stderr)

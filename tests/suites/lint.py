@@ -12,6 +12,7 @@ COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz")}
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
                 "Java_dev_bromo_Samples_set", "Java_dev_bromo_agent_Agent_accept",
                 "Java_dev_bromo_agent_Agent_configure", "Java_dev_bromo_agent_Agent_hookStreams"]
+PROGRAMS_OF_THEIR_OWN = {Path("src/cli"), Path("src/helper")}
 ENDS_THE_PROCESS = {"abort", "exit", "_exit", "_Exit", "quick_exit", "__assert_fail"}
 # Debian's flake8 and mypy belong to Debian's Python, which need not be the first on the path.
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -54,7 +55,7 @@ def _check_exports() -> None:
 
 def _check_imports() -> None:
     for source in Path("src").rglob("*.c"):
-        if source.parent != Path("src/helper"):
+        if source.parent not in PROGRAMS_OF_THEIR_OWN:
             fatal = ENDS_THE_PROCESS.intersection(_symbols("-u", "build/objects" / source.with_suffix(".o")))
             require(not fatal, f"{source} calls {', '.join(fatal)}")
 
