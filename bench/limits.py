@@ -65,7 +65,7 @@ class Bench:
         """With no device, runs without the agent."""
         flags = [f"-D{name.replace('_', '.')}={value}" for name, value in ({"size": "large"} | properties).items()]
         agent = [f"-javaagent:{self.jar}", f"-Dbromo.device={device}"] if device else []
-        return execute([self.java, "--enable-native-access=ALL-UNNAMED", *agent, *flags,
+        return execute([self.java, "--enable-native-access=ALL-UNNAMED", "-XX:MaxRAMPercentage=70", *agent, *flags,
                         "-cp", f"{self.jar}:{self.work}", *program])
 
     def paired(self, *measures: Callable[[], float]) -> list[float]:

@@ -86,6 +86,16 @@ bool arena_try(Arena *arena, void (*work)(void *context), void *context) {
     return arena->status.code == STATUS_OK;
 }
 
+void arena_exempt(Arena *arena, void (*work)(void *context), void *context) {
+    size_t size = arena->size, limit = arena->limit;
+    arena->limit = 0;
+    bool done = arena_try(arena, work, context);
+    arena->size = size;
+    arena->limit = limit;
+    if (!done)
+        bail_with(arena, &arena->status);
+}
+
 void bail(Arena *arena, StatusCode code, const char *format, ...) {
     Status status = {.code = code};
     va_list arguments;

@@ -25,6 +25,8 @@ typedef struct Arena {
 
 /* Runs `work`. Returns false, with the reason in arena->status, if it bailed out. */
 bool arena_try(Arena *arena, void (*work)(void *context), void *context);
+/* Runs `work`, whose allocations count towards neither `size` nor `limit`. */
+void arena_exempt(Arena *arena, void (*work)(void *context), void *context);
 noreturn void bail(Arena *arena, StatusCode code, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* Passes on a failure that was reported by value, or caught by arena_try(). */
 noreturn void bail_with(Arena *arena, const Status *status);

@@ -3,7 +3,7 @@
  * Where intervals cannot show a < b, one known comparison may: the two are subtracted as linear forms. */
 #include "opt/ranges.h"
 
-enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MOST_LANES = 1024 };
+enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MOST_LANES = 1024, MOST_SEARCHED_FACTS = 64 };
 
 #define MAX_TRIPS 0x1p30
 
@@ -178,13 +178,13 @@ static void add_linear(Ranges *r, Linear *sum, const Node *node, int factor, int
     sum->factors[i] += factor;
 }
 
-static bool is_at_most(const Ranges *r, const Linear *sum, int64_t limit) {
+static int64_t highest_of(const Ranges *r, const Linear *sum) {
     int64_t highest = 0;
     for (uint32_t i = 0; i < sum->count; i++) {
         Range range = r->values[sum->terms[i]->id];
         highest += sum->factors[i] * (sum->factors[i] > 0 ? range.high : range.low);
     }
-    return !sum->overflowed && highest <= limit;
+    return sum->overflowed ? INT64_MAX : highest;
 }
 
 /* Whether x + gap <= y. A null `x` is zero. */
@@ -193,7 +193,7 @@ static bool is_known_at_most(Ranges *r, const Node *x, const Node *y, int gap) {
     if (x)
         add_linear(r, &difference, x, 1, MAX_LINEAR_DEPTH);
     add_linear(r, &difference, y, -1, MAX_LINEAR_DEPTH);
-    if (is_at_most(r, &difference, -gap))
+    if (highest_of(r, &difference) <= -gap)
         return true;
     for (uint32_t i = r->refinement_count, tried = 0; i-- > 0 && tried < 32;) {
         const Refinement *fact = &r->refinements[i];
@@ -203,7 +203,7 @@ static bool is_known_at_most(Ranges *r, const Node *x, const Node *y, int gap) {
         Linear rest = difference;
         add_linear(r, &rest, fact->value, -1, MAX_LINEAR_DEPTH);
         add_linear(r, &rest, fact->greater, 1, MAX_LINEAR_DEPTH);
-        if (is_at_most(r, &rest, fact->gap - gap))
+        if (highest_of(r, &rest) <= fact->gap - gap)
             return true;
     }
     return false;
@@ -245,6 +245,21 @@ static void note_access(Ranges *r, const Node *node) {
     r->values[node->id] = cell < CELL_I32 ? cell_ranges[cell] : range_of_type(node->type);
 }
 
+/* How far a rising counter can be from its start. A loop over one block of an array is shorter than its ranges say. */
+static double longest_rise(Ranges *r, const Node *counter, const Node *first) {
+    double rise = MAX_TRIPS;
+    for (uint32_t i = r->refinement_count; i-- > 0 && r->refinement_count - i <= MOST_SEARCHED_FACTS;) {
+        const Refinement *fact = &r->refinements[i];
+        if (!fact->greater || fact->value != counter)
+            continue;
+        Linear distance = {0};
+        add_linear(r, &distance, fact->greater, 1, MAX_LINEAR_DEPTH);
+        add_linear(r, &distance, first, -1, MAX_LINEAR_DEPTH);
+        rise = MIN(rise, MAX((double)highest_of(r, &distance) - fact->gap, 0));
+    }
+    return rise;
+}
+
 static void note_back_edge(Ranges *r, const Node *jump) {
     const Node *loop = jump->target;
     double trips = 0;
@@ -262,6 +277,8 @@ static void note_back_edge(Ranges *r, const Node *jump) {
         /* A counter that may start anywhere is bounded only by the array that it indexes, which says little. */
         Range first = r->values[loop->inputs[i]->id];
         span = (double)first.high - (double)first.low < MAX_TRIPS ? span : MAX_TRIPS;
+        if (out->type == TYPE_I32 && step.low > 0 && given.low > INT32_MIN)
+            span = MIN(span, longest_rise(r, out, loop->inputs[i]));
         if (least_step > 0 && span < MAX_TRIPS && (trips == 0 || span / least_step + 1 < trips))
             trips = span / least_step + 1;
     }

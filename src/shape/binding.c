@@ -272,7 +272,8 @@ static bool follow_edge(Binding *b, uint32_t index) {
     return true;
 }
 
-bool binding_walk(Binding *b) {
+static void walk(void *context) {
+    Binding *b = context;
     vec_reserve(b->arena, &b->groups, b->shape->groups.count);
     vec_reserve(b->arena, &b->targets, b->shape->fields.count);
     vec_reserve(b->arena, &b->followed, b->shape->edges.count);
@@ -286,6 +287,11 @@ bool binding_walk(Binding *b) {
         for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
             progress |= follow_edge(b, i);
     }
+}
+
+bool binding_walk(Binding *b) {
+    /* These tables grow with the data, and the compiler's limits are on the code. */
+    arena_exempt(b->arena, walk, b);
     return !b->mismatch;
 }
 

@@ -34,6 +34,17 @@ TEST(arena_bails_out_at_its_limit) {
     assert_string_equal(arena_format(arena, "usable %s", "again"), "usable again");
 }
 
+static void allocate_4_mb(void *arena) {
+    arena_alloc(arena, 4 << 20);
+}
+
+TEST(exempt_work_passes_the_limit_and_leaves_it_standing) {
+    arena->limit = 3 << 20;
+    arena_exempt(arena, allocate_4_mb, arena);
+    assert_int_equal(arena->size, 0);
+    assert_false(arena_try(arena, allocate_4_mb, arena));
+}
+
 static void bail_at_once(void *arena) {
     bail(arena, STATUS_TRANSIENT, "inner %d", 1);
 }
