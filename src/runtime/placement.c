@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "runtime/resident.h"
 
-enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
+enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256, WARM_LAUNCHES = 10000 };
 
 /* A place that is this much slower than the best gets no more tries. */
 static const double hopeless_ratio = 4;
@@ -13,6 +13,7 @@ static const double hopeless_ratio = 4;
 static const double rival_ratio = 1.5, launches_per_loss = 20;
 /* Probes may take this share of the time that a size has spent on devices. */
 static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECOND;
+static const double warming_share = 0.03, cold_glue_ns = MILLISECOND;
 
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
@@ -56,6 +57,16 @@ static bool deserves_try(const SizeClass *size, Placement place, double least) {
             ((timing->whole_runs < TRIALS && slowdown < rival_ratio) || is_retrial(size->launches, place, slowdown)));
 }
 
+/* The glue around a launch is slow until the JVM has compiled it, which only launches bring about. So `cpu` goes on
+ * getting tries, which lose a small share of the time. */
+static bool takes_warming_try(SizeClass *size, Placement place, double least, int64_t elements) {
+    const Timing *timing = &size->places[place];
+    double loss_ns = (MAX(timing->last_sample, timing->ns_per_element) - least) * (double)elements;
+    bool takes = place == PLACE_CPU && timing->samples < WARM_LAUNCHES && loss_ns <= size->warming_ns;
+    size->warming_ns -= takes ? loss_ns : 0;
+    return takes;
+}
+
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     SizeClass *size = &site->sizes[size_class(elements)];
     Placement best = PLACE_JVM;
@@ -72,9 +83,10 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     }
     double expected_ns = least * (double)elements;
     size->launches++;
+    size->warming_ns += warming_share * MIN(expected_ns, cold_glue_ns);
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (place != best && is_available(site, place) && is_earned(site, place, expected_ns) &&
-            deserves_try(size, place, least))
+            (deserves_try(size, place, least) || takes_warming_try(size, place, least, elements)))
             return place;
     return best;
 }
@@ -88,14 +100,15 @@ double site_jvm_ns_per_element(Site *site, int64_t elements) {
 
 bool site_jvm_deserves_call(Site *site, Placement place, int64_t elements) {
     enum { WARMING_CALLS = 8 };
-    static const double warming_ns = 200.0 * MILLISECOND, cold_ratio = 8, guessed_ratio = 3;
+    static const double longest_warming_ns = 200.0 * MILLISECOND, cold_ratio = 8, guessed_ratio = 3;
     pthread_mutex_lock(&site->lock);
     const Timing *places = site->sizes[size_class(elements)].places;
     uint32_t calls = places[PLACE_JVM].whole_runs;
     double jvm = jvm_ns_per_element(site, size_class(elements)), rival = places[place].ns_per_element;
-    bool deserves = places[place].samples >= 2 && (calls == 0 ? jvm < guessed_ratio * rival
-                                                              : jvm < cold_ratio * rival && calls < WARMING_CALLS &&
-                                                                    calls * jvm * (double)elements < warming_ns);
+    bool deserves =
+        places[place].samples >= 2 && (calls == 0 ? jvm < guessed_ratio * rival
+                                                  : jvm < cold_ratio * rival && calls < WARMING_CALLS &&
+                                                        calls * jvm * (double)elements < longest_warming_ns);
     pthread_mutex_unlock(&site->lock);
     return deserves;
 }

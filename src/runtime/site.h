@@ -50,6 +50,7 @@ typedef struct {
     Timing places[PLACE_COUNT];
     uint32_t launches, probes;
     double device_ns;
+    double warming_ns; /* what tries that warm up the glue may still lose */
 } SizeClass;
 
 /* What the report says of a site. It outlives the site. */
