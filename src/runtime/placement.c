@@ -5,15 +5,16 @@
 #include "base/clock.h"
 #include "runtime/resident.h"
 
-enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256, WARM_LAUNCHES = 10000 };
+enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
-/* A place that is this much slower than the best gets no more tries. */
+/* A place that is this much slower than the best gets no more trials. */
 static const double hopeless_ratio = 4;
 /* One that is less slow than this has all its first trials at once. */
 static const double rival_ratio = 1.5, launches_per_loss = 20;
 /* Probes may take this share of the time that a size has spent on devices. */
 static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECOND;
-static const double warming_share = 0.03, cold_glue_ns = MILLISECOND;
+static const double warming_share = 0.03, launches_to_warm = 10000, shortest_burst = 16,
+                    longest_short_launch_ns = MILLISECOND;
 
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
@@ -32,10 +33,15 @@ static bool is_available(const Site *site, Placement place) {
     return !site->devices[place].refused && !site->devices[place].compiling;
 }
 
+/* A launch that is a little too short may only look long because the JVM is cold, so it must wait longer. */
 static bool is_earned(const Site *site, Placement place, double expected_ns) {
+    static const double most_shortfall = 3, longer_wait = 16;
     const Device *device = place == PLACE_JVM ? NULL : place_device(place);
-    return !device || (device->earned_ns && expected_ns >= (double)device->worthwhile_ns &&
-                       site->total_ns + expected_ns >= (double)device->earned_ns);
+    if (!device)
+        return true;
+    double wait_ns = (double)device->earned_ns * (expected_ns < (double)device->worthwhile_ns ? longer_wait : 1);
+    return wait_ns > 0 && most_shortfall * expected_ns >= (double)device->worthwhile_ns &&
+           site->total_ns + expected_ns >= wait_ns;
 }
 
 /* Times change as the JVM warms up, so a place is tried again, ever more rarely, and only once the launches so far
@@ -57,14 +63,17 @@ static bool deserves_try(const SizeClass *size, Placement place, double least) {
             ((timing->whole_runs < TRIALS && slowdown < rival_ratio) || is_retrial(size->launches, place, slowdown)));
 }
 
-/* The glue around a launch is slow until the JVM has compiled it, which only launches bring about. So `cpu` goes on
- * getting tries, which lose a small share of the time. */
+/* A stream, and the glue around a launch, are slow until the JVM has compiled them, which only use brings about. So the
+ * loser of the JVM and `cpu` goes on getting tries, which lose a small and falling share of the time. They come in
+ * bursts, since a lone one finds the pool's threads asleep. */
 static bool takes_warming_try(SizeClass *size, Placement place, double least, int64_t elements) {
-    const Timing *timing = &size->places[place];
-    double loss_ns = (MAX(timing->last_sample, timing->ns_per_element) - least) * (double)elements;
-    bool takes = place == PLACE_CPU && timing->samples < WARM_LAUNCHES && loss_ns <= size->warming_ns;
-    size->warming_ns -= takes ? loss_ns : 0;
-    return takes;
+    Timing *timing = &size->places[place];
+    double loss_ns = (timing->ns_per_element - least) * (double)elements;
+    double price_ns = loss_ns * (1 + timing->samples / launches_to_warm);
+    double reserve_ns = timing->in_burst ? 0 : MIN(shortest_burst * price_ns, longest_short_launch_ns);
+    timing->in_burst = place <= PLACE_CPU && price_ns + reserve_ns <= size->warming_ns;
+    size->warming_ns -= timing->in_burst ? price_ns : 0;
+    return timing->in_burst;
 }
 
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
@@ -83,7 +92,7 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     }
     double expected_ns = least * (double)elements;
     size->launches++;
-    size->warming_ns += warming_share * MIN(expected_ns, cold_glue_ns);
+    size->warming_ns += warming_share * MIN(expected_ns, longest_short_launch_ns);
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (place != best && is_available(site, place) && is_earned(site, place, expected_ns) &&
             (deserves_try(size, place, least) || takes_warming_try(size, place, least, elements)))

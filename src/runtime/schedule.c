@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "runtime/resident.h"
 
-enum { MOST_PIECES = 256, SMALLEST_STAY = 64 };
+enum { MOST_PIECES = 256, SMALLEST_STAY = 64, SMALLEST_CHOSEN_CPU_STAY = 64 << 10 };
 
 static const int64_t slice_ns = 8 * MILLISECOND;
 /* A job with less than this to go would end before a compiler could help it. */
@@ -71,9 +71,12 @@ static void note_copies(Schedule *s, int64_t ns) {
     Job *job = s->job;
     if (job->flags & JOB_EXPLICIT)
         return;
+    /* Hooks cost the program its compiled code, and `cpu` copies a little in no time. */
+    int64_t smallest =
+        options_device() == PLACE_AUTO && s->place == PLACE_CPU ? SMALLEST_CHOSEN_CPU_STAY : SMALLEST_STAY;
     if (s->totals.stayed && job->residence) {
         stay_note_launch(job->residence, s->site, job, ns);
-    } else if (place_device(s->place)->copy && s->totals.bytes_down > SMALLEST_STAY) {
+    } else if (place_device(s->place)->copy && s->totals.bytes_down > smallest) {
         /* Callers may differ, so it looks again, ever more rarely. */
         uint32_t count = ++s->site->copying_launches;
         if (count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1)

@@ -44,13 +44,14 @@ typedef struct {
 typedef struct {
     double ns_per_element, last_sample;
     uint32_t samples, whole_runs;
+    bool in_burst;
 } Timing;
 
 typedef struct {
     Timing places[PLACE_COUNT];
     uint32_t launches, probes;
     double device_ns;
-    double warming_ns; /* what tries that warm up the glue may still lose */
+    double warming_ns; /* what tries that warm up a place may still lose */
 } SizeClass;
 
 /* What the report says of a site. It outlives the site. */

@@ -104,7 +104,7 @@ Device *cpu_device(void) {
         .machine = {.is_vector = true, .runs_in_place = true},
         .producer = produce_native_math,
         .earned_ns = 20 * MILLISECOND,
-        .worthwhile_ns = MILLISECOND / 100,
+        .worthwhile_ns = MILLISECOND / 50,
         .open = open_cpu,
         .uses_helper = true,
         .translate = translate,
