@@ -114,6 +114,24 @@ def overhead(bench: Bench) -> None:
     print(f"start-up: {1000 * plain:.0f} ms, and {1000 * (auto - plain):.0f} ms more with the agent")
 
 
+def maven(bench: Bench) -> None:
+    """A Maven build of the test cases' sources, which has no numeric work."""
+    def build(*flags: str) -> Callable[[], float]:
+        def seconds() -> float:
+            shutil.rmtree(project / "target", ignore_errors=True)
+            return execute(["env", f"MAVEN_OPTS={' '.join(flags)}", "mvn", "--quiet", "--batch-mode", "--file",
+                            project / "pom.xml", "compiler:compile"]).seconds
+        return seconds
+
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder)
+        shutil.copytree(ROOT / "tests/cases", project / "src/main/java")
+        pom = (ROOT / "tests/production/project/pom.xml").read_text()
+        (project / "pom.xml").write_text(re.sub("<dependencies>.*</dependencies>", "", pom, flags=re.DOTALL))
+        plain, auto = bench.paired(build(), build(f"-javaagent:{bench.jar}"))
+    print(f"{plain:.2f} s, and {auto:.2f} s with the agent ({auto / plain:.3f}x)")
+
+
 def compilation(bench: Bench) -> None:
     """The time until each workload's kernels are ready for `cpu`, once the helper is unpacked."""
     found: dict[str, list[float]] = {"compiled": [], "from the cache": []}
@@ -159,7 +177,7 @@ def kernels(bench: Bench) -> None:
 
 
 SECTIONS = {section.__name__.replace("_", "-"): section
-            for section in (first_run, overhead, compilation, placement, scaling, product, kernels)}
+            for section in (first_run, overhead, maven, compilation, placement, scaling, product, kernels)}
 
 
 def main() -> None:
