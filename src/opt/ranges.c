@@ -248,8 +248,8 @@ static void note_access(Ranges *r, const Node *node) {
 /* How far a rising counter can be from its start. A loop over one block of an array is shorter than its ranges say. */
 static double longest_rise(Ranges *r, const Node *counter, const Node *first) {
     double rise = MAX_TRIPS;
-    for (uint32_t i = r->refinement_count; i-- > 0 && r->refinement_count - i <= MOST_SEARCHED_FACTS;) {
-        const Refinement *fact = &r->refinements[i];
+    for (uint32_t age = 1; age <= MIN(r->refinement_count, MOST_SEARCHED_FACTS); age++) {
+        const Refinement *fact = &r->refinements[r->refinement_count - age];
         if (!fact->greater || fact->value != counter)
             continue;
         Linear distance = {0};
