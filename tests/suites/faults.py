@@ -111,8 +111,11 @@ def a_corrupt_cache_is_replaced(trial: Trial) -> None:
     cache = trial.folder / "cache"
     trial.mixed(cache=cache)
     for path in [path for path in cache.rglob("*") if path.is_file()]:
-        with path.open("r+b") as file:
-            file.write(bytes(path.stat().st_size // 2))
+        # A new file, since the helper may still be exiting, and a running program cannot be written to.
+        intact = path.read_bytes()
+        path.unlink()
+        path.write_bytes(bytes(len(intact) // 2) + intact[len(intact) // 2:])
+        path.chmod(0o700)
         os.utime(path, (1, 1))
     require_equal(trial.mixed(cache=cache).stderr, "", "standard error")
     trial.require_offload()
