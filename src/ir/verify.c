@@ -78,6 +78,17 @@ static void check_transfer(const Verifier *v, const Node *node) {
     }
 }
 
+static void check_skim(const Verifier *v, const Node *skim) {
+    const Node *loop = skim->parent;
+    require(v, loop->op == OP_LOOP && loop->first == skim && skim->input_count == loop->outs.count, skim,
+            "does not fit its loop");
+    for (uint32_t i = 0; i < skim->input_count; i++) {
+        const Node *step = skim->inputs[i];
+        require(v, step->op == OP_CONST && (!step->value || type_is_integer(loop->outs.items[i]->type)), skim,
+                "has a bad step");
+    }
+}
+
 static void show_outs(const Verifier *v, const Node *owner, bool visible) {
     vec_each (out, &owner->outs)
         v->visible[(*out)->id] = visible;
@@ -98,6 +109,8 @@ static void check_body(const Verifier *v, const Node *owner, unsigned depth) {
             require(v, node_has(node->inputs[i], FLOATS) || v->visible[node->inputs[i]->id], node,
                     "uses a value that is not visible");
         check_signature(v, node);
+        if (node->op == OP_SKIM)
+            check_skim(v, node);
         if (node->op == OP_JUMP || node->op == OP_LOOP || node->op == OP_CALL)
             check_transfer(v, node);
         if (node_has(node, HAS_BODY))

@@ -37,8 +37,8 @@ static bool can_jam(const Jammer *j, const Node *root) {
         bool is_scratch = node_has(node, READS | WRITES) && node_region(j->graph, node)->kind == REGION_SCRATCH;
         bool differs = j->differs[node->id];
         /* Each copy would do an atomic again, or share scratch memory with the others. */
-        if (node_has(node, ATOMIC) || node->op == OP_CALL || (differs && (node->op == OP_WHEN || is_scratch)) ||
-            (!differs && is_shared_write(node)))
+        if (node_has(node, ATOMIC) || node->op == OP_CALL || node->op == OP_SKIM ||
+            (differs && (node->op == OP_WHEN || is_scratch)) || (!differs && is_shared_write(node)))
             return false;
         repeated += differs && node->op != OP_GUARD && node->type != TYPE_BOOL;
         shares_panel |= is_scratch && node->op == OP_LOAD && node->inputs[1]->op != OP_CONST;

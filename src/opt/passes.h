@@ -57,6 +57,7 @@ bool resolve_races(Optimizer *o);
 bool spread_loops(Optimizer *o);
 bool choose_scalar(Optimizer *o);
 bool pack_panels(Optimizer *o);
+bool skim_loops(Optimizer *o);
 bool meter_loops(Optimizer *o);
 bool mark_writes(Optimizer *o);
 bool compact_tables(Optimizer *o);

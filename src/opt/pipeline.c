@@ -28,6 +28,7 @@ static const Pass pipeline[] = {
     {"meter", meter_loops},
     {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */
+    {"skim", skim_loops},
     {"arithmetic", prove_arithmetic},
     {"recheck", recheck_proofs},
     {"compact", compact_tables},

@@ -237,8 +237,11 @@ static void note_access(Ranges *r, const Node *node) {
         [CELL_I8] = {INT8_MIN, INT8_MAX}, [CELL_I16] = {INT16_MIN, INT16_MAX}, [CELL_U16] = {0, UINT16_MAX}};
     Footprint *footprint = &r->footprints[node->value];
     Range index = range_at(r, node->inputs[1], 1);
-    if (node_has(node, READS))
+    if (node_has(node, READS)) {
+        Range *part = &footprint->read_parts[index.low == index.high];
+        *part = range_union(*part, index);
         footprint->read = range_union(footprint->read, index);
+    }
     if (node_has(node, WRITES))
         footprint->written = range_union(footprint->written, index);
     Cell cell = node_region(r->graph, node)->cell;
@@ -290,7 +293,11 @@ static void note_back_edge(Ranges *r, const Node *jump) {
 static double walk_loop(Ranges *r, const Node *loop) {
     for (uint32_t i = 0; i < loop->input_count; i++) {
         uint32_t id = loop->outs.items[i]->id;
-        r->values[id] = r->carried[id] = range_union(r->carried[id], range_at(r, loop->inputs[i], 1));
+        Range carried = range_union(r->carried[id], range_at(r, loop->inputs[i], 1));
+        /* Skimming tries iterations past the last. */
+        int64_t step = loop->first->op == OP_SKIM ? loop->first->inputs[i]->value : 0;
+        Range all = range_of_type(loop->inputs[i]->type);
+        r->values[id] = r->carried[id] = (Range){step < 0 ? all.low : carried.low, step > 0 ? all.high : carried.high};
     }
     double *trips = &r->trips[loop->id];
     *trips = -1;
@@ -389,7 +396,7 @@ void ranges_analyze(Ranges *r, const int64_t *args, Range items) {
         r->proofs_hold = true;
         r->work = 0;
         for (uint32_t i = 0; i < r->graph->regions.count; i++)
-            r->footprints[i] = (Footprint){EMPTY_RANGE, EMPTY_RANGE};
+            r->footprints[i] = (Footprint){EMPTY_RANGE, EMPTY_RANGE, {EMPTY_RANGE, EMPTY_RANGE}};
         vec_each (function, &r->graph->functions) {
             set_outs(r, *function, true);
             r->work += walk_body(r, *function);

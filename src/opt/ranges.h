@@ -26,6 +26,7 @@ static inline bool range_is_empty(Range range) {
 /* The indices that a region is accessed at. */
 typedef struct {
     Range read, written;
+    Range read_parts[2]; /* by accesses that reach several indices, and by the rest: a pivot may lie far away */
 } Footprint;
 
 /* What is assumed of a loop with no known bound. */

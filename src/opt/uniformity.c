@@ -9,6 +9,7 @@ typedef struct {
     const Graph *graph;
     Lanes *lanes;
     uint32_t *arrivals; /* by construct: its jumps, with more than one for a jump that a loop repeats */
+    const Node *loop;   /* unless null, lanes are its iterations */
     bool changed;
 } Analysis;
 
@@ -24,7 +25,9 @@ static bool is_adjacent(Lanes lanes) {
 }
 
 static Lanes lanes_of(Analysis *a, const Node *node) {
-    if (node_has(node, FLOATS)) {
+    if (a->loop && !node_within(node, a->loop)) {
+        a->lanes[node->id] = uniform;
+    } else if (node_has(node, FLOATS)) {
         bool counts = a->graph->spread ? node->op == OP_LANE : node->op == OP_ITEM || node->op == OP_COLUMN;
         a->lanes[node->id] = linear(counts);
     }
@@ -84,6 +87,8 @@ static Lanes of_value(Analysis *a, const Node *node) {
 }
 
 static void visit_jump(Analysis *a, const Node *jump) {
+    if (a->loop && !node_within(jump->target, a->loop))
+        return;
     Lanes *target = &a->lanes[jump->target->id];
     for (const Node *outer = jump->parent; outer != jump->target && !target->divergent; outer = outer->parent)
         if (a->lanes[outer->id].divergent)
@@ -110,15 +115,35 @@ static void visit(Analysis *a, const Node *node) {
         widen(a, node->outs.items[i], node->op == OP_LOOP ? lanes_of(a, node->inputs[i]) : varying);
 }
 
-Lanes *analyze_uniformity(const Graph *graph) {
+static Analysis begin_analysis(const Graph *graph, const Node *iterated) {
     Analysis a = {graph, arena_array(graph->arena, Lanes, graph->node_count),
-                  arena_array(graph->arena, uint32_t, graph->node_count), true};
+                  arena_array(graph->arena, uint32_t, graph->node_count), iterated, true};
     graph_each (node, graph) {
         if (node->op == OP_JUMP) {
             const Node *loop = enclosing_loop(node);
             a.arrivals[node->target->id] += loop && node_within(loop, node->target) ? 2 : 1;
         }
     }
+    return a;
+}
+
+Lanes *analyze_iterations(const Graph *graph, const Node *loop) {
+    Analysis a = begin_analysis(graph, loop);
+    a.lanes[loop->id].divergent = true;
+    vec_each (out, &loop->outs) {
+        int64_t step = loop->first->inputs[(*out)->value]->value;
+        a.lanes[(*out)->id] = step && (*out)->type != TYPE_I32 ? varying : linear(step);
+    }
+    while (a.changed) {
+        a.changed = false;
+        tree_each (node, loop)
+            visit(&a, node);
+    }
+    return a.lanes;
+}
+
+Lanes *analyze_uniformity(const Graph *graph) {
+    Analysis a = begin_analysis(graph, NULL);
     while (a.changed) {
         a.changed = false;
         vec_each (function, &graph->functions) {

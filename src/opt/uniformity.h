@@ -24,6 +24,9 @@ typedef struct {
 /* By node id. Lanes are consecutive items, or the lanes of a spread item. */
 Lanes *analyze_uniformity(const Graph *graph);
 
+/* The same, where lanes are successive iterations of a loop that has a `skim`, and may drop out anywhere. */
+Lanes *analyze_iterations(const Graph *graph, const Node *loop);
+
 static inline bool lanes_uniform(Lanes lanes) {
     return lanes.kind == LANES_LINEAR && lanes.stride == 0;
 }

@@ -20,7 +20,7 @@ FEATURES = {
     "long": .6, "float": .5, "double": .5, "narrow": .4, "division": .5, "library": .5, "loops": .75, "switch": .3,
     "jumps": .5, "methods": .35, "recursion": .04, "jagged": .35, "aliases": .4, "fields": .4, "rows": .3,
     "objects": .25, "allocation": .3, "escape": .4, "scratch": .25, "records": .12, "enums": .1, "boxing": .1,
-    "strings": .1, "virtual": .18, "lambdas": .12, "streams": .05, "atomics": .08,
+    "strings": .1, "virtual": .18, "lambdas": .12, "streams": .05, "atomics": .08, "searches": .2,
 }
 
 

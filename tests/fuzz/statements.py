@@ -116,6 +116,7 @@ def _statement(c: Context, scope: Scope) -> Node:
         _jump: c.has("jumps") * (2.5 if scope.labels else .4 * bool(scope.returns and scope.depth)),
         _row_loop: 1.5 * (wide and scope.owner and c.has("rows")), _dot_product: .6 * (wide and c.has("rows")),
         _ragged_loop: .8 * (loops and c.has("jagged")), _list_walk: .8 * (loops and c.has("objects")),
+        _search: 6 * (wide and hashes and c.has("searches")),
         _change_box: 4 * bool(scope.of_type("Box")), _change_scratch: 4 * has_arrays,
         _escape: 1.5 * (scope.owner and c.has("escape") and (has_arrays or bool(_escaping_types(c)))),
         _new_method: 1.2 * (nests and hashes and c.has("methods") and len(c.methods) < 3),
@@ -247,6 +248,17 @@ def _jump(c: Context, scope: Scope) -> Node:
     if scope.labels and (not scope.returns or c.chance(.85)):
         return statement(f"if ($) {c.one_of('break', 'continue')} {c.pick(scope.labels)};", condition(c, scope))
     return statement("if ($) $", condition(c, scope), _return(c, scope))
+
+
+def _search(c: Context, scope: Scope) -> Node:
+    """A loop that few items stay in, and whose iterations rarely do anything."""
+    k, label, type_ = c.name("k"), c.name("L"), c.number_type()
+    inside = replace(scope, repeats=scope.repeats * MAX_WIDTH,
+                     labels=scope.labels + (label,)).plus(Variable(k, "int", bound="w"))
+    limit = f"(i % {c.one_of(5, 8, 13, 32)} == 1 ? w : Math.min(w, i & 3))"
+    test = node(FIXED, f"($ + {k}) % {c.one_of(7, 19, 61)} == 0", hashed(expression(c, inside, type_, 2), type_))
+    return statement(f"@{label}: for (int @{k} = 0; {k} < {limit}; {k} += {c.one_of(1, 1, 1, 2)}) {{\n"
+                     f"if ($) {{\nh = h * 31 + {k};\n$}}\n}}", test, _nested(c, inside, 2))
 
 
 def _loop(c: Context, scope: Scope) -> Node:

@@ -124,25 +124,33 @@ static void run_while_pinned(void *context) {
         run_stretch(w, (int32_t)(watches_clock ? MIN(count, (int64_t)GROUPS_BETWEEN_CLOCKS * run->group) : count));
 }
 
+static bool add_pins(Worker *w, const PinList *list, Range wanted) {
+    Range indices = range_intersection((Range){0, (int64_t)list->count - 1}, wanted);
+    for (int64_t i = indices.low; i <= indices.high; i++) {
+        if (w->pin_count == MAX_PINNED_ARRAYS)
+            return false;
+        w->arrays[w->pin_count] = list->arrays[i];
+        w->slots[w->pin_count] = list->slot;
+        w->pin_count += list->arrays[i] != NULL_REF;
+    }
+    return true;
+}
+
 /* False if the items below `reach` need too many. */
 static bool list_pins(Worker *w) {
-    const Launch *launch = w->run->launch;
     if (w->ranges)
         ranges_analyze(w->ranges, w->args, (Range){w->at, w->reach - 1});
     w->pin_count = 0;
-    vec_each (list, &launch->pins) {
-        Range indices = {0, (int64_t)list->count - 1};
-        if (list->index_region != NO_INDEX && w->ranges)
-            indices = range_intersection(indices, w->ranges->footprints[list->index_region].read);
-        for (int64_t i = indices.low; i <= indices.high; i++) {
-            if (w->pin_count == MAX_PINNED_ARRAYS)
-                return false;
-            w->arrays[w->pin_count] = list->arrays[i];
-            w->slots[w->pin_count] = list->slot;
-            w->pin_count += list->arrays[i] != NULL_REF;
-        }
+    bool fits = true;
+    vec_each (list, &w->run->launch->pins) {
+        const Footprint *f =
+            list->index_region != NO_INDEX && w->ranges ? &w->ranges->footprints[list->index_region] : NULL;
+        if (f && range_is_empty(range_intersection(f->read_parts[0], f->read_parts[1])))
+            fits = fits && add_pins(w, list, f->read_parts[0]) && add_pins(w, list, f->read_parts[1]);
+        else
+            fits = fits && add_pins(w, list, f ? f->read : range_of_type(TYPE_I32));
     }
-    return true;
+    return fits;
 }
 
 static bool has_stack_for_recursion(void) {

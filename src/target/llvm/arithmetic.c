@@ -75,13 +75,15 @@ static Name divide_longs(const Operation *o, Name x, Name y) {
 static Name divide_integers(const Operation *o, const Node *node) {
     const Node *divisor = node->inputs[1];
     Name x = o->inputs[0], y = o->inputs[1];
-    if (divisor->op == OP_CONST && divisor->value != 0 && divisor->value != -1)
+    /* Vectors have no high multiply for longs, so LLVM would take the lanes one at a time. */
+    bool is_cheap = !o->vector || o->input == TYPE_I32 || __builtin_popcountll((uint64_t)divisor->value) == 1;
+    if (divisor->op == OP_CONST && divisor->value != 0 && divisor->value != -1 && is_cheap)
         return binary(o, node->op == OP_DIV ? "sdiv" : "srem", x, y);
     /* 0 and -1 could trap. Dividing by 1 instead leaves the right remainder. */
     Name awkward = binary(o, "icmp ult", binary(o, "add", y, number(o, 1)), number(o, 2));
     y = choose(o, o->type, awkward, number(o, 1), y);
     Name quotient = !o->vector             ? binary(o, "sdiv", x, y)
-                    : o->input == TYPE_I32 ? divide_ints(o, x, y, is_uniform(o->e, divisor))
+                    : o->input == TYPE_I32 ? divide_ints(o, x, y, is_uniform(o->e, divisor) || o->e->probed)
                                            : divide_longs(o, x, y);
     if (node->op == OP_REM)
         return binary(o, "sub", x, binary(o, "mul", quotient, y));

@@ -15,10 +15,13 @@
 
 enum { TIMEOUT_SECONDS = 60 };
 
-/* The code is already vectorised, and most of -O2 would only cost time. */
-static const char vector_passes[] = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-                                    "loop-mssa(loop-rotate,licm,loop-deletion),early-cse<memssa>,"
-                                    "instcombine<no-verify-fixpoint>,adce,simplifycfg)";
+/* Most of -O2 would only cost time. Where items run one at a time, LLVM may still vectorise their inner loops. */
+#define CPU_PASSES(more) \
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm,loop-deletion)," \
+    "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg" more ")"
+static const char vector_passes[] = CPU_PASSES(""),
+                  scalar_passes[] =
+                      CPU_PASSES(",loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg");
 
 static struct {
     pthread_mutex_t lock;
@@ -111,10 +114,11 @@ static void keep_reply(void *context) {
     delivery->output.bytes = arena_string(delivery->arena, (const char *)(delivery->reply + 1), delivery->output.size);
 }
 
-LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target,
-                        int architecture) {
-    const char *parts[REQUEST_PARTS + 1] = {
-        "x86_64-unknown-linux-gnu", target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "", vector_passes, module};
+LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture,
+                        bool is_scalar) {
+    const char *parts[REQUEST_PARTS + 1] = {"x86_64-unknown-linux-gnu",
+                                            target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
+                                            is_scalar ? scalar_passes : vector_passes, module};
     if (target == TARGET_PTX) {
         /* A driver compiles PTX for any later GPU. */
         parts[REQUEST_TRIPLE] = "nvptx64-nvidia-cuda";

@@ -11,4 +11,5 @@ typedef struct {
 
 /* `architecture` is the compute capability for PTX: 90 for sm_90. Starts the helper at `helper_path` if none is
  * running, and replaces one that has died or hung. Bails out on failure. */
-LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture);
+LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture,
+                        bool is_scalar);

@@ -15,7 +15,7 @@ static bool is_divergent(const Emitter *e, const Node *construct) {
 }
 
 static Name label_of(Emitter *e, const char *part, const Node *construct) {
-    return named(e, "%%%s%u", part, construct->id);
+    return named(e, "%%%s%s%u", e->probed ? "probe_" : "", part, construct->id);
 }
 
 static const Node *divergent_ancestor(const Emitter *e, const Node *node) {
@@ -29,10 +29,9 @@ static void set_mask(Emitter *e, Name slot, Name mask) {
     statement(e, "store <%u x i1> %s, ptr %s", e->width, mask, slot);
 }
 
-/* Goes to `next` with `mask` active, or further out if it is empty. */
-static void wake(Emitter *e, const Node *construct, Name mask, Name next) {
-    const Node *outer = divergent_ancestor(e, construct);
-    set_mask(e, "%mask", mask);
+void wake(Emitter *e, const Node *node, Name mask, Name next) {
+    const Node *outer = divergent_ancestor(e, node);
+    set_mask(e, e->mask, mask);
     if (outer)
         statement(e, "br i1 %s, label %s, label %s", any_lane(e, mask), next, label_of(e, "resume", outer));
     else
@@ -45,7 +44,7 @@ void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason) {
     start_block(e, failed);
     statement(e, "store i32 %" PRId64 ", ptr %%reason", reason);
     if (e->target != TARGET_PTX)
-        set_mask(e, "%mask", lanes ? lanes : current_mask(e));
+        set_mask(e, e->mask, lanes ? lanes : current_mask(e));
     statement(e, "br label %%faulted");
     start_block(e, passed);
 }
@@ -72,7 +71,7 @@ static void emit_when(Emitter *e, const Node *when) {
         Name inside = value(e, "and <%u x i1> %s, %s", e->width, mask, operand(e, when->inputs[0], true));
         statement(e, "br i1 %s, label %s, label %s", any_lane(e, inside), body, after);
         start_block(e, body);
-        set_mask(e, "%mask", inside);
+        set_mask(e, e->mask, inside);
         emit_body(e, when);
         start_block(e, label_of(e, "resume", when));
         wake(e, when, value(e, "xor <%u x i1> %s, %s", e->width, mask, inside), after);
@@ -132,6 +131,7 @@ static void emit_loop(Emitter *e, const Node *loop) {
     open_outs(e, loop);
     for (uint32_t i = 0; i < loop->input_count; i++)
         assign(e, e->storage[loop->outs.items[i]->id], loop->inputs[i], is_varying(e, loop->outs.items[i]), false);
+    Skim skim = loop->first->op == OP_SKIM && e->target != TARGET_PTX ? begin_skim(e) : (Skim){0};
     statement(e, "br label %s", head);
     start_block(e, head);
     read_outs(e, loop);
@@ -140,6 +140,8 @@ static void emit_loop(Emitter *e, const Node *loop) {
         statement(e, "store i64 %s, ptr %%fuel", fuel);
         fault_if(e, value(e, "icmp slt i64 %s, 0", fuel), NULL, loop->value);
     }
+    if (skim.wait)
+        emit_skim(e, loop, &skim, head);
     emit_label_body(e, loop, head);
 }
 
@@ -176,6 +178,16 @@ static Name unrolling_hint(Emitter *e, Node *target) {
     return named(e, ", !llvm.loop !%u", tag);
 }
 
+void abandon_lanes(Emitter *e, const Node *node) {
+    statement(e, "br label %s", label_of(e, "resume", divergent_ancestor(e, node)));
+}
+
+void park_lanes(Emitter *e, const Node *jump, Name mask) {
+    Name slot = e->storage[jump->target->id], waiting = value(e, "load <%u x i1>, ptr %s", e->width, slot);
+    set_mask(e, slot, value(e, "or <%u x i1> %s, %s", e->width, waiting, mask));
+    abandon_lanes(e, jump);
+}
+
 static void emit_jump(Emitter *e, const Node *jump) {
     const Node *target = jump->target;
     bool blends = e->lanes[target->id].blends;
@@ -186,14 +198,11 @@ static void emit_jump(Emitter *e, const Node *jump) {
             assign(e, e->storage[target->outs.items[i]->id], jump->inputs[i], is_varying(e, target->outs.items[i]),
                    blends);
     }
-    if (!is_divergent(e, target)) {
+    if (is_divergent(e, target))
+        park_lanes(e, jump, current_mask(e));
+    else
         statement(e, "br label %s%s", label_of(e, target->op == OP_LOOP ? "head" : "end", target),
                   unrolling_hint(e, jump->target));
-        return;
-    }
-    Name waiting = value(e, "load <%u x i1>, ptr %s", e->width, e->storage[target->id]);
-    set_mask(e, e->storage[target->id], value(e, "or <%u x i1> %s, %s", e->width, waiting, current_mask(e)));
-    statement(e, "br label %s", label_of(e, "resume", divergent_ancestor(e, jump)));
 }
 
 const Node *find_return(const Node *function) {
@@ -258,7 +267,7 @@ static Name emit_shuffle(Emitter *e, const Node *node) {
     return value(e, "bitcast %s %s to %s", words, bits, type);
 }
 
-static void emit_node(Emitter *e, const Node *node) {
+void emit_node(Emitter *e, const Node *node) {
     move_to_line(e, node);
     switch (node->op) {
     case OP_GUARD:
@@ -272,6 +281,7 @@ static void emit_node(Emitter *e, const Node *node) {
     case OP_WHEN: emit_when(e, node); break;
     case OP_SCOPE: emit_scope(e, node); break;
     case OP_LOOP: emit_loop(e, node); break;
+    case OP_SKIM: break;
     case OP_JUMP: emit_jump(e, node); break;
     case OP_CALL: emit_call(e, node); break;
     case OP_FENCE:
@@ -289,6 +299,10 @@ static void emit_node(Emitter *e, const Node *node) {
 }
 
 static void emit_body(Emitter *e, const Node *owner) {
-    body_each (node, owner)
-        emit_node(e, node);
+    body_each (node, owner) {
+        if (!e->probed)
+            emit_node(e, node);
+        else if (!emit_in_probe(e, node))
+            return;
+    }
 }

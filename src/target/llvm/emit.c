@@ -214,14 +214,12 @@ static void emit_thread_entry(Emitter *e, Text *module) {
 
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
     Arena *arena = graph->arena;
-    Emitter e = {.graph = graph, .arena = arena, .target = target, .width = lanes, .declarations.arena = arena};
+    Emitter e = {.graph = graph, .arena = arena, .target = target, .mask = "%mask", .declarations.arena = arena};
     e.lanes = lanes == 1 ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity(graph);
     e.names = arena_array(arena, Name, graph->node_count);
     e.storage = arena_array(arena, Name, graph->node_count);
-    Text iota = {.arena = arena}, module = iota;
-    for (uint32_t lane = 0; lane < lanes; lane++)
-        text_printf(&iota, "%si32 %u", lane ? ", " : "", lane);
-    e.iota = named(&e, "<%s>", text_string(&iota));
+    set_width(&e, lanes);
+    Text module = {.arena = arena};
     (target == TARGET_PTX ? emit_thread_entry : emit_vector_entry)(&e, &module);
     for (uint32_t i = 1; i < graph->functions.count; i++)
         emit_function(&e, graph->functions.items[i], &module);

@@ -18,10 +18,11 @@ typedef struct {
     LlvmTarget target;
     uint32_t width;
     const Lanes *lanes;
-    Name *names;   /* by node id */
-    Name *storage; /* by node id: the slot of an out, or of the lanes that wait at a construct */
-    Name *results; /* the slots of the current function's */
-    Name iota;
+    Name *names;        /* by node id */
+    Name *storage;      /* by node id: the slot of an out, or of the lanes that wait at a construct */
+    Name *results;      /* the slots of the current function's */
+    Name iota, mask;    /* the lanes' numbers, and the slot of the active ones */
+    const Node *probed; /* the loop, while lanes are its iterations */
     Text body, slots, declarations;
     uint32_t next_name;
     Name attachments; /* of the function */
@@ -33,6 +34,7 @@ typedef struct {
 #define named(e, ...) arena_format((e)->arena, __VA_ARGS__)
 void statement(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
 Name value(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void set_width(Emitter *e, uint32_t width);
 Name new_label(Emitter *e);
 void start_block(Emitter *e, Name label);
 Name new_slot(Emitter *e, Name type);
@@ -67,6 +69,12 @@ void move_to_line(Emitter *e, const Node *node);
 /* control.c */
 /* Emits the body of a scope or function, and starts the block after it. */
 void emit_and_go_on(Emitter *e, const Node *construct);
+void emit_node(Emitter *e, const Node *node);
+/* Goes from `node` to `next` with `mask` active, or further out if that is empty. */
+void wake(Emitter *e, const Node *node, Name mask, Name next);
+/* These two end a block. The first leaves `mask` waiting at the jump's target. */
+void park_lanes(Emitter *e, const Node *jump, Name mask);
+void abandon_lanes(Emitter *e, const Node *node);
 /* Faults if the scalar `condition` holds, blaming the first of `lanes`; of the active lanes if that is null. */
 void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason);
 /* The typed names that every function passes on to those that it calls. */
@@ -74,6 +82,16 @@ Name shared_parameters(Emitter *e);
 /* Null if it never returns. */
 const Node *find_return(const Node *function);
 Name result_type(Emitter *e, const Node *function);
+
+/* skim.c */
+typedef struct {
+    Name wait, patience; /* slots: the iterations until the next probe, and how many followed the last */
+} Skim;
+Skim begin_skim(Emitter *e);
+/* At the top of an iteration: may move the outs on, and start again from `head`. */
+void emit_skim(Emitter *e, const Node *loop, const Skim *skim, Name head);
+/* Returns whether the rest of the body is reached. */
+bool emit_in_probe(Emitter *e, const Node *node);
 
 Name emit_arithmetic(Emitter *e, const Node *node);
 Name emit_tensor_operation(Emitter *e, const Node *node);

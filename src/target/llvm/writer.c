@@ -23,6 +23,14 @@ Name value(Emitter *e, const char *format, ...) {
     return name;
 }
 
+void set_width(Emitter *e, uint32_t width) {
+    Text iota = {.arena = e->arena};
+    for (uint32_t lane = 0; lane < width; lane++)
+        text_printf(&iota, "%si32 %u", lane ? ", " : "", lane);
+    e->iota = named(e, "<%s>", text_string(&iota));
+    e->width = width;
+}
+
 Name new_label(Emitter *e) {
     return named(e, "%%b%u", e->next_name++);
 }
@@ -82,9 +90,9 @@ Name splat(Emitter *e, Name element_type, Name scalar) {
 Name operand(Emitter *e, const Node *node, bool vector) {
     if (node->op == OP_CONST)
         return constant(e, node->type, node->value, vector);
-    Name name = node->op == OP_ARG       ? named(e, "%%a%" PRId64, node->value)
-                : node_has(node, FLOATS) ? named(e, "%%%s", op_info[node->op].text)
-                                         : e->names[node->id];
+    Name name = e->names[node->id]   ? e->names[node->id]
+                : node->op == OP_ARG ? named(e, "%%a%" PRId64, node->value)
+                                     : named(e, "%%%s", op_info[node->op].text);
     if (!vector || is_varying(e, node))
         return name;
     name = splat(e, scalar_type(node->type), name);
@@ -96,7 +104,7 @@ Name operand(Emitter *e, const Node *node, bool vector) {
 }
 
 Name current_mask(Emitter *e) {
-    return value(e, "load <%u x i1>, ptr %%mask", e->width);
+    return value(e, "load <%u x i1>, ptr %s", e->width, e->mask);
 }
 
 Name mask_bits(Emitter *e, Name mask) {

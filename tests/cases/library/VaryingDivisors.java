@@ -28,6 +28,11 @@ public class VaryingDivisors {
         }
         Check.exact("quotients", IntStream.range(0, N).parallel().mapToLong(i -> dividends[i] / divisors[i]).toArray());
         Check.exact("rests", IntStream.range(0, N).parallel().mapToLong(i -> dividends[i] % divisors[i]).toArray());
+        Check.exact("constants", IntStream.range(0, N).parallel().mapToLong(i -> {
+            long x = dividends[i], hash = x / 10;
+            hash = 31 * (31 * hash + x % 1_000_000_007L) + x / -3;
+            return 31 * (31 * hash + x % Long.MAX_VALUE) + x / (Long.MIN_VALUE + 1) + x / Long.MIN_VALUE;
+        }).toArray());
         Check.exact("shared", IntStream.range(0, N).parallel().map(i -> {
             int hash = 0;
             for (int divisor : shared) {
