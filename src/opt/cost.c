@@ -7,6 +7,8 @@
 static const double typical_lanes = 12, scattered_cost = 20, streamed_cost = 8, uneven_trips = 2,
                     threads_to_fill_a_gpu = 65536;
 
+/* In scalar operations, which are cheaper. */
+static const double wait_in_a_walk = 60;
 static const double cached_elements = 1e5;
 enum { MAX_DEPTH = 10 };
 
@@ -50,8 +52,47 @@ static bool is_streamed(const Estimate *e, const Node *access) {
            !lanes_uniform(e->lanes[access->inputs[1]->id]) && !depends_on_item(access, MAX_DEPTH);
 }
 
+static bool is_made_from(const Node *value, const Node *out, int depth) {
+    bool is = value == out;
+    for (uint32_t i = 0; i < value->input_count && !is && depth > 0; i++)
+        is = is_made_from(value->inputs[i], out, depth - 1);
+    return is;
+}
+
+static bool steps_evenly(const Node *out, const Node *next) {
+    return next->op == OP_ADD && next->inputs[0] == out && !node_within(next->inputs[1], out->parent);
+}
+
+static bool may_stay(const Node *out, const Node *next) {
+    return next->op == OP_SELECT && (next->inputs[1] == out || next->inputs[2] == out);
+}
+
+static bool always(bool (*holds)(const Node *out, const Node *next), const Node *out) {
+    tree_each (node, out->parent)
+        if (node->target == out->parent && !holds(out, node->inputs[out->value]))
+            return false;
+    return true;
+}
+
+/* Whether each iteration finds out where the next one reads, as down a tree or in a binary search. An item on its own
+ * then waits at every step. An index that a counter's loop only sometimes changes, as the best so far, is not waited
+ * for. */
+static bool is_walk(const Node *loop) {
+    bool counts = false;
+    vec_each (out, &loop->outs)
+        counts = counts || always(steps_evenly, *out);
+    vec_each (out, &loop->outs) {
+        if (always(steps_evenly, *out) || (counts && always(may_stay, *out)))
+            continue;
+        tree_each (node, loop)
+            if (node->op == OP_LOAD && enclosing_loop(node) == loop && is_made_from(node, *out, MAX_DEPTH))
+                return true;
+    }
+    return false;
+}
+
 static double cost_of(const Estimate *e, const Node *owner) {
-    double cost = 0;
+    double cost = !e->lanes && owner->op == OP_LOOP && is_walk(owner) ? wait_in_a_walk : 0;
     body_each (node, owner) {
         if (node_has(node, HAS_BODY))
             cost += repeats_of(e, node) * cost_of(e, node);
