@@ -16,7 +16,7 @@ typedef struct {
     const Graph *graph;
     const Ranges *ranges;
     const Lanes *lanes; /* null for scalar code */
-    const bool *packable;
+    bool *packable;     /* by node id: a load that is done once, and kept */
     bool has_small_cache;
 } Estimate;
 
@@ -122,6 +122,8 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
     Estimate e = {graph, ranges, analyze_uniformity(graph), .has_small_cache = o->machine.is_vector};
     e.packable =
         o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
+    graph_each (node, graph)
+        e.packable[node->id] |= o->machine.is_vector && node->op == OP_LOAD && loop_that_repeats(graph, node);
     if (graph->spread)
         return total_cost(&e);
     double items = (double)(o->items.high - o->items.low + 1);

@@ -64,6 +64,13 @@ bool varies_in(const Graph *graph, const Node *value, const Node *loop) {
     return varies_to_depth(graph, value, loop, MAX_EXPRESSION_DEPTH);
 }
 
+Node *loop_that_repeats(const Graph *graph, const Node *value) {
+    Node *found = NULL;
+    for (Node *loop = enclosing_loop(value); loop && !varies_in(graph, value, loop); loop = enclosing_loop(loop))
+        found = loop;
+    return found;
+}
+
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop) {
     while (value != counter) {
         if (value->op != OP_ADD && value->op != OP_SUB)

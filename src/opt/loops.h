@@ -25,6 +25,8 @@ bool guards_several_facts(const Node *node);
 Node *enclosing_loop(const Node *node);
 /* Whether the value may differ between iterations of `loop`. If that is null, between items and within them. */
 bool varies_in(const Graph *graph, const Node *value, const Node *loop);
+/* The outermost loop around a value in which it does not vary, or null. */
+Node *loop_that_repeats(const Graph *graph, const Node *value);
 /* Whether `value` is `counter` plus terms that `loop` does not change. */
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
 /* Whether it stores, and in each region that it writes, every access has one index that moves with the counter. */

@@ -119,6 +119,8 @@ LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *modul
     const char *parts[REQUEST_PARTS + 1] = {"x86_64-unknown-linux-gnu",
                                             target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
                                             is_scalar ? scalar_passes : vector_passes, module};
+    if (target == TARGET_AVX512 && __builtin_cpu_supports("avx512vpopcntdq"))
+        parts[REQUEST_FEATURES] = "+avx512vpopcntdq";
     if (target == TARGET_PTX) {
         /* A driver compiles PTX for any later GPU. */
         parts[REQUEST_TRIPLE] = "nvptx64-nvidia-cuda";

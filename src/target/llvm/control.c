@@ -87,12 +87,6 @@ static void assign(Emitter *e, Name slot, const Node *given, bool vector, bool b
     statement(e, "store %s %s, ptr %s", type, x, slot);
 }
 
-static Name zeroed_slot(Emitter *e, Name type) {
-    Name slot = new_slot(e, type);
-    statement(e, "store %s zeroinitializer, ptr %s", type, slot);
-    return slot;
-}
-
 static void open_outs(Emitter *e, const Node *construct) {
     vec_each (out, &construct->outs)
         e->storage[(*out)->id] = zeroed_slot(e, form_type(e, (*out)->type, is_varying(e, *out)));
@@ -131,6 +125,7 @@ static void emit_loop(Emitter *e, const Node *loop) {
     open_outs(e, loop);
     for (uint32_t i = 0; i < loop->input_count; i++)
         assign(e, e->storage[loop->outs.items[i]->id], loop->inputs[i], is_varying(e, loop->outs.items[i]), false);
+    forget_repeated_loads(e, loop);
     Skim skim = loop->first->op == OP_SKIM && e->target != TARGET_PTX ? begin_skim(e) : (Skim){0};
     statement(e, "br label %s", head);
     start_block(e, head);

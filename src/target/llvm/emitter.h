@@ -18,10 +18,10 @@ typedef struct {
     LlvmTarget target;
     uint32_t width;
     const Lanes *lanes;
-    Name *names;        /* by node id */
-    Name *storage;      /* by node id: the slot of an out, or of the lanes that wait at a construct */
-    Name *results;      /* the slots of the current function's */
-    Name iota, mask;    /* the lanes' numbers, and the slot of the active ones */
+    Name *names;     /* by node id */
+    Name *storage;   /* by node id: the slot of an out, or of the lanes that wait at a construct or have done a load */
+    Name *results;   /* the slots of the current function's */
+    Name iota, mask; /* the lanes' numbers, and the slot of the active ones */
     const Node *probed; /* the loop, while lanes are its iterations */
     Text body, slots, declarations;
     uint32_t next_name;
@@ -38,6 +38,7 @@ void set_width(Emitter *e, uint32_t width);
 Name new_label(Emitter *e);
 void start_block(Emitter *e, Name label);
 Name new_slot(Emitter *e, Name type);
+Name zeroed_slot(Emitter *e, Name type);
 /* `arguments` are typed, and run on to the closing parenthesis and any metadata. */
 Name call_intrinsic(Emitter *e, Name result, Name name, Name parameters, Name arguments);
 Name scalar_type(Type type);
@@ -96,6 +97,8 @@ bool emit_in_probe(Emitter *e, const Node *node);
 Name emit_arithmetic(Emitter *e, const Node *node);
 Name emit_tensor_operation(Emitter *e, const Node *node);
 Name emit_access(Emitter *e, const Node *node);
+/* Before a loop starts. */
+void forget_repeated_loads(Emitter *e, const Node *loop);
 
 static inline bool is_varying(const Emitter *e, const Node *node) {
     return e->lanes[node->id].kind == LANES_VARYING;

@@ -281,6 +281,31 @@ static Name access_vector(const Access *a) {
     return index.often_adjacent && a->region->kind != REGION_SCRATCH ? access_often_adjacent(a) : access_scattered(a);
 }
 
+void forget_repeated_loads(Emitter *e, const Node *loop) {
+    tree_each (node, loop)
+        if (node->op == OP_LOAD && is_varying(e, node) && e->lanes[node->inputs[1]->id].stride != 1 &&
+            loop_that_repeats(e->graph, node) == loop)
+            e->storage[node->id] = zeroed_slot(e, form_type(e, TYPE_BOOL, true));
+}
+
+/* A condition kept this load in its loop. Each lane does it when it first gets here. */
+static Name access_once(const Access *a) {
+    Emitter *e = a->e;
+    Name bits = form_type(e, TYPE_BOOL, true), slot = new_slot(e, a->cells), loaded = e->storage[a->node->id];
+    Name mask = current_mask(e), had = value(e, "load %s, ptr %s", bits, loaded), first = new_label(e),
+         end = new_label(e);
+    Name lacking = value(e, "and %s %s, %s", bits, mask, value(e, "xor %s %s, splat (i1 1)", bits, had));
+    text_printf(&e->slots, "  store %s zeroinitializer, ptr %s\n", a->cells, slot);
+    statement(e, "br i1 %s, label %s, label %s, !prof !0", any_lane(e, lacking), first, end);
+    start_block(e, first);
+    Name fresh = access_vector(a), old = value(e, "load %s, ptr %s", a->cells, slot);
+    statement(e, "store %s %s, ptr %s", a->cells,
+              value(e, "select %s %s, %s %s, %s %s", bits, mask, a->cells, fresh, a->cells, old), slot);
+    statement(e, "store %s %s, ptr %s\n  br label %s", bits, value(e, "or %s %s, %s", bits, had, mask), loaded, end);
+    start_block(e, end);
+    return value(e, "load %s, ptr %s", a->cells, slot);
+}
+
 Name emit_access(Emitter *e, const Node *node) {
     static const Name cell_types[CELL_COUNT] = {"i8", "i16", "i16", "i32", "i64", "float", "double", "i32"};
     Access a = {
@@ -302,7 +327,7 @@ Name emit_access(Emitter *e, const Node *node) {
              expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
         result = access_one(&a, scalar_address(&a, operand(e, a.index, false)), x, expected);
     } else {
-        result = access_vector(&a);
+        result = e->storage[node->id] ? access_once(&a) : access_vector(&a);
     }
     return result ? resize(&a, result, !scalar, false) : NULL;
 }

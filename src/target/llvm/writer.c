@@ -45,6 +45,12 @@ Name new_slot(Emitter *e, Name type) {
     return name;
 }
 
+Name zeroed_slot(Emitter *e, Name type) {
+    Name slot = new_slot(e, type);
+    statement(e, "store %s zeroinitializer, ptr %s", type, slot);
+    return slot;
+}
+
 Name call_intrinsic(Emitter *e, Name result, Name name, Name parameters, Name arguments) {
     /* LLVM corrects the type suffix of an intrinsic's name, so this one need only be unique. */
     uint64_t hash = 0;

@@ -99,6 +99,20 @@ public class QuietLoops {
         }));
     }
 
+    /** An item first reads its own object at some later iteration, or never, and anew in each outer one. */
+    static void firstUses(Random random) {
+        Entry[] entries = new Entry[ITEMS];
+        Arrays.setAll(entries, i -> i % 7 == 0 ? null : new Entry(random.nextInt(), 0));
+        Check.exact("first uses", each(i -> {
+            int hash = 0;
+            for (int round = 0; round < 2 + i % 3; round++) {
+                Entry own = entries[(i * 11 + round) % ITEMS];
+                for (int k = 0; k < 40; k++) if (own != null && k > i % 45) hash = 31 * hash + own.key;
+            }
+            return hash;
+        }));
+    }
+
     static void rows(Random random) {
         double[] specials = {0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY};
         double[][] rows = new double[ITEMS / 2][];
@@ -143,6 +157,7 @@ public class QuietLoops {
         divisions();
         counters();
         searches(random);
+        firstUses(random);
         rows(random);
         Check.exact("paths", shortestPaths(random, 90));
     }
