@@ -6,8 +6,8 @@
 #include "opt/skim.h"
 #include "target/llvm/emitter.h"
 
-/* Waits are in iterations. */
-enum { FIRST_WAIT = 8, CROWDED_WAIT = 4, LONGEST_WAIT = 1024, LANES_PER_ITEM = 4, PROBE_COST = 4 };
+/* Waits and costs are in iterations. */
+enum { FIRST_WAIT = 8, CROWDED_WAIT = 4, LONGEST_WAIT = 1024, LANES_PER_ITEM = 4, PROBE_OVERHEAD = 3 };
 
 static int64_t step_of(const Node *out) {
     return out->parent->first->inputs[out->value]->value;
@@ -153,15 +153,16 @@ static void skip(Emitter *e, const Node *loop, Name iterations) {
     }
 }
 
-/* The iteration that was not quiet must run before the next probe. */
+/* The iteration that was not quiet must run before the next probe. So does one more, in which a flag may end the loop.
+ */
 static void plan_next_probe(Emitter *e, const Skim *skim, Name skipped, Name items) {
-    Name cost = value(e, "mul i32 %s, %d", items, PROBE_COST);
+    Name cost = value(e, "add i32 %s, %d", items, PROBE_OVERHEAD);
     Name doubled = value(e, "shl i32 %s, 1", value(e, "load i32, ptr %s", skim->patience));
     Name longer = call_intrinsic(e, "i32", "smin", "i32, i32",
                                  named(e, "i32 %s, i32 %d)", value(e, "add i32 %s, %s", doubled, cost), LONGEST_WAIT));
     Name patience = value(e, "select i1 %s, i32 0, i32 %s", value(e, "icmp sge i32 %s, %s", skipped, cost), longer);
     statement(e, "store i32 %s, ptr %s", patience, skim->patience);
-    statement(e, "store i32 %s, ptr %s", value(e, "add i32 %s, 1", patience), skim->wait);
+    statement(e, "store i32 %s, ptr %s", value(e, "add i32 %s, 2", patience), skim->wait);
 }
 
 void emit_skim(Emitter *e, const Node *loop, const Skim *skim, Name head) {
