@@ -149,6 +149,7 @@ struct Compiler {
     Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
     Map synthetic_members; /* classes for lambdas, and retyped fields */
     bool boxes_have_identity, uses_random, publishes;
+    bool pools_array_contents; /* of all host arrays of one class, since groups may overlap */
     /* One attempt. */
     Graph *graph;
     Builder b;
@@ -228,6 +229,8 @@ uint32_t column_region(Compiler *c, const Set *groups, uint32_t field);
 
 /* regions.c */
 uint32_t array_region(Compiler *c, const Set *groups);
+/* Whether what is stored in one group's arrays of references might be loaded from another's. */
+bool stores_may_cross_groups(Compiler *c);
 void finish_shape(Compiler *c);
 
 /* allocation.c */

@@ -55,6 +55,8 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         bool finished = arena_try(arena, attempt, c);
         if (!finished && !(c->stale && arena->status.code == STATUS_TRANSIENT))
             bail_with(arena, &arena->status);
+        if (!c->stale && !c->pools_array_contents && stores_may_cross_groups(c))
+            c->stale = c->pools_array_contents = true;
         if (c->stale || (root && share_more_arrays(c)))
             continue;
         if (root)

@@ -121,10 +121,12 @@ static Contents *contents_of(Compiler *c, uint32_t holder, Field *field) {
     bool fresh = group->place == NO_INDEX;
     if (field)
         return fresh ? &field_facts(c, field)->fresh : &field_facts(c, field)->host;
-    Contents *contents = map_get(&c->array_contents, (uint64_t)group->class_id, fresh);
+    bool by_class = fresh || c->pools_array_contents;
+    uint64_t key = by_class ? (uint64_t)group->class_id : holder, kind = (uint64_t)by_class + fresh;
+    Contents *contents = map_get(&c->array_contents, key, kind);
     if (!contents) {
         contents = arena_new(c->arena, Contents);
-        map_put(c->arena, &c->array_contents, (uint64_t)group->class_id, fresh, contents);
+        map_put(c->arena, &c->array_contents, key, kind, contents);
     }
     return contents;
 }

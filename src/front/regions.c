@@ -32,6 +32,27 @@ uint32_t array_region(Compiler *c, const Set *groups) {
     return group_at(c, groups->items[0])->region;
 }
 
+/* If so, its region stays its own, and each launch checks that no other overlaps it. */
+static bool stands_apart(Compiler *c, uint32_t group) {
+    vec_each (pair, &c->binding.sharing)
+        if (pair->first == group || pair->second == group)
+            return false;
+    uint32_t own = representative(c, group_at(c, group)->region);
+    for (uint32_t i = 0; i < c->shape->groups.count; i++)
+        if (i != group && representative(c, group_at(c, i)->region) == own)
+            return false;
+    return true;
+}
+
+bool stores_may_cross_groups(Compiler *c) {
+    vec_each (use, &c->uses) {
+        const Group *group = use->kind == USE_WRITE ? group_at(c, use->subject) : NULL;
+        if (group && group->is_array && group->cell == CELL_REF && !stands_apart(c, use->subject))
+            return true;
+    }
+    return false;
+}
+
 typedef struct {
     bool data, written, compared;
 } GroupUse;

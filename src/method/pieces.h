@@ -112,6 +112,5 @@ static inline bool is_scratch_access(const Graph *graph, const Node *node) {
 
 /* It gives the same value whenever it is computed, so the host and each kernel compute it when they need it. */
 static inline bool is_recomputable(const Graph *graph, const Node *node) {
-    return node->op == OP_LOAD ? !node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER
-                               : node_has(node, PURE) && node->op != OP_NATIVE;
+    return reads_fixed_memory(graph, node) || (node_has(node, PURE) && node->op != OP_NATIVE);
 }

@@ -4,11 +4,11 @@
 
 /* An operation on a vector of typical width counts 1. Gathers go about an element at a time, and lanes idle while the
  * longest of their loops runs. */
-static const double typical_lanes = 12, scattered_cost = 20, streamed_cost = 8, uneven_trips = 2,
+static const double typical_lanes = 12, scattered_cost = 20, streamed_cost = 8, run_cost = 5, uneven_trips = 2,
                     threads_to_fill_a_gpu = 65536;
 
-/* In scalar operations, which are cheaper. */
-static const double wait_in_a_walk = 60;
+/* A core does several scalar operations in the time of one on vectors. The wait is in those. */
+static const double scalars_at_once = 2.5, wait_in_a_walk = 60;
 static const double cached_elements = 1e5;
 enum { MAX_DEPTH = 10 };
 
@@ -17,7 +17,7 @@ typedef struct {
     const Ranges *ranges;
     const Lanes *lanes; /* null for scalar code */
     bool *packable;     /* by node id: a load that is done once, and kept */
-    bool has_small_cache;
+    bool is_vector;
 } Estimate;
 
 static bool has_uneven_trips(const Estimate *e, const Node *loop) {
@@ -27,12 +27,14 @@ static bool has_uneven_trips(const Estimate *e, const Node *loop) {
     return false;
 }
 
-static double repeats_of(const Estimate *e, const Node *construct) {
+static double repeats_of(const Estimate *e, Node *construct) {
     if (construct->op != OP_LOOP)
         return 1;
     double trips = e->ranges->trips[construct->id] > 0 ? e->ranges->trips[construct->id] : GUESSED_TRIPS;
     if (e->graph->spread && (construct->flags & NODE_SPREAD))
         return trips / typical_lanes;
+    if (!e->lanes && trips >= 4 * typical_lanes && is_plain_reduction(e->graph, construct))
+        return trips / typical_lanes * scalars_at_once;
     return e->lanes && has_uneven_trips(e, construct) ? trips * uneven_trips : trips;
 }
 
@@ -48,7 +50,7 @@ static bool is_streamed(const Estimate *e, const Node *access) {
     double elements = 1;
     for (const Node *loop = enclosing_loop(access); loop; loop = enclosing_loop(loop))
         elements *= e->ranges->trips[loop->id];
-    return e->has_small_cache && e->graph->spread && elements > cached_elements &&
+    return e->is_vector && e->graph->spread && elements > cached_elements &&
            !lanes_uniform(e->lanes[access->inputs[1]->id]) && !depends_on_item(access, MAX_DEPTH);
 }
 
@@ -99,7 +101,7 @@ static double cost_of(const Estimate *e, const Node *owner) {
         else if (e->lanes && node_has(node, READS | WRITES))
             cost += is_streamed(e, node) ? streamed_cost
                     : !e->packable[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC))
-                        ? scattered_cost
+                        ? (e->is_vector && walks_a_run(e->graph, node) ? run_cost : scattered_cost)
                         : 1;
         else if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
             cost += 8;
@@ -119,7 +121,8 @@ static double total_cost(const Estimate *e) {
 
 double vector_cost(const Optimizer *o, const Ranges *ranges) {
     const Graph *graph = o->graph;
-    Estimate e = {graph, ranges, analyze_uniformity(graph), .has_small_cache = o->machine.is_vector};
+    Estimate e = {graph, ranges, .is_vector = o->machine.is_vector};
+    e.lanes = e.is_vector ? analyze_uniformity_through_calls(graph) : analyze_uniformity(graph);
     e.packable =
         o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
     graph_each (node, graph)
@@ -130,9 +133,8 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
     return total_cost(&e) / typical_lanes * (o->machine.is_vector ? 1 : MAX(1, threads_to_fill_a_gpu / items));
 }
 
-/* A core does several scalar operations in the time of one on vectors. */
 double scalar_cost(const Optimizer *o, const Ranges *ranges) {
-    return total_cost(&(Estimate){o->graph, ranges}) / 2.5;
+    return total_cost(&(Estimate){o->graph, ranges}) / scalars_at_once;
 }
 
 bool choose_scalar(Optimizer *o) {

@@ -40,9 +40,8 @@ static void copy_entry_test(Hoister *h) {
 
 static void hoist_from(Hoister *h, Node *body) {
     body_each (node, body) {
-        bool can_trap = node->op == OP_GUARD ||
-                        (node->op == OP_LOAD &&
-                         (!node_region(h->graph, node)->written || (h->is_nest && !may_touch(h->loop, node, WRITES))));
+        bool can_trap = node->op == OP_GUARD || reads_fixed_memory(h->graph, node) ||
+                        (node->op == OP_LOAD && h->is_nest && !may_touch(h->loop, node, WRITES));
         if ((can_trap ? h->reached : node_has(node, PURE) && node->op != OP_NATIVE) &&
             has_outside_inputs(node, h->loop)) {
             if (can_trap && h->test)

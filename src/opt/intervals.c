@@ -103,7 +103,10 @@ Range range_of_operation(const Node *node, const Range *inputs) {
     case OP_SELECT: return range_union(y, inputs[2]);
     case OP_CONVERT: return fit(type, x.low, x.high);
     case OP_DISTINCT: return x;
-    case OP_BOUNDED: return (Range){y.low, MAX(y.low, inputs[2].high)};
+    case OP_BOUNDED: {
+        int64_t low = MAX(MIN(x.low, INT32_MAX), y.low);
+        return (Range){low, MAX(low, MIN(x.high, inputs[2].high))};
+    }
     default: return range_of_type(type);
     }
 }

@@ -51,8 +51,7 @@ Node *enclosing_loop(const Node *node) {
 static bool varies_to_depth(const Graph *graph, const Node *value, const Node *loop, int depth) {
     if (loop ? !node_within(value, loop) : value->op == OP_CONST || value->op == OP_ARG)
         return false;
-    bool fixed_load = value->op == OP_LOAD && !node_region(graph, value)->written;
-    if (depth == 0 || !value->input_count || !(node_has(value, PURE) || fixed_load))
+    if (depth == 0 || !value->input_count || !(node_has(value, PURE) || reads_fixed_memory(graph, value)))
         return true;
     for (uint32_t i = 0; i < value->input_count; i++)
         if (varies_to_depth(graph, value->inputs[i], loop, depth - 1))
@@ -134,4 +133,30 @@ bool may_touch(const Node *node, const Node *access, unsigned how) {
     body_each (inner, node)
         found = found || may_touch(inner, access, how);
     return found;
+}
+
+bool walks_a_run(const Graph *graph, const Node *node) {
+    Node *loop = node->parent;
+    CountedLoop counted;
+    if (node->op != OP_LOAD || node_region(graph, node)->written || !match_counted_loop(loop, &counted) ||
+        varies_in(graph, node->inputs[0], loop) || !follows_counter(graph, node->inputs[1], counted.counter, loop))
+        return false;
+    tree_each (inner, loop)
+        if (inner->op == OP_CALL || inner->op == OP_LOOP || (node_has(inner, FAULTS) && !is_effect_free(inner)))
+            return false;
+    return true;
+}
+
+bool is_plain_reduction(const Graph *graph, Node *loop) {
+    CountedLoop counted;
+    bool is_plain = match_counted_loop(loop, &counted) && loop->outs.count == 2;
+    body_each (node, loop)
+        is_plain = is_plain &&
+                   (node->op == OP_LOAD ? walks_a_run(graph, node)
+                                        : is_effect_free(node) || node == counted.exit->parent || node == loop->last);
+    if (!is_plain)
+        return false;
+    const Node *total = loop->outs.items[!counted.counter->value], *next = loop->last->inputs[total->value];
+    return type_is_integer(total->type) && (node_has(next, COMMUTES) || next->op == OP_SELECT) &&
+           (next->inputs[next->input_count - 1] == total || next->inputs[next->input_count - 2] == total);
 }

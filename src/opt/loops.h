@@ -29,6 +29,11 @@ bool varies_in(const Graph *graph, const Node *value, const Node *loop);
 Node *loop_that_repeats(const Graph *graph, const Node *value);
 /* Whether `value` is `counter` plus terms that `loop` does not change. */
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
+/* Whether the node loads the next element of unchanging memory in each iteration of a counted loop that cannot fault.
+ */
+bool walks_a_run(const Graph *graph, const Node *node);
+/* Whether a counted loop only folds runs into one integer, which LLVM can vectorise. */
+bool is_plain_reduction(const Graph *graph, Node *loop);
 /* Whether it stores, and in each region that it writes, every access has one index that moves with the counter. */
 bool has_independent_iterations(const Graph *graph, const CountedLoop *counted);
 /* Whether the node, or one in its body, may reach the region of `access` in a way that has the flags `how`. */
@@ -36,6 +41,12 @@ bool may_touch(const Node *node, const Node *access, unsigned how);
 /* By node id. */
 uint32_t *count_uses(const Graph *graph);
 uint32_t *count_uses_in(Arena *arena, const Graph *graph);
+
+/* Whether it is a load that gives the same value whenever it has the same inputs. */
+static inline bool reads_fixed_memory(const Graph *graph, const Node *node) {
+    return node->op == OP_LOAD &&
+           (!node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER);
+}
 
 static inline bool is_effect_free(const Node *node) {
     return node_has(node, PURE) || node->op == OP_LOAD || (node->op == OP_GUARD && (node->flags & NODE_PROVEN));

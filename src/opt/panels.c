@@ -26,7 +26,7 @@ typedef struct {
 static bool depends_on_row(const Graph *graph, const Node *value, int depth) {
     if (!value->input_count)
         return value->op != OP_CONST && value->op != OP_ARG && value->op != OP_COLUMN;
-    bool fixed = node_has(value, PURE) || (value->op == OP_LOAD && !node_region(graph, value)->written);
+    bool fixed = node_has(value, PURE) || reads_fixed_memory(graph, value);
     for (uint32_t i = 0; fixed && depth > 0 && i < value->input_count; i++)
         fixed = !depends_on_row(graph, value->inputs[i], depth - 1);
     return !fixed || depth == 0;
@@ -43,7 +43,7 @@ static Part part_of(const Panels *p, const Node *value) {
 
 /* Adds one node of `whole`, which is that node or a scope around it. */
 static Part include(const Panels *p, Part part, const Node *node, const Node *whole) {
-    bool fixed_load = node->op == OP_LOAD && !node_region(p->graph, node)->written;
+    bool fixed_load = reads_fixed_memory(p->graph, node);
     bool stays_inside =
         node != whole && (node->op == OP_WHEN || (node->op == OP_JUMP && node_within(node->target, p->counted.loop)));
     if (!node_has(node, PURE) && !fixed_load && node->op != OP_GUARD && node->op != OP_SCOPE && !stays_inside)

@@ -1,5 +1,6 @@
 /* One walk that folds, numbers values, applies the conditions that hold at each point, and removes control flow that
  * decides nothing. A fact lasts until the end of the body that established it. */
+#include "opt/loops.h"
 #include "opt/passes.h"
 
 typedef struct {
@@ -164,11 +165,6 @@ static Node *simplify_label(Simplifier *s, Node *owner) {
     return next;
 }
 
-static bool reads_fixed_memory(const Graph *graph, const Node *node) {
-    return node->op == OP_LOAD &&
-           (!node_region(graph, node)->written || node_region(graph, node)->kind == REGION_HEADER);
-}
-
 /* Returns the node to look at next. */
 static Node *simplify_node(Simplifier *s, Node *node) {
     node_resolve_inputs(node);
@@ -179,6 +175,13 @@ static Node *simplify_node(Simplifier *s, Node *node) {
     Node *next = node->next;
     if (node_has(node, PURE) || reads_fixed_memory(s->graph, node)) {
         simplify_value(s, node);
+    } else if (node->op == OP_STORE && node_region(s->graph, node)->kind == REGION_HEADER) {
+        Node load = {.op = OP_LOAD,
+                     .type = node->inputs[2]->type,
+                     .input_count = 2,
+                     .inputs = node->inputs,
+                     .value = node->value};
+        learn(s, key_of(&load), node->inputs[2]);
     } else if (node->op == OP_GUARD) {
         if (node_is_const(node->inputs[0], false))
             return become_fault(s, node);

@@ -97,23 +97,15 @@ static bool guess_steps(const Candidate *c, Node **steps) {
     return moves || optional_step;
 }
 
-/* LLVM gives lanes to the iterations of such a loop, however often they change the result. */
-static bool is_plain_reduction(Node *loop) {
-    CountedLoop counted;
-    bool is_plain = match_counted_loop(loop, &counted) && loop->outs.count == 2;
-    body_each (node, loop)
-        is_plain = is_plain && (is_effect_free(node) || node == counted.exit->parent || node == loop->last);
-    return is_plain && type_is_integer(loop->outs.items[!counted.counter->value]->type);
-}
-
 static bool is_innermost_and_leaves_lanes_idle(const Graph *graph, const Lanes *lanes, Node *loop) {
     bool idle = false;
     tree_each (node, loop) {
-        if (node->op == OP_LOOP)
+        /* Skipping would lose the place in a run that is read ahead (target/llvm/runs.c). */
+        if (node->op == OP_LOOP || (!graph->scalar && walks_a_run(graph, node) && is_scattered(graph, lanes, node)))
             return false;
         idle |= node->op == OP_JUMP && !may_be_quiet(graph, node, loop) && lanes[node->target->id].divergent;
     }
-    return graph->scalar ? !is_plain_reduction(loop) : idle;
+    return graph->scalar ? !is_plain_reduction(graph, loop) : idle;
 }
 
 static bool needs_gathers(const Candidate *c) {

@@ -10,6 +10,7 @@ typedef struct {
     Lanes *lanes;
     uint32_t *arrivals; /* by construct: its jumps, with more than one for a jump that a loop repeats */
     const Node *loop;   /* unless null, lanes are its iterations */
+    bool follows_calls;
     bool changed;
 } Analysis;
 
@@ -111,13 +112,16 @@ static void visit(Analysis *a, const Node *node) {
         a->lanes[node->id].divergent = !lanes_uniform(lanes_of(a, node->inputs[0]));
     else if (node->type != TYPE_VOID)
         a->lanes[node->id] = of_value(a, node);
-    for (uint32_t i = 0; i < node->outs.count && node->op != OP_SCOPE; i++)
+    for (uint32_t i = 0; i < node->input_count && node->op == OP_CALL && a->follows_calls; i++)
+        widen(a, node->target->outs.items[i], lanes_of(a, node->inputs[i]));
+    for (uint32_t i = 0; i < node->outs.count && node->op != OP_SCOPE && !(node->op == OP_FUNCTION && a->follows_calls);
+         i++)
         widen(a, node->outs.items[i], node->op == OP_LOOP ? lanes_of(a, node->inputs[i]) : varying);
 }
 
 static Analysis begin_analysis(const Graph *graph, const Node *iterated) {
     Analysis a = {graph, arena_array(graph->arena, Lanes, graph->node_count),
-                  arena_array(graph->arena, uint32_t, graph->node_count), iterated, true};
+                  arena_array(graph->arena, uint32_t, graph->node_count), iterated, .changed = true};
     graph_each (node, graph) {
         if (node->op == OP_JUMP) {
             const Node *loop = enclosing_loop(node);
@@ -142,17 +146,29 @@ Lanes *analyze_iterations(const Graph *graph, const Node *loop) {
     return a.lanes;
 }
 
-Lanes *analyze_uniformity(const Graph *graph) {
+static Lanes *analyze_items(const Graph *graph, bool follows_calls) {
     Analysis a = begin_analysis(graph, NULL);
+    a.follows_calls = follows_calls;
     while (a.changed) {
         a.changed = false;
         vec_each (function, &graph->functions) {
             visit(&a, *function);
+            /* Its first call is yet to be seen. */
+            if ((*function)->outs.count && a.lanes[(*function)->outs.items[0]->id].kind == LANES_UNKNOWN)
+                continue;
             tree_each (node, *function)
                 visit(&a, node);
         }
     }
     return a.lanes;
+}
+
+Lanes *analyze_uniformity(const Graph *graph) {
+    return analyze_items(graph, false);
+}
+
+Lanes *analyze_uniformity_through_calls(const Graph *graph) {
+    return analyze_items(graph, true);
 }
 
 bool is_scattered(const Graph *graph, const Lanes *lanes, const Node *access) {

@@ -24,6 +24,8 @@ typedef struct {
 /* By node id. Lanes are consecutive items, or the lanes of a spread item. */
 Lanes *analyze_uniformity(const Graph *graph);
 
+/* The same, for a target that can pass a function one value for all lanes. */
+Lanes *analyze_uniformity_through_calls(const Graph *graph);
 /* The same, where lanes are successive iterations of a loop that has a `skim`, and may drop out anywhere. */
 Lanes *analyze_iterations(const Graph *graph, const Node *loop);
 

@@ -126,6 +126,7 @@ static void emit_loop(Emitter *e, const Node *loop) {
     for (uint32_t i = 0; i < loop->input_count; i++)
         assign(e, e->storage[loop->outs.items[i]->id], loop->inputs[i], is_varying(e, loop->outs.items[i]), false);
     forget_repeated_loads(e, loop);
+    begin_runs(e, loop);
     Skim skim = loop->first->op == OP_SKIM && e->target != TARGET_PTX ? begin_skim(e) : (Skim){0};
     statement(e, "br label %s", head);
     start_block(e, head);
@@ -225,13 +226,14 @@ Name shared_parameters(Emitter *e) {
 }
 
 static void emit_call(Emitter *e, const Node *call) {
-    bool vector = e->width > 1;
     Text arguments = {.arena = e->arena};
     if (e->target != TARGET_PTX)
         text_printf(&arguments, ", <%u x i1> %s, ptr %%fault", e->width, current_mask(e));
-    for (uint32_t i = 0; i < call->input_count; i++)
+    for (uint32_t i = 0; i < call->input_count; i++) {
+        bool vector = is_varying(e, call->target->outs.items[i]);
         text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector),
                     operand(e, call->inputs[i], vector));
+    }
     Name type = result_type(e, call->target), returned = new_label(e), failed = new_label(e);
     Name results =
         value(e, "call %s @f%u(%s%s)", type, call->target->id, shared_parameters(e), text_string(&arguments));

@@ -6,7 +6,7 @@
 uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
     if (target == TARGET_PTX || graph->scalar)
         return 1;
-    const Lanes *lanes = analyze_uniformity(graph);
+    const Lanes *lanes = analyze_uniformity_through_calls(graph);
     uint32_t size = 0, scattered = 0;
     int32_t wide = 0;
     graph_each (node, graph) {
@@ -67,7 +67,7 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
     }
     vec_each (out, &function->outs) {
         e->names[(*out)->id] = named(e, "%%p%u", (*out)->id);
-        text_printf(&parameters, ", %s %s", form_type(e, (*out)->type, vector), e->names[(*out)->id]);
+        text_printf(&parameters, ", %s %s", form_type(e, (*out)->type, is_varying(e, *out)), e->names[(*out)->id]);
     }
     const Node *exit = find_return(function);
     uint32_t count = exit ? exit->input_count : 0;
@@ -215,7 +215,7 @@ static void emit_thread_entry(Emitter *e, Text *module) {
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
     Arena *arena = graph->arena;
     Emitter e = {.graph = graph, .arena = arena, .target = target, .mask = "%mask", .declarations.arena = arena};
-    e.lanes = lanes == 1 ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity(graph);
+    e.lanes = lanes == 1 ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity_through_calls(graph);
     e.names = arena_array(arena, Name, graph->node_count);
     e.storage = arena_array(arena, Name, graph->node_count);
     set_width(&e, lanes);

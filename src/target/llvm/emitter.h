@@ -19,12 +19,12 @@ typedef struct {
     uint32_t width;
     const Lanes *lanes;
     Name *names;     /* by node id */
-    Name *storage;   /* by node id: the slot of an out, or of the lanes that wait at a construct or have done a load */
+    Name *storage;   /* by node id: the slot of an out, of the lanes that wait at a construct, or of a load's state */
     Name *results;   /* the slots of the current function's */
     Name iota, mask; /* the lanes' numbers, and the slot of the active ones */
     const Node *probed; /* the loop, while lanes are its iterations */
     Text body, slots, declarations;
-    uint32_t next_name;
+    uint32_t next_name, run_count;
     Name attachments; /* of the function */
     Name location;    /* ends each instruction */
     bool *described_lines;
@@ -48,6 +48,7 @@ Name form_type(Emitter *e, Type type, bool vector);
 Name constant(Emitter *e, Type type, int64_t bits, bool vector);
 Name splat(Emitter *e, Name element_type, Name scalar);
 Name operand(Emitter *e, const Node *node, bool vector);
+void prefetch(Emitter *e, Name address, unsigned offset);
 Name current_mask(Emitter *e);
 Name mask_bits(Emitter *e, Name mask);
 Name any_lane(Emitter *e, Name mask);
@@ -83,6 +84,16 @@ Name shared_parameters(Emitter *e);
 /* Null if it never returns. */
 const Node *find_return(const Node *function);
 Name result_type(Emitter *e, const Node *function);
+
+/* runs.c */
+typedef struct {
+    const Node *load;
+    Name addresses, cell, tag;
+    unsigned cell_size;
+} Run;
+/* Before a loop starts. Gives storage to the loads that are to use load_from_run(). */
+void begin_runs(Emitter *e, const Node *loop);
+Name load_from_run(Emitter *e, const Run *run);
 
 /* skim.c */
 typedef struct {

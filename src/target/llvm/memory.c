@@ -261,9 +261,7 @@ static bool is_streaming(const Access *a) {
 static Name access_in_stream(const Access *a, Name address) {
     Emitter *e = a->e;
     for (unsigned offset = 0; offset < e->width * a->size; offset += CACHE_LINE)
-        call_intrinsic(e, "void", "prefetch", "ptr, i32, i32, i32",
-                       named(e, "ptr %s, i32 0, i32 3, i32 1)",
-                             value(e, "getelementptr i8, ptr %s, i64 %u", address, PREFETCH_DISTANCE + offset)));
+        prefetch(e, address, PREFETCH_DISTANCE + offset);
     return access_adjacent(a, address);
 }
 
@@ -327,7 +325,10 @@ Name emit_access(Emitter *e, const Node *node) {
              expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
         result = access_one(&a, scalar_address(&a, operand(e, a.index, false)), x, expected);
     } else {
-        result = e->storage[node->id] ? access_once(&a) : access_vector(&a);
+        result = !e->storage[node->id] ? access_vector(&a)
+                 : walks_a_run(e->graph, node)
+                     ? load_from_run(e, &(Run){node, vector_address(&a), a.cell, a.tag, a.size})
+                     : access_once(&a);
     }
     return result ? resize(&a, result, !scalar, false) : NULL;
 }

@@ -109,6 +109,12 @@ Name operand(Emitter *e, const Node *node, bool vector) {
     return value(e, "add <%u x i32> %s, %s", e->width, name, steps);
 }
 
+void prefetch(Emitter *e, Name address, unsigned offset) {
+    call_intrinsic(
+        e, "void", "prefetch", "ptr, i32, i32, i32",
+        named(e, "ptr %s, i32 0, i32 3, i32 1)", value(e, "getelementptr i8, ptr %s, i64 %u", address, offset)));
+}
+
 Name current_mask(Emitter *e) {
     return value(e, "load <%u x i1>, ptr %s", e->width, e->mask);
 }
