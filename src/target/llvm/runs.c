@@ -68,7 +68,11 @@ static Name element_of(Emitter *e, Name type, Name slot, Name first, uint32_t of
 
 static void refill(Emitter *e, const Run *run, Name buffer) {
     uint32_t size = block_size(e, run->cell_size);
-    Name addresses = spill(e, "ptr", run->addresses), steps = spill(e, "i32", steps_ahead(e, run->load->parent, size));
+    /* A masked load of nothing is still slow if its page is not mapped. */
+    Name pointers = vector_type(e, "ptr");
+    Name mapped = value(e, "select <%u x i1> %s, %s %s, %s %s", e->width, current_mask(e), pointers, run->addresses,
+                        pointers, splat(e, "ptr", buffer));
+    Name addresses = spill(e, "ptr", mapped), steps = spill(e, "i32", steps_ahead(e, run->load->parent, size));
     Name type = named(e, "<%u x %s>", size, run->cell), progress = zeroed_slot(e, "i32");
     Name head = new_label(e), end = new_label(e), rows[MOST_STEPS];
     statement(e, "br label %s", head);
