@@ -37,8 +37,10 @@ public final class OwnZebin {
             refused("cannot pass", () -> device.load(code, "takes_local"));
             refused("takes 2 arguments", () -> kernel.call(values));
             refused("must be an array", () -> kernel.call(1L, 5));
-            refused("bytes", () -> kernel.call(values, 5L));
-            if (args[2].equals("gen:gpu")) {
+            boolean onDriver = args[2].equals("gen:gpu");
+            refused(onDriver ? "has 8 bytes, unlike its parameter" : "a number of 4 bytes",
+                    () -> kernel.call(values, 5L));
+            if (onDriver) {
                 // The driver only records the launch.
                 return;
             }
