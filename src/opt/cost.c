@@ -16,7 +16,7 @@ typedef struct {
     const Graph *graph;
     const Ranges *ranges;
     const Lanes *lanes; /* null for scalar code */
-    bool *packable;     /* by node id: a load that is done once, and kept */
+    const bool *kept;
     bool is_vector;
 } Estimate;
 
@@ -100,7 +100,7 @@ static double cost_of(const Estimate *e, const Node *owner) {
             cost += repeats_of(e, node) * cost_of(e, node);
         else if (e->lanes && node_has(node, READS | WRITES))
             cost += is_streamed(e, node) ? streamed_cost
-                    : !e->packable[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC))
+                    : !e->kept[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC))
                         ? (e->is_vector && walks_a_run(e->graph, node) ? run_cost : scattered_cost)
                         : 1;
         else if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
@@ -119,14 +119,19 @@ static double total_cost(const Estimate *e) {
     return cost;
 }
 
+/* By node id: the loads that vectors do once, and keep in a panel or a slot. */
+static const bool *find_kept_loads(const Graph *graph, const Lanes *lanes) {
+    bool *kept = find_packable(graph, lanes);
+    graph_each (node, graph)
+        kept[node->id] |= node->op == OP_LOAD && loop_that_repeats(graph, node);
+    return kept;
+}
+
 double vector_cost(const Optimizer *o, const Ranges *ranges) {
     const Graph *graph = o->graph;
     Estimate e = {graph, ranges, .is_vector = o->machine.is_vector};
     e.lanes = e.is_vector ? analyze_uniformity_through_calls(graph) : analyze_uniformity(graph);
-    e.packable =
-        o->machine.is_vector ? find_packable(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
-    graph_each (node, graph)
-        e.packable[node->id] |= o->machine.is_vector && node->op == OP_LOAD && loop_that_repeats(graph, node);
+    e.kept = e.is_vector ? find_kept_loads(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
     if (graph->spread)
         return total_cost(&e);
     double items = (double)(o->items.high - o->items.low + 1);

@@ -3,6 +3,8 @@
  * Where intervals cannot show a < b, one known comparison may: the two are subtracted as linear forms. */
 #include "opt/ranges.h"
 
+#include "opt/skim.h"
+
 enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MOST_LANES = 1024, MOST_SEARCHED_FACTS = 64 };
 
 #define MAX_TRIPS 0x1p30
@@ -295,7 +297,7 @@ static double walk_loop(Ranges *r, const Node *loop) {
         uint32_t id = loop->outs.items[i]->id;
         Range carried = range_union(r->carried[id], range_at(r, loop->inputs[i], 1));
         /* Skimming tries iterations past the last. */
-        int64_t step = loop->first->op == OP_SKIM ? loop->first->inputs[i]->value : 0;
+        int64_t step = skim_step(loop->outs.items[i]);
         Range all = range_of_type(loop->inputs[i]->type);
         r->values[id] = r->carried[id] = (Range){step < 0 ? all.low : carried.low, step > 0 ? all.high : carried.high};
     }

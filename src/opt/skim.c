@@ -116,6 +116,12 @@ static bool needs_gathers(const Candidate *c) {
     return false;
 }
 
+/* Tries go past a loop's end, so what was proven must hold there too. */
+static bool keeps_proofs(const Optimizer *o, const Ranges *before) {
+    const Ranges *after = current_ranges(o);
+    return after->proofs_hold && after->unbounded == before->unbounded;
+}
+
 static bool skim_loop(Optimizer *o, const Ranges *before, Node *loop) {
     Candidate c = {o->graph, loop};
     Node **steps = arena_array(o->graph->arena, Node *, loop->outs.count);
@@ -124,9 +130,7 @@ static bool skim_loop(Optimizer *o, const Ranges *before, Node *loop) {
         return false;
     Builder b = builder_before(o->graph, loop->first);
     Node *skim = build_node(&b, OP_SKIM, TYPE_VOID, loop->outs.count, steps);
-    /* Tries go past the loop's end, so what was proven must hold there too. */
-    const Ranges *after = current_ranges(o);
-    if (!needs_gathers(&c) && after->proofs_hold && after->unbounded == before->unbounded)
+    if (!needs_gathers(&c) && keeps_proofs(o, before))
         return true;
     node_remove(skim);
     return false;

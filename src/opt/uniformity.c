@@ -1,6 +1,7 @@
 #include "opt/uniformity.h"
 
 #include "opt/loops.h"
+#include "opt/skim.h"
 
 /* Larger strides are no better than varying, and this keeps their products from wrapping. */
 enum { MAX_STRIDE = 1 << 15 };
@@ -112,10 +113,13 @@ static void visit(Analysis *a, const Node *node) {
         a->lanes[node->id].divergent = !lanes_uniform(lanes_of(a, node->inputs[0]));
     else if (node->type != TYPE_VOID)
         a->lanes[node->id] = of_value(a, node);
-    for (uint32_t i = 0; i < node->input_count && node->op == OP_CALL && a->follows_calls; i++)
-        widen(a, node->target->outs.items[i], lanes_of(a, node->inputs[i]));
-    for (uint32_t i = 0; i < node->outs.count && node->op != OP_SCOPE && !(node->op == OP_FUNCTION && a->follows_calls);
-         i++)
+    if (node->op == OP_CALL && a->follows_calls)
+        for (uint32_t i = 0; i < node->input_count; i++)
+            widen(a, node->target->outs.items[i], lanes_of(a, node->inputs[i]));
+    /* Their outs take what jumps and calls give them. */
+    if (node->op == OP_SCOPE || (node->op == OP_FUNCTION && a->follows_calls))
+        return;
+    for (uint32_t i = 0; i < node->outs.count; i++)
         widen(a, node->outs.items[i], node->op == OP_LOOP ? lanes_of(a, node->inputs[i]) : varying);
 }
 
@@ -135,7 +139,7 @@ Lanes *analyze_iterations(const Graph *graph, const Node *loop) {
     Analysis a = begin_analysis(graph, loop);
     a.lanes[loop->id].divergent = true;
     vec_each (out, &loop->outs) {
-        int64_t step = loop->first->inputs[(*out)->value]->value;
+        int64_t step = skim_step(*out);
         a.lanes[(*out)->id] = step && (*out)->type != TYPE_I32 ? varying : linear(step);
     }
     while (a.changed) {

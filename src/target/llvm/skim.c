@@ -9,10 +9,6 @@
 /* Waits and costs are in iterations. */
 enum { FIRST_WAIT = 8, CROWDED_WAIT = 4, LONGEST_WAIT = 1024, LANES_PER_ITEM = 4, PROBE_OVERHEAD = 3 };
 
-static int64_t step_of(const Node *out) {
-    return out->parent->first->inputs[out->value]->value;
-}
-
 Skim begin_skim(Emitter *e) {
     Skim skim = {new_slot(e, "i32"), new_slot(e, "i32")};
     statement(e, "store i32 %d, ptr %s\n  store i32 0, ptr %s", FIRST_WAIT, skim.wait, skim.patience);
@@ -47,7 +43,7 @@ static Name both(Emitter *e, Name x, Name y) {
 static void step_across_lanes(Emitter *e, const Node *out) {
     Name type = form_type(e, out->type, true);
     Name lanes = value(e, "zext %s %s to %s", form_type(e, TYPE_I32, true), e->iota, type);
-    Name distance = value(e, "mul %s %s, %s", type, lanes, constant(e, out->type, step_of(out), true));
+    Name distance = value(e, "mul %s %s, %s", type, lanes, constant(e, out->type, skim_step(out), true));
     e->names[out->id] = value(e, "add %s %s, %s", type, splat(e, scalar_type(out->type), e->names[out->id]), distance);
 }
 
@@ -56,7 +52,7 @@ static Name might_wrap(Emitter *e, const Node *loop, const Name *names, uint32_t
     Name wraps = "false";
     vec_each (each, &loop->outs) {
         const Node *out = *each;
-        int64_t distance = step_of(out) * width, largest = out->type == TYPE_I32 ? INT32_MAX : INT64_MAX;
+        int64_t distance = skim_step(out) * width, largest = out->type == TYPE_I32 ? INT32_MAX : INT64_MAX;
         if (distance)
             wraps = value(e, "or i1 %s, %s", wraps,
                           value(e, "icmp %s %s %s, %" PRId64, distance > 0 ? "sgt" : "slt", scalar_type(out->type),
@@ -74,12 +70,12 @@ static Name lanes_in_step(Emitter *e, const Node *jump) {
     Name mask = current_mask(e);
     for (uint32_t i = 0; i < jump->input_count; i++) {
         const Node *out = jump->target->outs.items[i], *next = jump->inputs[i];
-        if (next->op == OP_ADD && next->inputs[0] == out && step_of(out) &&
-            node_is_const(next->inputs[1], step_of(out)))
+        if (next->op == OP_ADD && next->inputs[0] == out && skim_step(out) &&
+            node_is_const(next->inputs[1], skim_step(out)))
             continue;
         Type bits = out->type == TYPE_F32 ? TYPE_I32 : out->type == TYPE_F64 ? TYPE_I64 : out->type;
         Name type = form_type(e, bits, true);
-        Name expected = value(e, "add %s %s, %s", type, bits_of(e, out, bits), constant(e, bits, step_of(out), true));
+        Name expected = value(e, "add %s %s, %s", type, bits_of(e, out, bits), constant(e, bits, skim_step(out), true));
         mask = both(e, mask, value(e, "icmp eq %s %s, %s", type, bits_of(e, next, bits), expected));
     }
     return mask;
@@ -142,10 +138,10 @@ static Name count_quiet_iterations(Emitter *e, const Node *loop, uint32_t width,
 static void skip(Emitter *e, const Node *loop, Name iterations) {
     vec_each (each, &loop->outs) {
         const Node *out = *each;
-        if (!step_of(out))
+        if (!skim_step(out))
             continue;
         Name type = form_type(e, out->type, is_varying(e, out));
-        Name distance = value(e, "mul i64 %s, %" PRId64, iterations, step_of(out));
+        Name distance = value(e, "mul i64 %s, %" PRId64, iterations, skim_step(out));
         distance = out->type == TYPE_I32 ? value(e, "trunc i64 %s to i32", distance) : distance;
         distance = is_varying(e, out) ? splat(e, scalar_type(out->type), distance) : distance;
         statement(e, "store %s %s, ptr %s", type, value(e, "add %s %s, %s", type, e->names[out->id], distance),
