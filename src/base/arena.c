@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/budget.h"
+#include "base/clock.h"
+
 enum {
     ALIGNMENT = 16,
     SMALLEST_CHUNK = 8 << 10,
@@ -17,60 +20,92 @@ enum {
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
-    size_t mapped; /* 0 if it came from calloc() */
+    size_t size;       /* what it takes of the budget */
+    int64_t last_used; /* of a spare */
+    bool mapped;       /* or else it came from calloc() */
     _Alignas(ALIGNMENT) char bytes[];
 } ArenaChunk;
+
+static bool trim_spare_chunks(Spares *spares, int64_t time);
 
 /* A launch's tables are touched once, so faulting them in would be most of their cost. Large chunks are therefore in
  * huge pages, and a bounded few are kept for the next launch. */
 static struct {
+    Spares spares;
     pthread_mutex_t lock;
-    ArenaChunk *chunks;
-    size_t size;
-} spare = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    ArenaChunk *chunks; /* the most recently used first */
+} spare = {{trim_spare_chunks}, PTHREAD_MUTEX_INITIALIZER};
+
+static bool trim_spare_chunks(Spares *spares, int64_t time) {
+    (void)spares;
+    pthread_mutex_lock(&spare.lock);
+    ArenaChunk **link = &spare.chunks;
+    for (size_t kept = 0; *link && (*link)->last_used >= time && kept + (*link)->size <= SPARE_BYTES;) {
+        kept += (*link)->size;
+        link = &(*link)->next;
+    }
+    ArenaChunk *dropped = *link;
+    *link = NULL;
+    bool left = spare.chunks != NULL;
+    pthread_mutex_unlock(&spare.lock);
+    for (ArenaChunk *next; dropped; dropped = next) {
+        next = dropped->next;
+        budget_return(dropped->size);
+        munmap(dropped, dropped->size);
+    }
+    return left;
+}
 
 static ArenaChunk *take_spare_chunk(size_t size) {
     pthread_mutex_lock(&spare.lock);
     ArenaChunk **link = &spare.chunks;
-    while (*link && (*link)->mapped != size)
+    while (*link && (*link)->size != size)
         link = &(*link)->next;
     ArenaChunk *chunk = *link;
-    if (chunk) {
+    if (chunk)
         *link = chunk->next;
-        spare.size -= size;
-    }
     pthread_mutex_unlock(&spare.lock);
     return chunk;
 }
 
-static ArenaChunk *map_chunk(size_t size, bool zeroed) {
-    size_t mapped = align_up(size, HUGE_PAGE);
-    ArenaChunk *chunk = take_spare_chunk(mapped);
-    if (chunk) {
-        memset(chunk, 0, zeroed ? size : 0);
-    } else {
-        chunk = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (chunk == MAP_FAILED)
-            return NULL;
-        madvise(chunk, mapped, MADV_HUGEPAGE);
-    }
-    chunk->mapped = mapped;
-    return chunk;
-}
-
-/* When the spares are full, they all go: they suited some earlier launch. */
-static void unmap_chunk(ArenaChunk *chunk) {
+static void keep_spare_chunk(ArenaChunk *chunk) {
+    chunk->last_used = clock_ns();
     pthread_mutex_lock(&spare.lock);
     chunk->next = spare.chunks;
-    spare.size += chunk->mapped;
-    ArenaChunk *dropped = spare.size > SPARE_BYTES ? chunk : NULL;
-    spare.chunks = dropped ? NULL : chunk;
-    spare.size = dropped ? 0 : spare.size;
+    spare.chunks = chunk;
     pthread_mutex_unlock(&spare.lock);
-    for (; dropped; dropped = chunk) {
-        chunk = dropped->next;
-        munmap(dropped, dropped->mapped);
+    if (trim_spare_chunks(&spare.spares, INT64_MIN))
+        budget_watch(&spare.spares);
+}
+
+/* An arena's first megabyte is never refused, so that a full budget cannot stop small jobs, or the reporting of it. */
+static void take_from_budget(Arena *arena, size_t size) {
+    if (arena->overdraws || arena->size + size <= LARGEST_CHUNK)
+        budget_charge(size);
+    else if (!budget_reserve(size))
+        bail(arena, STATUS_NO_MEMORY, "it needs more memory than the %zu MB that bromo.memory allows",
+             budget_limit() >> 20);
+}
+
+static ArenaChunk *new_chunk(Arena *arena, size_t wanted, bool zeroed) {
+    bool mapped = wanted > sizeof(ArenaChunk) + LARGEST_CHUNK;
+    size_t size = mapped ? align_up(wanted, HUGE_PAGE) : wanted;
+    ArenaChunk *chunk = mapped ? take_spare_chunk(size) : NULL;
+    if (chunk) {
+        memset(chunk, 0, zeroed ? wanted : 0);
+    } else {
+        take_from_budget(arena, size);
+        chunk = mapped ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : calloc(1, size);
+        if (!chunk || chunk == MAP_FAILED) {
+            budget_return(size);
+            bail(arena, STATUS_NO_MEMORY, "out of native memory");
+        }
+        if (mapped)
+            madvise(chunk, size, MADV_HUGEPAGE);
     }
+    chunk->size = size;
+    chunk->mapped = mapped;
+    return chunk;
 }
 
 bool arena_try(Arena *arena, void (*work)(void *context), void *context) {
@@ -114,10 +149,12 @@ void arena_release(Arena *arena) {
     while (arena->chunks) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
-        if (chunk->mapped)
-            unmap_chunk(chunk);
-        else
+        if (chunk->mapped) {
+            keep_spare_chunk(chunk);
+        } else {
+            budget_return(chunk->size);
             free(chunk);
+        }
     }
     arena->next = arena->end = NULL;
     arena->size = 0;
@@ -126,10 +163,7 @@ void arena_release(Arena *arena) {
 static char *add_chunk(Arena *arena, size_t size, bool zeroed) {
     if (arena->limit && size > arena->limit - MIN(arena->limit, arena->size))
         bail(arena, STATUS_UNSUPPORTED, "it needs more than %zu MB of working memory", arena->limit >> 20);
-    ArenaChunk *chunk =
-        size > LARGEST_CHUNK ? map_chunk(sizeof *chunk + size, zeroed) : calloc(1, sizeof *chunk + size);
-    if (!chunk)
-        bail(arena, STATUS_NO_MEMORY, "out of native memory");
+    ArenaChunk *chunk = new_chunk(arena, sizeof *chunk + size, zeroed);
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     arena->size += size;

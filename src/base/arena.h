@@ -4,6 +4,7 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdnoreturn.h>
@@ -18,7 +19,8 @@ typedef struct Arena {
     struct ArenaChunk *chunks;
     char *next, *end;
     size_t size;
-    size_t limit; /* of `size`; 0 for none */
+    size_t limit;   /* of `size`; 0 for none */
+    bool overdraws; /* its work can no longer be given up, so the budget (budget.h) may not refuse it */
     jmp_buf *bailout;
     Status status;
 } Arena;

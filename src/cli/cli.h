@@ -1,7 +1,7 @@
 /* The `bromo` command. Each subcommand gets the words from its own name on, and gives the exit status. */
 #pragma once
 
-#include "runtime/options.h"
+#include "diag/options.h"
 
 enum { EXIT_USAGE = 2, EXIT_NO_JAVA = 127 };
 

@@ -15,16 +15,16 @@ void print_targets(void) {
     puts("\nTargets:");
     for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++) {
         const Device *device = place_device(place);
-        printf("  %-8s%s for the %s device\n", device->target, device->readable_form ? "binary code" : "text",
-               device->name);
+        printf("  %-8s%s for the %s device\n", device->backend->target,
+               device->backend->readable_form ? "binary code" : "text", device->name);
     }
 }
 
 static const Device *device_for(const char *target, Text *names) {
     for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++) {
-        if (target && same_text(place_device(place)->target, target))
+        if (target && same_text(place_device(place)->backend->target, target))
             return place_device(place);
-        text_printf(names, "%s%s", place == PLACE_CPU ? "" : ", ", place_device(place)->target);
+        text_printf(names, "%s%s", place == PLACE_CPU ? "" : ", ", place_device(place)->backend->target);
     }
     return NULL;
 }
@@ -75,8 +75,8 @@ int compile_command(Arena *arena, int count, char **words) {
     const Device *device = device_for(request.target, &targets);
     if (!device)
         return usage_error("compile", "--target must be one of %s", text_string(&targets));
-    if (device->readable_form && !request.listing && same_text(request.output, "-") && isatty(STDOUT_FILENO))
-        return usage_error("compile", "%s code is binary: use -o FILE or --listing", device->target);
+    if (device->backend->readable_form && !request.listing && same_text(request.output, "-") && isatty(STDOUT_FILENO))
+        return usage_error("compile", "%s code is binary: use -o FILE or --listing", device->backend->target);
     WordVec command = java_command(arena);
     if (request.class_path)
         add_words(arena, &command, 2, (const char *[]){"-cp", request.class_path});

@@ -5,17 +5,17 @@
 
 static void describe(Arena *arena, Device *device) {
     Status status;
-    if (!device->open(device, &status))
+    if (!device->backend->open(device, &status))
         printf("%-8smissing: %s\n", device->name, status.message);
-    else if (!device->earned_ns)
+    else if (!device->backend->earned_ns)
         printf("%-8sready; auto never chooses it\n", device->name);
-    else if (device->suits_auto && !device->suits_auto(device, &status))
+    else if (device->backend->suits_auto && !device->backend->suits_auto(device, &status))
         printf("%-8sready; auto leaves it out: %s\n", device->name, status.message);
     else
         printf("%-8sready\n", device->name);
     Text choices = {arena};
-    if (device->list_choices)
-        device->list_choices(device, &choices);
+    if (device->backend->list_choices)
+        device->backend->list_choices(device, &choices);
     for (const char *line = text_string(&choices); *line; line = strchr(line, '\n') + 1)
         printf("%8s%.*s\n", "", (int)strcspn(line, "\n"), line);
 }

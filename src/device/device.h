@@ -3,7 +3,9 @@
 #pragma once
 
 #include <pthread.h>
+#include <string.h>
 
+#include "base/budget.h"
 #include "front/front.h"
 #include "opt/passes.h"
 
@@ -12,12 +14,12 @@ typedef struct {
     size_t size;
 } DeviceMemory;
 
-/* Part of a launch's memory and what it mirrors: `host`, or `pieces`, or else zeroes. */
+/* Part of a launch's memory and what it mirrors: `host`, or `slices`, or else zeroes. */
 typedef struct {
     int64_t start, end;
     void *host;
-    const ArrayPiece *pieces; /* in order */
-    uint32_t piece_count;
+    const Slice *slices; /* in order */
+    uint32_t slice_count;
     int64_t marks; /* where the dirty mark of the element at `start` is; 0 to take every element */
 } Span;
 
@@ -98,20 +100,15 @@ typedef struct {
     const uint8_t *sizes; /* of each value: 1, 2, 4 or 8 bytes, or 0 for an address in device memory */
 } ForeignLaunch;
 
-enum { POOLED_BLOCKS = 8 };
-
 typedef struct Device Device;
 typedef struct Code Code;
 
-struct Device {
-    const char *name;
+/* What all devices of one kind share. */
+typedef struct {
     /* For `bromo compile`: what --target calls its code, and the extension of the dumped form that --listing gives
      * instead (null if the code is text). */
     const char *target, *readable_form;
-    const char *choice; /* of several: what follows the colon in bromo.device, or null */
-    Machine machine;
     GraphProducer producer;
-    uint32_t processors; /* cores or multiprocessors; set by open() */
 
     /* Before `auto` tries the device: the time that a site must have taken in all, and that one launch must take. It
      * never does if these are 0. */
@@ -120,7 +117,7 @@ struct Device {
     bool (*suits_auto)(Device *device, Status *status);
     /* Unless null, writes a line for each thing that `choice` can name, whether or not open() succeeded. */
     void (*list_choices)(Device *device, Text *lines);
-    /* Only the first call does the work. */
+    /* Only the first call does the work. It may give the device another backend, with the same translate(). */
     bool (*open)(Device *device, Status *status);
     bool uses_helper;
     /* Needs no open device. `helper_path` is null unless `uses_helper`. */
@@ -133,16 +130,40 @@ struct Device {
     void (*launch)(Device *device, const Code *code, Launch *launch);
     /* Waits for a queue and frees it, adding to `kernel_ns`. */
     bool (*finish)(Queue *queue, int64_t *kernel_ns, Status *status);
-    /* Within its memory. Null if arrays cannot stay on the device. */
-    bool (*copy)(uint64_t to, uint64_t from, size_t size, Status *status);
+    /* Within its memory. */
+    bool (*copy)(Device *device, uint64_t to, uint64_t from, size_t size, Status *status);
     bool (*allocate)(Device *device, DeviceMemory *memory, Status *status);
     void (*free)(Device *device, DeviceMemory memory);
     /* Moves a few megabytes, by calling span_exchange() for each span that is not zeroes. */
     bool (*move)(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                  Status *status);
+} Backend;
 
-    pthread_mutex_t pool_lock;
-    DeviceMemory pool[POOLED_BLOCKS]; /* the most recently released first */
+enum { POOLED_BLOCKS = 8 };
+
+/* Blocks that were released, and are kept for reuse. */
+typedef struct {
+    Spares spares;
+    pthread_mutex_t lock;
+    struct {
+        DeviceMemory memory;
+        int64_t released;
+    } blocks[POOLED_BLOCKS]; /* the most recently released first */
+} Pool;
+
+#define POOL_INITIALIZER {{pool_trim}, PTHREAD_MUTEX_INITIALIZER}
+
+/* One processor or GPU. */
+struct Device {
+    const Backend *backend;
+    const char *name;
+    const char *choice; /* of several: what follows the colon in bromo.device, or null */
+    bool is_named;      /* the user asked for it, so it stays open while it is idle */
+    Machine machine;
+    uint32_t processors; /* cores or multiprocessors; set by open() */
+    bool shares_memory;  /* its blocks are the host's memory, and count against the budget */
+    atomic_bool lost;    /* its driver has failed for good: nothing more is sent to it */
+    Pool pool;
 };
 
 #define DEVICE(place, function) Device *function(void);
@@ -151,26 +172,36 @@ struct Device {
 /* For a JVM that was told not to use AVX-512. */
 void cpu_avoid_avx512(void);
 
-/* memory.c: blocks are reused, and come with whatever they last held. */
+/* host_memory.c: a backend's functions for memory, where that is the host's own. */
+bool host_allocate(Device *device, DeviceMemory *memory, Status *status);
+void host_free(Device *device, DeviceMemory memory);
+bool host_copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status);
+bool host_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
+               Status *status);
+
+/* pool.c: blocks are reused, and come with whatever they last held. */
+bool pool_trim(Spares *spares, int64_t time);
 DeviceMemory device_acquire(Device *device, Arena *arena, size_t size);
 void device_release(Device *device, DeviceMemory memory);
 /* The bytes of scratch memory that one lane needs. If `base` is not 0, also lays out that of `lanes` lanes there. */
 size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes);
 
-/* transfer.c */
 enum { TRANSFER_ALIGNMENT = 256 };
 
 typedef Vec(Span) SpanVec;
 
-uint32_t transfer_threads(size_t bytes);
-/* Large transfers use `threads` threads. Returns the bytes moved. */
-int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
-                        uint32_t threads);
 /* Copies between what a span mirrors and its image at `data`, whose marks are at `marks`. */
-void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload);
+static inline void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload) {
+    size_t size = (size_t)(span->end - span->start);
+    if (span->host)
+        memcpy(upload ? data : span->host, upload ? span->host : data, size);
+    else
+        (upload ? heap->copy_out : heap->copy_in)(heap, span->slices, span->slice_count,
+                                                  &(Window){span->start, span->end, data, span->marks ? marks : NULL});
+}
 
 static inline bool span_is_zeroes(const Span *span) {
-    return !span->host && !span->pieces;
+    return !span->host && !span->slices;
 }
 
 static inline size_t span_size(const Span *span) {
@@ -178,7 +209,7 @@ static inline size_t span_size(const Span *span) {
 }
 
 static inline size_t span_mark_count(const Span *span) {
-    return span->marks ? span_size(span) >> span->pieces->shift : 0;
+    return span->marks ? span_size(span) >> span->slices->shift : 0;
 }
 
 /* Of its data and then its marks, in a staging buffer. */

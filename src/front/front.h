@@ -2,7 +2,7 @@
 #pragma once
 
 #include "front/classes.h"
-#include "shape/binding.h"
+#include "heap/binding.h"
 
 typedef struct Compiler Compiler;
 typedef struct Call Call;

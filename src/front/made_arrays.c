@@ -4,7 +4,7 @@
  * The same goes for one in a sequential outer loop, if it does not outlive its iteration: it is zeroed each time.
  * Any other that several kernels need goes in the launch's heap. */
 #include "front/method.h"
-#include "shape/recipe.h"
+#include "heap/recipe.h"
 
 enum { MAX_SIZE_DEPTH = 6 };
 

@@ -144,12 +144,12 @@ typedef struct {
 
 static void load_code(void *context) {
     Loading *l = context;
-    if (!l->device || !l->device->load_foreign)
+    if (!l->device || !l->device->backend->load_foreign)
         bail(&l->arena, STATUS_UNSUPPORTED, "%s has no code of its own to load", l->device ? l->device->name : "jvm");
     jsize size = (*l->env)->GetArrayLength(l->env, l->bytes);
     char *bytes = arena_alloc(&l->arena, (size_t)size + 1);
     (*l->env)->GetByteArrayRegion(l->env, l->bytes, 0, size, (jbyte *)bytes);
-    l->code = l->device->load_foreign(l->device, &l->arena, (Listing){bytes, (size_t)size}, l->name);
+    l->code = l->device->backend->load_foreign(l->device, &l->arena, (Listing){bytes, (size_t)size}, l->name);
 }
 
 static jlong JNICALL load(JNIEnv *env, UNUSED jclass self, jint place, jbyteArray bytes, jstring name) {
@@ -165,7 +165,7 @@ static jlong JNICALL load(JNIEnv *env, UNUSED jclass self, jint place, jbyteArra
 
 static void JNICALL unload(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jlong code) {
     Device *device = place_device((Placement)place);
-    device->unload(device, (Code *)(intptr_t)code);
+    device->backend->unload(device, (Code *)(intptr_t)code);
 }
 
 static void JNICALL launch_foreign(JNIEnv *env, UNUSED jclass self, jint place, jlong code, jobject heap,

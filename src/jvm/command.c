@@ -1,8 +1,8 @@
 /* The natives of `bromo compile`, which turn a job into a device's code without opening the device. */
 #include <stdio.h>
 
+#include "diag/options.h"
 #include "jvm/jvm.h"
-#include "runtime/options.h"
 
 enum { MAX_INITIALIZATION_ROUNDS = 32 };
 
@@ -26,7 +26,7 @@ static void keep_form(void *context, const char *extension, const void *bytes, s
 /* No item will run to initialise the classes that the code reaches. */
 static Graph *parse(Translation *t) {
     /* The cpu's producer would put this process's addresses in the code. */
-    GraphProducer producer = t->device == cpu_device() ? NULL : t->device->producer;
+    GraphProducer producer = t->device == cpu_device() ? NULL : t->device->backend->producer;
     for (int round = 0;; round++) {
         ClassSource *classes = t->job->classes(t->job, &t->arena);
         t->job->reset(t->job);
@@ -104,12 +104,12 @@ jbyteArray JNICALL Java_dev_bromo_CompileCommand_translate(JNIEnv *env, jclass s
         fputs("bromo: the compiler did not start\n", stderr);
         return NULL;
     }
-    t.wanted_form = readable ? t.device->readable_form : NULL;
+    t.wanted_form = readable ? t.device->backend->readable_form : NULL;
     jvm_job_open(&job, env, heap, 0, INT32_MAX);
     bool translated = arena_try(&t.arena, translate, &t);
     jvm_job_close(&job, env);
     if (!translated)
-        fprintf(stderr, "bromo: cannot compile for %s: %s\n", t.device->target, t.arena.status.message);
+        fprintf(stderr, "bromo: cannot compile for %s: %s\n", t.device->backend->target, t.arena.status.message);
     if (!translated && t.last_text.size)
         fprintf(stderr, "The code so far:\n%s\n", t.last_text.bytes);
     jbyteArray code = translated ? (*env)->NewByteArray(env, (jsize)t.result.size) : NULL;

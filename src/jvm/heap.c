@@ -114,17 +114,17 @@ static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *r
     return call(heap, 'Z', java.trace, address_of(steps), count, address_of(results));
 }
 
-static void copy(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window, bool out) {
-    call(heap, 'V', java.copy, address_of(pieces), count, window->start, window->end, address_of(window->data),
+static void copy(Heap *heap, const Slice *slices, uint32_t count, const Window *window, bool out) {
+    call(heap, 'V', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
          address_of(window->marks), out);
 }
 
-static void copy_out(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window) {
-    copy(heap, pieces, count, window, true);
+static void copy_out(Heap *heap, const Slice *slices, uint32_t count, const Window *window) {
+    copy(heap, slices, count, window, true);
 }
 
-static void copy_in(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window) {
-    copy(heap, pieces, count, window, false);
+static void copy_in(Heap *heap, const Slice *slices, uint32_t count, const Window *window) {
+    copy(heap, slices, count, window, false);
 }
 
 typedef struct {

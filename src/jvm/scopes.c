@@ -1,9 +1,9 @@
 /* Hooks the methods on the current stack that run streams in a loop, so that from their next invocation on the arrays
  * stay on the device. */
+#include "diag/options.h"
 #include "front/call_graph.h"
 #include "jvm/assumptions.h"
 #include "jvm/wraps.h"
-#include "runtime/options.h"
 
 enum { MOST_FRAMES = 48 };
 

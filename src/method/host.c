@@ -12,7 +12,7 @@ void host_wait(PlanRun *run) {
     Queue *queue = run->queue;
     Status status;
     run->queue = NULL;
-    if (queue && !run->plan->device->finish(queue, &run->launch->kernel_ns, &status))
+    if (queue && !run->plan->device->backend->finish(queue, &run->launch->kernel_ns, &status))
         bail_with(run->arena, &status);
 }
 
@@ -74,7 +74,7 @@ static void launch_slice(PlanRun *run, const Step *step, const Sizing *sizing) {
                      .queue = &run->queue,
                      .timed = whole->timed};
     run->has_begun = true;
-    run->plan->device->launch(run->plan->device, step->code, &launch);
+    run->plan->device->backend->launch(run->plan->device, step->code, &launch);
     whole->kernel_ns += launch.kernel_ns;
     run->left.low += count;
     if (launch.unfinished)

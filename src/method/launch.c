@@ -128,7 +128,7 @@ void plan_launch(PlanRun *run, Launch *launch) {
         lead(launch->heap, &s);
     Status ignored;
     if (run->queue)
-        run->plan->device->finish(run->queue, &launch->kernel_ns, &ignored);
+        run->plan->device->backend->finish(run->queue, &launch->kernel_ns, &ignored);
     run->queue = NULL;
     if (s.failure.code != STATUS_OK)
         bail_with(launch->arena, &s.failure);

@@ -179,7 +179,7 @@ void plan_compile(const PlanRequest *r, MethodPlan **result) {
 void plan_release(MethodPlan *plan) {
     vec_each (step, &plan->steps)
         if (step->code)
-            plan->device->unload(plan->device, step->code);
+            plan->device->backend->unload(plan->device, step->code);
     pthread_mutex_destroy(&plan->lock);
 }
 

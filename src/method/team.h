@@ -2,7 +2,7 @@
  * arrays pinned while it waits for them, since they need nothing of the JVM. */
 #pragma once
 
-#include "shape/heap.h"
+#include "heap/heap.h"
 
 /* Calls lead() on this thread, with a heap whose parallel() and with_pinned() are the team's, and that has nothing
  * else. The other threads come from the pool of `heap`, and take part once they have started. */

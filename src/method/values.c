@@ -7,7 +7,8 @@ void host_read(PlanRun *run, uint64_t address, void *to, size_t size) {
     Device *device = run->plan->device;
     Status status;
     host_wait(run);
-    if (!device->move(device, run->launch->heap, address, &(Span){0, (int64_t)size, .host = to}, 1, false, &status))
+    if (!device->backend->move(device, run->launch->heap, address, &(Span){0, (int64_t)size, .host = to}, 1, false,
+                               &status))
         bail_with(run->arena, &status);
 }
 

@@ -55,10 +55,10 @@ static ChangeVec list_changes(const Commit *c, bool additions) {
         const Region *region = image_region(image, i);
         if (!region->synchronizes || !is_used(region) || region->only_added_to != additions)
             continue;
-        vec_each (piece, &image->segments[i].pieces)
-            for (int32_t k = 0; k < piece->count; k++)
-                list_change(c, i, ((piece->offset - image->segments[i].start) >> piece->shift) + k,
-                            (AtomicChange){.object = piece->array, .index = piece->start + k}, &changes);
+        vec_each (slice, &image->segments[i].slices)
+            for (int32_t k = 0; k < slice->count; k++)
+                list_change(c, i, ((slice->offset - image->segments[i].start) >> slice->shift) + k,
+                            (AtomicChange){.object = slice->array, .index = slice->start + k}, &changes);
         bool *listed = arena_array(image->launch->arena, bool, image->object_count);
         vec_each (group, &image->shape->groups) {
             vec_each (column, &group->columns) {
@@ -106,9 +106,9 @@ static void scatter_references_and_fields(const Commit *c) {
     for (uint32_t i = 0; i < image->launch->graph->regions.count; i++) {
         if (!c->results[i] || image_region(image, i)->cell != CELL_REF)
             continue;
-        vec_each (piece, &image->segments[i].pieces) {
-            int64_t position = (piece->offset - image->segments[i].start) >> piece->shift;
-            c->heap->scatter_elements(c->heap, piece->array, piece->start, piece->count,
+        vec_each (slice, &image->segments[i].slices) {
+            int64_t position = (slice->offset - image->segments[i].start) >> slice->shift;
+            c->heap->scatter_elements(c->heap, slice->array, slice->start, slice->count,
                                       (const Ref *)c->results[i] + position, c->marks[i] + position);
         }
     }
@@ -118,20 +118,20 @@ SpanVec image_written_arrays(const Image *image) {
     SpanVec spans = {0};
     for (uint32_t i = 0; i < image->launch->graph->regions.count; i++) {
         const Segment *segment = &image->segments[i];
-        if (segment->host || segment->resident || !segment->pieces.count || !image_region(image, i)->written_shared)
+        if (segment->host || segment->resident || !segment->slices.count || !image_region(image, i)->written_shared)
             continue;
-        Span span = {segment->start, segment->start + segment->size, .pieces = segment->pieces.items,
-                     .piece_count = segment->pieces.count};
-        if (span.piece_count == 1) {
-            const ArrayPiece *piece = span.pieces;
+        Span span = {segment->start, segment->start + segment->size, .slices = segment->slices.items,
+                     .slice_count = segment->slices.count};
+        if (span.slice_count == 1) {
+            const Slice *slice = span.slices;
             Range written = range_intersection(image->launch->ranges->footprints[i].written,
-                                               (Range){piece->start, (int64_t)piece->start + piece->count - 1});
+                                               (Range){slice->start, (int64_t)slice->start + slice->count - 1});
             if (range_is_empty(written))
                 continue;
-            span.start = piece->offset + ((written.low - piece->start) << piece->shift);
-            span.end = piece->offset + ((written.high + 1 - piece->start) << piece->shift);
+            span.start = slice->offset + ((written.low - slice->start) << slice->shift);
+            span.end = slice->offset + ((written.high + 1 - slice->start) << slice->shift);
         }
-        span.marks = segment->marks ? segment->marks + ((span.start - segment->start) >> span.pieces->shift) : 0;
+        span.marks = segment->marks ? segment->marks + ((span.start - segment->start) >> span.slices->shift) : 0;
         vec_push(image->launch->arena, &spans, span);
     }
     return spans;

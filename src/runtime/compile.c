@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "diag/timeline.h"
 #include "runtime/resident.h"
-#include "runtime/timeline.h"
 
 enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
 
@@ -37,7 +37,7 @@ static void dump_stage(void *context, const char *stage, const Graph *graph) {
 
 static void dump_form(void *context, const char *extension, const void *bytes, size_t size) {
     Compilation *c = context;
-    const char *readable = place_device(c->place)->readable_form;
+    const char *readable = place_device(c->place)->backend->readable_form;
     if (readable && same_text(extension, readable))
         c->readable = (Listing){bytes, size};
     dump_write(c->name, extension, bytes, size);
@@ -90,8 +90,8 @@ static const char *obstacle_in(const Graph *graph) {
 static Code *load_graph(Compilation *c, const Graph *graph) {
     Device *device = c->kernel->device;
     Listing listing = job_translate(c->job, device, &c->arena, graph, &(Dumper){dump_form, c});
-    c->readable = device->readable_form ? c->readable : listing;
-    return device->load(device, &c->arena, graph, listing);
+    c->readable = device->backend->readable_form ? c->readable : listing;
+    return device->backend->load(device, &c->arena, graph, listing);
 }
 
 /* Each kernel of a method has dumps of its own. */
@@ -150,7 +150,7 @@ static bool build_graph(Compilation *c, const MethodRoot *root) {
     c->classes = c->job->classes(c->job, &c->arena);
     c->classes->device = device->name;
     c->job->reset(c->job);
-    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->producer, options_relaxed(), root);
+    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->backend->producer, options_relaxed(), root);
     optimize_for_job(c);
     if (!root || !uses_scratch(c->checked))
         return false;

@@ -1,5 +1,7 @@
 #include "runtime/foreign.h"
 
+#include "memory/transfer.h"
+
 typedef struct {
     Arena arena;
     Device *device;
@@ -21,11 +23,10 @@ static void run(void *context) {
     for (uint32_t i = 0; i < launch->count; i++) {
         if (launch->sizes[i] || !arrays[i] || offsets[arrays[i]])
             continue;
-        ArrayPiece piece = {offsets[arrays[i]] = size, arrays[i], 0, headers[arrays[i]].length,
-                            (int32_t)launch->values[i]};
-        int64_t end = size + ((int64_t)piece.count << piece.shift);
+        Slice slice = {offsets[arrays[i]] = size, arrays[i], 0, headers[arrays[i]].length, (int32_t)launch->values[i]};
+        int64_t end = size + ((int64_t)slice.count << slice.shift);
         vec_push(&f->arena, &spans,
-                 (Span){size, end, .pieces = arena_copy(&f->arena, &piece, sizeof piece), .piece_count = 1});
+                 (Span){size, end, .slices = arena_copy(&f->arena, &slice, sizeof slice), .slice_count = 1});
         size = (int64_t)align_up((uint64_t)end + 1, TRANSFER_ALIGNMENT);
     }
     f->memory = device_acquire(f->device, &f->arena, (size_t)size);
@@ -34,7 +35,7 @@ static void run(void *context) {
             launch->values[i] = arrays[i] ? (int64_t)f->memory.address + offsets[arrays[i]] : 0;
     device_transfer(f->device, &f->arena, f->heap, f->memory.address, &spans, true, UINT32_MAX);
     if (!f->heap->failed)
-        f->device->launch_foreign(f->device, &f->arena, f->code, launch);
+        f->device->backend->launch_foreign(f->device, &f->arena, f->code, launch);
     device_transfer(f->device, &f->arena, f->heap, f->memory.address, &spans, false, UINT32_MAX);
     if (f->heap->failed)
         bail(&f->arena, STATUS_NO_MEMORY, "the Java heap has no room to copy arrays");

@@ -50,12 +50,12 @@ static void reach(Fresh *f, Ref object) {
     vec_push(f->arena, &f->reached, object);
 }
 
-static ArrayPiece piece_of(const Fresh *f, Ref array) {
+static Slice piece_of(const Fresh *f, Ref array) {
     const Shape *shape = f->image->shape;
     int64_t address = ((const int64_t *)f->columns[shape->data_region])[array - f->first];
     int32_t length = ((const int32_t *)f->columns[shape->length_region])[array - f->first];
-    return (ArrayPiece){address - (int64_t)f->image->memory.address - f->image->pool, array, 0, length,
-                        (int32_t)cell_shift(f->groups[array - f->first]->cell)};
+    return (Slice){address - (int64_t)f->image->memory.address - f->image->pool, array, 0, length,
+                   (int32_t)cell_shift(f->groups[array - f->first]->cell)};
 }
 
 static void reach_from(Fresh *f, Ref object) {
@@ -66,9 +66,9 @@ static void reach_from(Fresh *f, Ref object) {
             reach(f, ((const Ref *)f->columns[field->region])[object - f->first]);
     }
     if (group->is_array && group->cell == CELL_REF) {
-        ArrayPiece piece = piece_of(f, object);
-        for (int32_t i = 0; i < piece.count; i++)
-            reach(f, ((const Ref *)(const void *)(f->pool + piece.offset))[i]);
+        Slice slice = piece_of(f, object);
+        for (int32_t i = 0; i < slice.count; i++)
+            reach(f, ((const Ref *)(const void *)(f->pool + slice.offset))[i]);
     }
 }
 
@@ -92,14 +92,14 @@ static void fill_fields(const Fresh *f, bool references) {
 static void create(const Fresh *f) {
     Heap *heap = f->image->launch->heap;
     ObjectHeader *headers = arena_array(f->arena, ObjectHeader, f->reached.count);
-    PieceVec primitive_arrays = {0}, reference_arrays = {0};
+    SliceVec primitive_arrays = {0}, reference_arrays = {0};
     for (uint32_t i = 0; i < f->reached.count; i++) {
         const Group *group = f->groups[f->reached.items[i] - f->first];
         headers[i] = (ObjectHeader){group->class_id, -1};
         if (group->is_array) {
-            ArrayPiece piece = piece_of(f, f->reached.items[i]);
-            headers[i].length = piece.count;
-            vec_push(f->arena, group->cell == CELL_REF ? &reference_arrays : &primitive_arrays, piece);
+            Slice slice = piece_of(f, f->reached.items[i]);
+            headers[i].length = slice.count;
+            vec_push(f->arena, group->cell == CELL_REF ? &reference_arrays : &primitive_arrays, slice);
         }
     }
     heap->create(heap, f->reached.items, headers, f->reached.count);
@@ -107,9 +107,9 @@ static void create(const Fresh *f) {
     heap->copy_in(heap, primitive_arrays.items, primitive_arrays.count, &(Window){0, f->pool_used, f->pool, NULL});
     heap->intern_boxes(heap, f->reached.items, f->reached.count);
     fill_fields(f, true);
-    vec_each (piece, &reference_arrays)
-        heap->scatter_elements(heap, piece->array, 0, piece->count,
-                               (const Ref *)(const void *)(f->pool + piece->offset), NULL);
+    vec_each (slice, &reference_arrays)
+        heap->scatter_elements(heap, slice->array, 0, slice->count,
+                               (const Ref *)(const void *)(f->pool + slice->offset), NULL);
     binding_check_heap(f->image->binding);
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/image.h"
 
+#include "memory/transfer.h"
+
 #include "runtime/resident.h"
 
 /* Pinning an array costs about as much as copying this much of it. */
@@ -117,7 +119,7 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
         segment->is_shared |= l->shared[group];
         RefVec arrays = arrays_to_copy(l, group);
         place_arrays(l->arena, image->binding, arrays.items, arrays.count, used, cell_shift(region->cell),
-                     &segment->pieces, &image->size);
+                     &segment->slices, &image->size);
     }
     segment->size = (int64_t)align_up((uint64_t)(image->size - segment->start), 8);
     if (region->cell != CELL_REF && !region->synchronizes)
@@ -125,13 +127,13 @@ static void lay_out_arrays(const Layout *l, uint32_t index) {
     segment->host =
         (region->synchronizes ? arena_alloc : arena_alloc_dirty)(l->arena, (size_t)(segment->filled = segment->size));
     if (region->synchronizes && !region->only_added_to)
-        image->launch->heap->copy_out(image->launch->heap, segment->pieces.items, segment->pieces.count,
+        image->launch->heap->copy_out(image->launch->heap, segment->slices.items, segment->slices.count,
                                       &(Window){segment->start, segment->start + segment->size, segment->host, NULL});
-    vec_each (piece, &segment->pieces) {
-        const Ref *elements = region->cell == CELL_REF ? binding_elements(image->binding, piece->array) : NULL;
+    vec_each (slice, &segment->slices) {
+        const Ref *elements = region->cell == CELL_REF ? binding_elements(image->binding, slice->array) : NULL;
         if (elements)
-            memcpy((char *)segment->host + (piece->offset - segment->start), elements + piece->start,
-                   (size_t)piece->count * sizeof(Ref));
+            memcpy((char *)segment->host + (slice->offset - segment->start), elements + slice->start,
+                   (size_t)slice->count * sizeof(Ref));
     }
 }
 
@@ -179,14 +181,14 @@ static void fill_from_headers(void *context, uint32_t from, uint32_t end) {
         ((int32_t *)f->column)[i] = ((const int32_t *)f->source)[i * (sizeof(ObjectHeader) / sizeof(int32_t))];
 }
 
-static int64_t address_of_piece(const Image *image, const ArrayPiece *piece) {
-    return (int64_t)image->memory.address + piece->offset - ((int64_t)piece->start << piece->shift);
+static int64_t address_of_piece(const Image *image, const Slice *slice) {
+    return (int64_t)image->memory.address + slice->offset - ((int64_t)slice->start << slice->shift);
 }
 
 static void fill_addresses(void *context, uint32_t from, uint32_t end) {
     const Filling *f = context;
-    for (const ArrayPiece *pieces = f->source, *piece = pieces + from; piece < pieces + end; piece++)
-        ((int64_t *)f->column)[piece->array] = address_of_piece(f->image, piece);
+    for (const Slice *slices = f->source, *slice = slices + from; slice < slices + end; slice++)
+        ((int64_t *)f->column)[slice->array] = address_of_piece(f->image, slice);
 }
 
 static void lay_out_field(const Layout *l, uint32_t index) {
@@ -264,9 +266,9 @@ static int64_t single_address(const Layout *l, uint32_t group) {
     const RefVec *members = &image->binding->groups.items[group].members;
     for (uint32_t i = 0; members->count && l->copied[members->items[0]] && i < l->graph->regions.count; i++)
         if (l->shared[group] || i == image->shape->groups.items[group].region)
-            vec_each (piece, &image->segments[i].pieces)
-                if (piece->array == members->items[0])
-                    return address_of_piece(image, piece);
+            vec_each (slice, &image->segments[i].slices)
+                if (slice->array == members->items[0])
+                    return address_of_piece(image, slice);
     return 0;
 }
 
@@ -337,9 +339,9 @@ static void rebase(const Layout *l, Segment *segment) {
     int64_t base = (int64_t)l->image->memory.address;
     segment->start -= base;
     segment->marks -= segment->marks ? base : 0;
-    vec_each (piece, &segment->pieces) {
-        piece->offset -= base;
-        l->copied[piece->array] = true;
+    vec_each (slice, &segment->slices) {
+        slice->offset -= base;
+        l->copied[slice->array] = true;
     }
 }
 
@@ -369,8 +371,8 @@ void image_build(Image *image) {
     for (Segment *segment = image->segments; segment < image->segments + l.graph->regions.count; segment++) {
         if (segment->resident)
             rebase(&l, segment);
-        heap_loop(launch->heap, launch->addresses ? segment->pieces.count : 0, fill_addresses,
-                  &(Filling){image, launch->addresses, .source = segment->pieces.items});
+        heap_loop(launch->heap, launch->addresses ? segment->slices.count : 0, fill_addresses,
+                  &(Filling){image, launch->addresses, .source = segment->slices.items});
     }
     if (launch->addresses)
         launch->addresses =
@@ -398,9 +400,9 @@ SpanVec image_upload_spans(const Image *image) {
             continue;
         if (segment->host && region->read)
             vec_push(launch->arena, &spans, (Span){start, start + segment->filled, .host = segment->host});
-        else if (segment->pieces.count && region->read)
+        else if (segment->slices.count && region->read)
             vec_push(launch->arena, &spans,
-                     (Span){start, end, .pieces = segment->pieces.items, .piece_count = segment->pieces.count});
+                     (Span){start, end, .slices = segment->slices.items, .slice_count = segment->slices.count});
         if (segment->host && region->kind != REGION_HEADER)
             vec_push(launch->arena, &spans, (Span){.start = start + segment->filled, .end = end});
         if (segment->marks)

@@ -12,7 +12,7 @@ typedef struct {
     int64_t start, size; /* size is 0 if the region has no segment */
     int64_t marks;       /* where its dirty marks are, or 0 */
     Ref first;           /* a column's first object */
-    PieceVec pieces;     /* the arrays in it */
+    SliceVec slices;     /* the arrays in it */
     /* Columns, arrays of references and atomics pass through the host, which fills the first `filled` bytes. */
     void *host;
     int64_t filled;

@@ -3,8 +3,8 @@
 
 #include "device/device.h"
 #include "front/classes.h"
+#include "heap/heap.h"
 #include "opt/ranges.h"
-#include "shape/heap.h"
 
 enum {
     JOB_EXPLICIT = 1, /* an accelerator's kernel, which waits for its compilation and answers for its own races */
@@ -44,7 +44,8 @@ struct Job {
 /* The helper is large, so it is unpacked only for a device that needs it. */
 static inline Listing job_translate(Job *job, const Device *device, Arena *arena, const Graph *graph,
                                     const Dumper *dumper) {
-    return device->translate(arena, graph, device->uses_helper ? job->helper_path(job, arena) : NULL, dumper);
+    return device->backend->translate(arena, graph, device->backend->uses_helper ? job->helper_path(job, arena) : NULL,
+                                      dumper);
 }
 
 static inline Range job_items(const Job *job) {

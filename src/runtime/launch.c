@@ -7,9 +7,9 @@
 
 #include "base/bitmap.h"
 #include "base/clock.h"
+#include "diag/timeline.h"
 #include "runtime/method_site.h"
 #include "runtime/resident.h"
-#include "runtime/timeline.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
 static const double growth = 8;
@@ -204,7 +204,7 @@ static void execute(void *context) {
     else if (parts > 1)
         overlap_launch(image, r->kernel->code, parts);
     else
-        image->device->launch(image->device, r->kernel->code, &r->launch);
+        image->device->backend->launch(image->device, r->kernel->code, &r->launch);
     run->totals->kernel_ns += r->launch.kernel_ns;
     /* What a launch wrote in place is there already. */
     image->touched_heap |= image_writes_in_place(image);

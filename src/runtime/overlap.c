@@ -1,7 +1,7 @@
 /* Runs a large launch in parts, so that later parts' data goes up and earlier parts' comes down while a kernel runs.
  * Each array goes up in order as far as the next part can reach, and comes down below all that later parts write. */
 #include "base/clock.h"
-#include "device/batches.h"
+#include "memory/transfer.h"
 #include "runtime/image.h"
 
 enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 24 << 20, PART_ITEMS = 1 << 17, BATCHES_IN_TURN = 2 };
@@ -27,7 +27,7 @@ typedef struct {
 
 static bool is_streamed(const Image *image, uint32_t region) {
     const Segment *segment = &image->segments[region];
-    return segment->pieces.count == 1 && !segment->host && !segment->resident && !segment->is_shared;
+    return segment->slices.count == 1 && !segment->host && !segment->resident && !segment->is_shared;
 }
 
 uint32_t overlap_part_count(const Image *image) {
@@ -44,11 +44,11 @@ uint32_t overlap_part_count(const Image *image) {
 
 /* Splits off, from the front of `rest`, what lies below element `end`. */
 static void take_below(const Pipeline *p, Span *rest, int64_t end, SpanVec *spans) {
-    const ArrayPiece *piece = rest->pieces;
+    const Slice *slice = rest->slices;
     Span taken = *rest;
-    end = MIN(MAX(end, piece->start), (int64_t)piece->start + piece->count);
-    rest->start = taken.end = MAX(MIN(rest->end, piece->offset + ((end - piece->start) << piece->shift)), rest->start);
-    rest->marks += rest->marks ? (taken.end - taken.start) >> piece->shift : 0;
+    end = MIN(MAX(end, slice->start), (int64_t)slice->start + slice->count);
+    rest->start = taken.end = MAX(MIN(rest->end, slice->offset + ((end - slice->start) << slice->shift)), rest->start);
+    rest->marks += rest->marks ? (taken.end - taken.start) >> slice->shift : 0;
     vec_push(p->image->launch->arena, spans, taken);
 }
 
@@ -63,7 +63,7 @@ static void share_spans(Pipeline *p, SpanVec spans, bool upload) {
         vec_each (span, &spans) {
             uint32_t region = 0;
             while (region < image->launch->graph->regions.count &&
-                   !(is_streamed(image, region) && image->segments[region].pieces.items == span->pieces))
+                   !(is_streamed(image, region) && image->segments[region].slices.items == span->slices))
                 region++;
             if (region == image->launch->graph->regions.count) {
                 if (k == (upload ? 0 : p->count - 1))
@@ -105,7 +105,7 @@ static void launch_parts(void *context) {
             bail_with(part->launch.arena, p->up.failed ? &p->up.status : &p->down.status);
         binding_check_heap(p->image->binding);
         if (is_ready) {
-            device->launch(device, p->code, &part->launch);
+            device->backend->launch(device, p->code, &part->launch);
             p->image->launch->kernel_ns += part->launch.kernel_ns;
             p->launched++;
         } else if (p->up.next >= part->uploads || !move_one(p)) {

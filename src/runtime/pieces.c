@@ -7,8 +7,8 @@ typedef struct {
     const Ref *arrays;
     Range used;
     unsigned shift;
-    int64_t *blocks;    /* the size of each, and then where it starts */
-    ArrayPiece *pieces; /* null while blocks are measured */
+    int64_t *blocks; /* the size of each, and then where it starts */
+    Slice *pieces;   /* null while blocks are measured */
 } Placing;
 
 static void place_block(void *context, uint32_t from, uint32_t end) {
@@ -22,14 +22,14 @@ static void place_block(void *context, uint32_t from, uint32_t end) {
         at = size >= LARGE_PIECE ? (int64_t)align_up((uint64_t)at, LINE) + (used.low << p->shift) % LINE
                                  : (int64_t)align_up((uint64_t)at, 8);
         if (p->pieces)
-            p->pieces[i] = (ArrayPiece){at, p->arrays[i], (int32_t)used.low, (int32_t)length, (int32_t)p->shift};
+            p->pieces[i] = (Slice){at, p->arrays[i], (int32_t)used.low, (int32_t)length, (int32_t)p->shift};
         at += size;
     }
     *block = at;
 }
 
 void place_arrays(Arena *arena, const Binding *binding, const Ref *arrays, uint32_t count, Range used, unsigned shift,
-                  PieceVec *pieces, int64_t *end) {
+                  SliceVec *pieces, int64_t *end) {
     uint32_t blocks = (count + HEAP_BLOCK - 1) / HEAP_BLOCK;
     Placing p = {binding->headers.items, arrays, used, shift, arena_array(arena, int64_t, blocks)};
     heap_loop(binding->heap, count, place_block, &p);

@@ -39,8 +39,9 @@ static bool is_earned(const Site *site, Placement place, double expected_ns) {
     const Device *device = place == PLACE_JVM ? NULL : place_device(place);
     if (!device)
         return true;
-    double wait_ns = (double)device->earned_ns * (expected_ns < (double)device->worthwhile_ns ? longer_wait : 1);
-    return wait_ns > 0 && most_shortfall * expected_ns >= (double)device->worthwhile_ns &&
+    double wait_ns =
+        (double)device->backend->earned_ns * (expected_ns < (double)device->backend->worthwhile_ns ? longer_wait : 1);
+    return wait_ns > 0 && most_shortfall * expected_ns >= (double)device->backend->worthwhile_ns &&
            site->total_ns + expected_ns >= wait_ns;
 }
 

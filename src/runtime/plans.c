@@ -3,8 +3,8 @@
  * released them. */
 #include <stdlib.h>
 
+#include "diag/timeline.h"
 #include "runtime/resident.h"
-#include "runtime/timeline.h"
 
 enum { MOST_PLANS = 64, MOST_STEPS = 256 };
 
@@ -220,7 +220,7 @@ static void replay(void *context) {
     r->launched = true;
     plan->launch.kernel_ns = 0;
     int64_t start = timeline_start();
-    device->launch(device, plan->kernel->code, &plan->launch);
+    device->backend->launch(device, plan->kernel->code, &plan->launch);
     timeline_add(r->residence->queue ? "queue a kernel" : "kernel", plan->site->record->source, device->name, start);
     r->totals->kernel_ns += plan->launch.kernel_ns;
     vec_each (guest, &plan->guests)

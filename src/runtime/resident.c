@@ -1,5 +1,7 @@
 #include "runtime/resident.h"
-#include "runtime/timeline.h"
+
+#include "diag/timeline.h"
+#include "memory/transfer.h"
 
 #include <stdlib.h>
 
@@ -20,8 +22,8 @@ static bool holds_buffers(const Lodging *lodging) {
 }
 
 static void tell_buffers(const Lodging *lodging, Heap *heap, BufferState state) {
-    for (uint32_t i = 0; holds_buffers(lodging) && i < lodging->pieces.count; i++)
-        heap->set_state(heap, lodging->pieces.items[i].array, state);
+    for (uint32_t i = 0; holds_buffers(lodging) && i < lodging->slices.count; i++)
+        heap->set_state(heap, lodging->slices.items[i].array, state);
 }
 
 static void set_writer(Lodging *lodging, Site *site) {
@@ -33,7 +35,7 @@ static void set_writer(Lodging *lodging, Site *site) {
 }
 
 static Span span_of(const Lodging *lodging, int64_t start, int64_t end, int64_t marks) {
-    return (Span){start, end, .pieces = lodging->pieces.items, .piece_count = lodging->pieces.count, .marks = marks};
+    return (Span){start, end, .slices = lodging->slices.items, .slice_count = lodging->slices.count, .marks = marks};
 }
 
 static int64_t transfer(const Residence *residence, const Lodging *lodging, Arena *arena, Heap *heap,
@@ -46,7 +48,7 @@ static int64_t transfer(const Residence *residence, const Lodging *lodging, Aren
 }
 
 static void clear_marks(const Residence *residence, const Lodging *lodging, Arena *arena, Heap *heap) {
-    Span marks = {lodging->marks, lodging->marks + (lodging->size >> lodging->pieces.items->shift)};
+    Span marks = {lodging->marks, lodging->marks + (lodging->size >> lodging->slices.items->shift)};
     if (lodging->marks)
         transfer(residence, lodging, arena, heap, &(SpanVec){&marks, 1, 1}, true);
 }
@@ -57,7 +59,7 @@ void residence_wait(Residence *residence, Arena *arena) {
     if (!queue)
         return;
     int64_t start = timeline_start();
-    if (!device_of(residence)->finish(queue, &residence->settling.kernel_ns, &residence->failure))
+    if (!device_of(residence)->backend->finish(queue, &residence->settling.kernel_ns, &residence->failure))
         bail_with(arena, &residence->failure);
     timeline_add("wait for kernels", "", place_name(residence->place), start);
 }
@@ -85,9 +87,9 @@ static void drop(Residence *residence, Lodging *lodging) {
     while (*link != lodging)
         link = &(*link)->next;
     *link = lodging->next;
-    vec_each (piece, &lodging->pieces)
-        if (piece->array < 0)
-            residence->homes.items[-piece->array].lodging = NULL;
+    vec_each (slice, &lodging->slices)
+        if (slice->array < 0)
+            residence->homes.items[-slice->array].lodging = NULL;
     set_writer(lodging, NULL);
     device_release(device_of(residence), lodging->memory);
     arena_release(&lodging->arena);
@@ -138,7 +140,7 @@ static void release(void *context) {
 static void drop_all(Residence *residence, Heap *heap) {
     Status ignored;
     if (residence->queue)
-        device_of(residence)->finish(residence->queue, &residence->settling.kernel_ns, &ignored);
+        device_of(residence)->backend->finish(residence->queue, &residence->settling.kernel_ns, &ignored);
     residence->queue = NULL;
     plans_drop(residence, true);
     while (residence->lodgings) {
@@ -181,8 +183,8 @@ static void make_room(void *context) {
 static bool is_overwritten(const Guest *guest, const Launch *launch) {
     const Region *region = &launch->graph->regions.items[guest->region];
     Range written = launch->ranges->footprints[guest->region].written;
-    return region->dense && !region->read && guest->lodging->pieces.count == 1 && written.low <= 0 &&
-           written.high + 1 >= guest->lodging->pieces.items->count;
+    return region->dense && !region->read && guest->lodging->slices.count == 1 && written.low <= 0 &&
+           written.high + 1 >= guest->lodging->slices.items->count;
 }
 
 void lodging_refresh(Residence *residence, const Guest *guest, Launch *launch, Totals *totals) {
@@ -235,16 +237,16 @@ static void furnish(void *context) {
     Home *homes = a->residence->homes.items;
     const Party *party = a->party;
     unsigned shift = cell_shift(image_region(a->image, party->region)->cell);
-    PieceVec *pieces = &lodging->pieces;
+    SliceVec *slices = &lodging->slices;
     /* An array that is listed twice, or has a home already, leaves a gap. */
     place_arrays(&lodging->arena, a->image->binding, party->arrays.items, party->arrays.count, range_of_type(TYPE_I32),
-                 shift, pieces, &lodging->size);
-    pieces->count = 0;
+                 shift, slices, &lodging->size);
+    slices->count = 0;
     for (uint32_t i = 0; i < party->arrays.count; i++) {
         if (!homes[-party->numbers[i]].lodging) {
-            homes[-party->numbers[i]] = (Home){lodging, pieces->items[i].offset};
-            pieces->items[pieces->count] = pieces->items[i];
-            pieces->items[pieces->count++].array = party->numbers[i];
+            homes[-party->numbers[i]] = (Home){lodging, slices->items[i].offset};
+            slices->items[slices->count] = slices->items[i];
+            slices->items[slices->count++].array = party->numbers[i];
         }
     }
     lodging->size = (int64_t)align_up((uint64_t)lodging->size + 1, TRANSFER_ALIGNMENT);
@@ -322,8 +324,8 @@ static void seat(Residence *residence, Image *image, const Party *party) {
         Home home = residence->homes.items[-party->numbers[i]];
         int64_t base = (int64_t)home.lodging->memory.address;
         Ref array = party->arrays.items[i];
-        vec_push(arena, &segment->pieces,
-                 (ArrayPiece){base + home.offset, array, 0, image->binding->headers.items[array].length, shift});
+        vec_push(arena, &segment->slices,
+                 (Slice){base + home.offset, array, 0, image->binding->headers.items[array].length, shift});
         if (home.lodging == last)
             continue;
         last = home.lodging;
@@ -345,7 +347,7 @@ void residence_admit(Residence *residence, Image *image) {
     if (residence->lodgings && device != device_of(residence))
         release_all(residence, image);
     residence_wait(residence, launch->arena);
-    if (!device->copy || (device->machine.runs_in_place && launch->heap->can_pin(launch->heap))) {
+    if (device->machine.runs_in_place && launch->heap->can_pin(launch->heap)) {
         if (residence->lodgings)
             release_all(residence, image);
         return;
@@ -409,10 +411,10 @@ void guests_back_up(Residence *residence, const Image *image) {
         Lodging *lodging = guest->lodging;
         if (!image_region(image, guest->region)->written_shared || lodging->backup.size)
             continue;
-        size_t size = (size_t)(lodging->size + (lodging->marks >> lodging->pieces.items->shift));
+        size_t size = (size_t)(lodging->size + (lodging->marks >> lodging->slices.items->shift));
         DeviceMemory backup = device_acquire(device, image->launch->arena, size);
         Status status;
-        if (!device->copy(backup.address, lodging->memory.address, size, &status)) {
+        if (!device->backend->copy(device, backup.address, lodging->memory.address, size, &status)) {
             device_release(device, backup);
             bail_with(image->launch->arena, &status);
         }
@@ -423,9 +425,10 @@ void guests_back_up(Residence *residence, const Image *image) {
 void guests_end_backup(Residence *residence, const Image *image, bool restore) {
     vec_each (guest, &image->guests) {
         Lodging *lodging = guest->lodging;
-        size_t size = (size_t)(lodging->size + (lodging->marks >> lodging->pieces.items->shift));
+        size_t size = (size_t)(lodging->size + (lodging->marks >> lodging->slices.items->shift));
         if (lodging->backup.size && restore)
-            device_of(residence)->copy(lodging->memory.address, lodging->backup.address, size, &residence->failure);
+            device_of(residence)->backend->copy(device_of(residence), lodging->memory.address, lodging->backup.address,
+                                                size, &residence->failure);
         device_release(device_of(residence), lodging->backup);
         lodging->backup = (DeviceMemory){0};
     }

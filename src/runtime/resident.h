@@ -12,7 +12,7 @@ typedef struct Lodging {
     struct Lodging *next;
     Arena arena;
     DeviceMemory memory;
-    PieceVec pieces; /* of kept objects */
+    SliceVec slices; /* of kept objects */
     int64_t size;
     int64_t marks;      /* where they are; 0 for buffers, whose every element is the device's until the host asks */
     bool stale;         /* the device lacks its contents */

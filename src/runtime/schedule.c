@@ -76,7 +76,7 @@ static void note_copies(Schedule *s, int64_t ns) {
         options_device() == PLACE_AUTO && s->place == PLACE_CPU ? SMALLEST_CHOSEN_CPU_STAY : SMALLEST_STAY;
     if (s->totals.stayed && job->residence) {
         stay_note_launch(job->residence, s->site, job, ns);
-    } else if (place_device(s->place)->copy && s->totals.bytes_down > smallest) {
+    } else if (place_device(s->place)->backend->copy && s->totals.bytes_down > smallest) {
         /* Callers may differ, so it looks again, ever more rarely. */
         uint32_t count = ++s->site->copying_launches;
         if (count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1)

@@ -23,7 +23,7 @@ void kernel_release(Kernel *kernel) {
     if (!kernel || --kernel->references)
         return;
     if (kernel->code)
-        kernel->device->unload(kernel->device, kernel->code);
+        kernel->device->backend->unload(kernel->device, kernel->code);
     if (kernel->method)
         plan_release(kernel->method);
     arena_release(&kernel->arena);

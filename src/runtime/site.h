@@ -3,9 +3,9 @@
 
 #include <stdatomic.h>
 
+#include "diag/options.h"
 #include "method/plan.h"
 #include "runtime/job.h"
-#include "runtime/options.h"
 
 enum { KERNELS_PER_DEVICE = 48, SIZE_CLASSES = 64 };
 

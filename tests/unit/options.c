@@ -1,4 +1,4 @@
-#include "runtime/options.h"
+#include "diag/options.h"
 #include "unit.h"
 
 static void assert_refused(Properties properties, const char *why) {

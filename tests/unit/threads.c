@@ -54,7 +54,7 @@ static void keep_dump(void *context, const char *extension, const void *bytes, s
 
 static void translate(void *context) {
     Translation *t = context;
-    t->device->translate(t->graph->arena, t->graph, NULL, &(Dumper){keep_dump, t});
+    t->device->backend->translate(t->graph->arena, t->graph, NULL, &(Dumper){keep_dump, t});
 }
 
 TEST(a_failed_translation_dumps_the_code_so_far) {

@@ -61,61 +61,31 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing outp
     return code;
 }
 
-static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
-    (void)device;
-    void *pages = mmap(NULL, memory->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        return status_fail(status, STATUS_NO_MEMORY, "cannot get %zu MB of native memory", memory->size >> 20);
-    madvise(pages, memory->size, MADV_HUGEPAGE);
-    memory->address = (uintptr_t)pages;
-    return true;
-}
-
-static void free_memory(Device *device, DeviceMemory memory) {
-    (void)device;
-    munmap((void *)memory.address, memory.size);
-}
-
-static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
-                 Status *status) {
-    (void)device;
-    (void)status;
-    uint8_t *memory = (uint8_t *)base;
-    for (const Span *span = spans; span < spans + count; span++) {
-        if (span_is_zeroes(span))
-            memset(memory + span->start, 0, span_size(span));
-        else
-            span_exchange(heap, span, memory + span->start, memory + span->marks, upload);
-    }
-    return true;
-}
-
-static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
-    (void)status;
-    memcpy((void *)to, (const void *)from, size);
-    return true;
-}
+static const Backend backend = {
+    .target = "x86",
+    .readable_form = "ll",
+    .producer = produce_native_math,
+    .earned_ns = 20 * MILLISECOND,
+    .worthwhile_ns = MILLISECOND / 50,
+    .open = open_cpu,
+    .uses_helper = true,
+    .translate = translate,
+    .load = load,
+    .unload = unload,
+    .launch = cpu_launch,
+    .allocate = host_allocate,
+    .free = host_free,
+    .copy = host_copy,
+    .move = host_move,
+};
 
 Device *cpu_device(void) {
     static Device device = {
+        .backend = &backend,
         .name = "cpu",
-        .target = "x86",
-        .readable_form = "ll",
         .machine = {.is_vector = true, .runs_in_place = true},
-        .producer = produce_native_math,
-        .earned_ns = 20 * MILLISECOND,
-        .worthwhile_ns = MILLISECOND / 50,
-        .open = open_cpu,
-        .uses_helper = true,
-        .translate = translate,
-        .load = load,
-        .unload = unload,
-        .launch = cpu_launch,
-        .allocate = allocate,
-        .free = free_memory,
-        .copy = copy,
-        .move = move,
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+        .shares_memory = true,
+        .pool = POOL_INITIALIZER,
     };
     return &device;
 }

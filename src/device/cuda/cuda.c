@@ -165,7 +165,8 @@ static bool copy_within(Channel *channel, void *context, Status *status) {
            CU(status, cuStreamSynchronize, channel->stream);
 }
 
-static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
+static bool copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status) {
+    (void)device;
     return with_channel(copy_within, &(Copy){to, from, size}, 1, status);
 }
 
@@ -251,29 +252,33 @@ static void launch_foreign(Device *device, Arena *arena, const Code *code, const
         bail_with(arena, &status);
 }
 
+static const Backend backend = {
+    .target = "ptx",
+    .producer = produce_tensor_operation,
+    .earned_ns = 400 * MILLISECOND,
+    .worthwhile_ns = 3 * MILLISECOND / 10,
+    .open = open_cuda,
+    .list_choices = list_choices,
+    .uses_helper = true,
+    .translate = translate,
+    .load = load,
+    .load_foreign = load_foreign,
+    .launch_foreign = launch_foreign,
+    .unload = unload,
+    .launch = launch_cuda,
+    .allocate = allocate,
+    .free = free_memory,
+    .finish = queue_finish,
+    .copy = copy,
+    .move = move,
+};
+
 Device *cuda_device(void) {
     static Device device = {
+        .backend = &backend,
         .name = "cuda",
-        .target = "ptx",
         .machine = {.has_shuffles = true, .has_local_memory = true},
-        .producer = produce_tensor_operation,
-        .earned_ns = 400 * MILLISECOND,
-        .worthwhile_ns = 3 * MILLISECOND / 10,
-        .open = open_cuda,
-        .list_choices = list_choices,
-        .uses_helper = true,
-        .translate = translate,
-        .load = load,
-        .load_foreign = load_foreign,
-        .launch_foreign = launch_foreign,
-        .unload = unload,
-        .launch = launch_cuda,
-        .allocate = allocate,
-        .free = free_memory,
-        .finish = queue_finish,
-        .copy = copy,
-        .move = move,
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+        .pool = POOL_INITIALIZER,
     };
     return &device;
 }

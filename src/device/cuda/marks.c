@@ -49,9 +49,9 @@ bool marks_count(CuHandle stream, uint64_t base, const Span *span, void *counts)
 
 bool marks_are_all_set(const Span *span, const void *counts) {
     int64_t unmarked = 0;
-    for (const ArrayPiece *piece = span->pieces; piece < span->pieces + span->piece_count; piece++) {
-        int64_t end = MIN(span->end, piece->offset + ((int64_t)piece->count << piece->shift));
-        unmarked += MAX(end - MAX(span->start, piece->offset), 0) >> piece->shift;
+    for (const Slice *slice = span->slices; slice < span->slices + span->slice_count; slice++) {
+        int64_t end = MIN(span->end, slice->offset + ((int64_t)slice->count << slice->shift));
+        unmarked += MAX(end - MAX(span->start, slice->offset), 0) >> slice->shift;
     }
     for (int block = 0; block < BLOCKS; block++)
         unmarked -= ((const uint32_t *)counts)[block];

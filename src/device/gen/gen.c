@@ -39,7 +39,7 @@ static Code *load_foreign_on_gpu(Device *device, Arena *arena, Listing zebin, co
     GenKernel kernel = zebin_read(arena, &gen9, (Zebin){zebin.bytes, zebin.size}, name);
     Code *code = opencl_build((OpenclDevice *)device, arena, zebin, true, "", name, STATUS_UNSUPPORTED);
     if (!(code->parameter_sizes = calloc(ZEBIN_MAX_ARGUMENTS + 1, 1))) {
-        device->unload(device, code);
+        opencl_unload(device, code);
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     }
     vec_each (field, &kernel.payload)
@@ -48,9 +48,8 @@ static Code *load_foreign_on_gpu(Device *device, Arena *arena, Listing zebin, co
     return code;
 }
 
-static bool copy_on_gpu(uint64_t to, uint64_t from, size_t size, Status *status) {
-    return opencl_copy((OpenclDevice *)gen_device(), to, from, size, status);
-}
+static const Backend gpu_backend = {GEN_TARGET, .load = load_on_gpu, .load_foreign = load_foreign_on_gpu,
+                                    OPENCL_RUNTIME};
 
 static void open_once(void) {
     Device *device = gen_device();
@@ -60,10 +59,7 @@ static void open_once(void) {
     bool may_have_gpu = !*choice && (access("/dev/dri", F_OK) == 0 || access("/dev/dxg", F_OK) == 0);
     const OpenclUnit *gpu = needs_gpu || may_have_gpu ? find_gpu() : NULL;
     if (gpu) {
-        device->load = load_on_gpu;
-        device->load_foreign = load_foreign_on_gpu;
-        device->launch_foreign = opencl_launch_foreign;
-        device->copy = copy_on_gpu;
+        device->backend = &gpu_backend;
         opencl_attach((OpenclDevice *)device, gpu, &open_status);
     } else if (needs_gpu) {
         status_fail(&open_status, STATUS_UNSUPPORTED,
@@ -71,18 +67,19 @@ static void open_once(void) {
     } else if (*choice && !same_text(choice, "simulator")) {
         status_fail(&open_status, STATUS_UNSUPPORTED, "its choices are gpu and simulator, not '%s'", choice);
     } else {
-        gen_attach_simulator(device);
+        device->processors = 1;
+        device->shares_memory = true;
     }
 }
 
-static bool open_gen(Device *device, Status *status) {
+bool gen_open(Device *device, Status *status) {
     (void)device;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_once);
     return open_status.code == STATUS_OK || status_fail(status, STATUS_UNSUPPORTED, "%s", open_status.message);
 }
 
-static void list_choices(Device *device, Text *lines) {
+void gen_list_choices(Device *device, Text *lines) {
     const OpenclUnit *gpu = find_gpu();
     if (gpu)
         text_printf(lines, "%s:gpu  %s (the default)\n", device->name, gpu->name);
@@ -98,7 +95,7 @@ static uint32_t usable_registers(Arena *arena) {
     return (uint32_t)count;
 }
 
-static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
+Listing gen_translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
     (void)helper_path;
     GenProgram program = gen_compile(&gen9, graph, usable_registers(arena));
     Zebin zebin = zebin_write(arena, &gen9, &program.kernel);
@@ -110,14 +107,10 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
 
 Device *gen_device(void) {
     static OpenclDevice device = {
-        .device = {.name = "gen",
-                   .target = "gen9",
-                   .readable_form = "asm",
+        .device = {.backend = &gen_simulator_backend,
+                   .name = "gen",
                    .machine = {.has_teams = true, .has_local_memory = true},
-                   .list_choices = list_choices,
-                   .open = open_gen,
-                   .translate = translate,
-                   .pool_lock = PTHREAD_MUTEX_INITIALIZER},
+                   .pool = POOL_INITIALIZER},
         .warp = GEN_WARP,
     };
     return &device.device;

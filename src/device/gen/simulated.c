@@ -21,7 +21,7 @@ static DeviceMemory *blocks;
 static size_t block_count;
 
 static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
-    if (!cpu_device()->allocate(device, memory, status))
+    if (!host_allocate(device, memory, status))
         return false;
     pthread_mutex_lock(&lock);
     DeviceMemory *more = reallocarray(blocks, block_count + 1, sizeof *blocks);
@@ -31,7 +31,7 @@ static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
     }
     pthread_mutex_unlock(&lock);
     if (!more)
-        cpu_device()->free(device, *memory);
+        host_free(device, *memory);
     return more || status_fail(status, STATUS_NO_MEMORY, "out of native memory");
 }
 
@@ -41,7 +41,7 @@ static void free_memory(Device *device, DeviceMemory memory) {
         if (blocks[i].address == memory.address)
             blocks[i] = blocks[--block_count];
     pthread_mutex_unlock(&lock);
-    cpu_device()->free(device, memory);
+    host_free(device, memory);
 }
 
 static void unload(Device *device, Code *code) {
@@ -91,15 +91,8 @@ static void launch_grid(Device *device, const Code *code, Launch *launch) {
     launch_grid_on_host(device, code, launch, &limits, dispatch);
 }
 
-void gen_attach_simulator(Device *device) {
-    device->processors = 1;
-    device->load = load;
-    device->load_foreign = load_foreign;
-    device->launch_foreign = launch_foreign;
-    device->unload = unload;
-    device->launch = launch_grid;
-    device->allocate = allocate;
-    device->free = free_memory;
-    device->move = cpu_device()->move;
-    device->copy = cpu_device()->copy;
-}
+const Backend gen_simulator_backend = {
+    GEN_TARGET,        .load = load,          .load_foreign = load_foreign, .launch_foreign = launch_foreign,
+    .unload = unload,  .launch = launch_grid, .allocate = allocate,         .free = free_memory,
+    .move = host_move, .copy = host_copy,
+};

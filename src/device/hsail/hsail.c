@@ -113,42 +113,29 @@ static void launch_hsail(Device *device, const Code *code, Launch *launch) {
     launch_grid_on_host(device, code, launch, &limits, run);
 }
 
-/* Its memory is the host's, as the cpu's is. */
-static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
-    return cpu_device()->allocate(device, memory, status);
-}
-
-static void free_memory(Device *device, DeviceMemory memory) {
-    cpu_device()->free(device, memory);
-}
-
-static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
-                 Status *status) {
-    return cpu_device()->move(device, heap, base, spans, count, upload, status);
-}
-
-static bool copy_within(uint64_t to, uint64_t from, size_t size, Status *status) {
-    return cpu_device()->copy(to, from, size, status);
-}
+static const Backend backend = {
+    .target = "hsail",
+    .open = open_hsail,
+    .translate = translate,
+    .load = load,
+    .load_foreign = load_foreign,
+    .launch_foreign = launch_foreign,
+    .unload = unload,
+    .launch = launch_hsail,
+    .allocate = host_allocate,
+    .free = host_free,
+    .move = host_move,
+    .copy = host_copy,
+};
 
 Device *hsail_device(void) {
     static Device device = {
+        .backend = &backend,
         .name = "hsail",
-        .target = "hsail",
         .machine = {.has_local_memory = true},
         .processors = 1,
-        .open = open_hsail,
-        .translate = translate,
-        .load = load,
-        .load_foreign = load_foreign,
-        .launch_foreign = launch_foreign,
-        .unload = unload,
-        .launch = launch_hsail,
-        .allocate = allocate,
-        .free = free_memory,
-        .move = move,
-        .copy = copy_within,
-        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+        .shares_memory = true,
+        .pool = POOL_INITIALIZER,
     };
     return &device;
 }

@@ -99,8 +99,8 @@ void opencl_release_channel(Channel *channel, bool failed) {
     pthread_mutex_unlock(&device->lock);
 }
 
-bool opencl_copy(OpenclDevice *device, uint64_t to, uint64_t from, size_t size, Status *status) {
-    Channel *channel = opencl_acquire_channel(device, 0, status);
+bool opencl_copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status) {
+    Channel *channel = opencl_acquire_channel((OpenclDevice *)device, 0, status);
     if (!channel)
         return false;
     bool copied = copy(&channel->commands, to, (void *)from, size, true, status) && finish(&channel->commands, status);
@@ -123,8 +123,7 @@ static bool move_mapped(Channel *channel, Heap *heap, uint64_t base, const Span 
     if (!map(channel, data, span_size(span), upload, status))
         return false;
     bool moved = (!has_marks || map(channel, marks, span_mark_count(span), false, status)) &&
-                 cpu_device()->move(cpu_device(), heap, base, span, 1, upload, status) &&
-                 (!has_marks || unmap(channel, marks, status));
+                 host_move(NULL, heap, base, span, 1, upload, status) && (!has_marks || unmap(channel, marks, status));
     return unmap(channel, data, status) && moved;
 }
 
@@ -132,7 +131,7 @@ bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, u
                  Status *status) {
     OpenclDevice *it = (OpenclDevice *)device;
     if (is_fine_grained(it->unit))
-        return cpu_device()->move(cpu_device(), heap, base, spans, count, upload, status);
+        return host_move(device, heap, base, spans, count, upload, status);
     Channel *channel = opencl_acquire_channel(it, it->unit->shares_memory ? 0 : staged_size(spans, count), status);
     if (!channel)
         return false;

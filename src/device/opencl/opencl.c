@@ -137,7 +137,7 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing sour
                                        needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
     Code *code = opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
     if (code->largest_group < graph->team_size) {
-        device->unload(device, code);
+        opencl_unload(device, code);
         bail(arena, STATUS_UNSUPPORTED, "%s cannot run enough of its threads together", unit->name);
     }
     code->takes_table = graph->args.count > OPENCL_MOST_ARGUMENTS;
@@ -151,26 +151,25 @@ static Code *load_foreign(Device *device, Arena *arena, Listing source, const ch
     return opencl_build(it, arena, source, false, options, name, STATUS_UNSUPPORTED);
 }
 
-static bool copy(uint64_t to, uint64_t from, size_t size, Status *status) {
-    return opencl_copy((OpenclDevice *)opencl_device(), to, from, size, status);
-}
+static const Backend backend = {
+    .target = "opencl",
+    .earned_ns = 400 * MILLISECOND,
+    .worthwhile_ns = 3 * MILLISECOND / 10,
+    .suits_auto = suits_auto,
+    .list_choices = list_choices,
+    .open = open_opencl,
+    .translate = translate,
+    .load = load,
+    .load_foreign = load_foreign,
+    OPENCL_RUNTIME,
+};
 
 Device *opencl_device(void) {
     static OpenclDevice device = {
-        .device = {.name = "opencl",
-                   .target = "opencl",
+        .device = {.backend = &backend,
+                   .name = "opencl",
                    .machine = {.has_teams = true, .has_local_memory = true},
-                   .earned_ns = 400 * MILLISECOND,
-                   .worthwhile_ns = 3 * MILLISECOND / 10,
-                   .suits_auto = suits_auto,
-                   .list_choices = list_choices,
-                   .open = open_opencl,
-                   .translate = translate,
-                   .load = load,
-                   .load_foreign = load_foreign,
-                   .launch_foreign = opencl_launch_foreign,
-                   .copy = copy,
-                   .pool_lock = PTHREAD_MUTEX_INITIALIZER},
+                   .pool = POOL_INITIALIZER},
         .warp = OPENCL_WARP,
     };
     return &device.device;

@@ -8,7 +8,7 @@
 
 enum { LARGEST_GROUP = THREAD_LARGEST_TEAM_BLOCK, SPREAD_GROUP = 128, THREADS_PER_COMPUTE_UNIT = 2048 };
 
-static void unload(Device *device, Code *code) {
+void opencl_unload(Device *device, Code *code) {
     (void)device;
     if (code->kernel)
         opencl.clReleaseKernel(code->kernel);
@@ -68,7 +68,7 @@ Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_
     Status status;
     if (!create_program(device, code, listing, is_binary, &status) ||
         !build_kernel(device, code, options, kernel, rejection, &status)) {
-        unload(&device->device, code);
+        opencl_unload(&device->device, code);
         bail_with(arena, &status);
     }
     return code;
@@ -148,7 +148,7 @@ static void run_grid(void *context) {
         bail_with(launch->arena, &status);
 }
 
-static void launch_grid(Device *device, const Code *code, Launch *launch) {
+void opencl_launch(Device *device, const Code *code, Launch *launch) {
     Run run = {(OpenclDevice *)device, code, launch};
     bool done = arena_try(launch->arena, run_grid, &run);
     device_release(device, run.table);
@@ -157,7 +157,7 @@ static void launch_grid(Device *device, const Code *code, Launch *launch) {
         bail_with(launch->arena, &launch->arena->status);
 }
 
-static bool finish_queue(Queue *queue, int64_t *kernel_ns, Status *status) {
+bool opencl_finish(Queue *queue, int64_t *kernel_ns, Status *status) {
     Channel *channel = (Channel *)queue;
     int64_t start = clock_ns();
     bool finished = channel->commands.wait(&channel->commands, status);
@@ -220,12 +220,7 @@ bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status)
     device->unit = unit;
     pthread_mutex_init(&device->lock, NULL);
     device->device.processors = MAX(unit->compute_units, 1);
-    device->device.unload = unload;
-    device->device.launch = launch_grid;
-    device->device.finish = finish_queue;
-    device->device.allocate = opencl_allocate;
-    device->device.free = opencl_free;
-    device->device.move = opencl_move;
+    device->device.shares_memory = unit->shares_memory;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)unit->platform, 0};
     /* This also deals with the driver's LLVM while a JVM that named the device has yet to start its threads. */
     signals_save();

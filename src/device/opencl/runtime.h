@@ -26,16 +26,23 @@ struct Code {
     bool takes_table;         /* of its arguments, as target/opencl/emit.h describes */
 };
 
-/* Call it once. It also sets the Device's processors, unload, launch, finish, allocate, free and move. */
+/* The functions of a Backend that are the runtime's. */
+#define OPENCL_RUNTIME \
+    .launch_foreign = opencl_launch_foreign, .unload = opencl_unload, .launch = opencl_launch, \
+    .finish = opencl_finish, .copy = opencl_copy, .allocate = opencl_allocate, .free = opencl_free, \
+    .move = opencl_move
+
+/* Call it once. */
 bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status);
 /* Builds OpenCL C, or else the driver's own binary form. A failure has the driver's log, and the code `rejection`. */
 Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
                    const char *kernel, StatusCode rejection);
-/* As Device.launch_foreign. It checks more if the kernel was built with -cl-kernel-arg-info. */
+/* As Backend.launch_foreign. It checks more if the kernel was built with -cl-kernel-arg-info. */
 void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const ForeignLaunch *launch);
 
-/* For Device.copy. */
-bool opencl_copy(OpenclDevice *device, uint64_t to, uint64_t from, size_t size, Status *status);
+void opencl_unload(Device *device, Code *code);
+void opencl_launch(Device *device, const Code *code, Launch *launch);
+bool opencl_finish(Queue *queue, int64_t *kernel_ns, Status *status);
 
 /* memory.c, for the runtime itself. A channel is a queue with a pinned buffer. */
 typedef struct Channel {
@@ -50,6 +57,7 @@ typedef struct Channel {
 Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status *status);
 /* Waits for whatever a failure left queued. */
 void opencl_release_channel(Channel *channel, bool failed);
+bool opencl_copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status);
 bool opencl_allocate(Device *device, DeviceMemory *memory, Status *status);
 void opencl_free(Device *device, DeviceMemory memory);
 bool opencl_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,

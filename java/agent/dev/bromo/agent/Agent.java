@@ -9,7 +9,9 @@ import java.util.function.Supplier;
 
 /** Loads the native library, which does the rest: for {@code -javaagent:bromo.jar}, or when the API first needs it. */
 public final class Agent implements Consumer<Object>, Supplier<byte[]> {
-    private static final String[] PROPERTIES = {"device", "report", "log", "dump", "exclude", "relaxed", "timeline"};
+    private static final String[] PROPERTIES = {
+        "device", "report", "log", "dump", "exclude", "relaxed", "timeline", "memory", "shuffle",
+    };
     private static boolean started;
     private static boolean hooked;
     /** Why the library is not running; null if it is. */

@@ -1,6 +1,6 @@
-#include "shape/binding.h"
+#include "heap/binding.h"
 
-#include "shape/recipe.h"
+#include "heap/recipe.h"
 
 #include <stdatomic.h>
 

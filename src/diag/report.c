@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/json.h"
+#include "diag/json.h"
 #include "runtime/site.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

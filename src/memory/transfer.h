@@ -10,12 +10,17 @@ typedef struct {
     Heap *heap;
     uint64_t base;
     bool upload;
-    SpanVec slices;
-    IndexVec ends; /* of each batch, among the slices */
+    SpanVec parts;
+    IndexVec ends; /* of each batch, among the parts */
     atomic_uint next;
     atomic_bool failing, failed; /* the second once `status` says why */
     Status status;
 } Batches;
+
+uint32_t transfer_threads(size_t bytes);
+/* Large transfers use `threads` threads. Returns the bytes moved. */
+int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
+                        uint32_t threads);
 
 size_t spans_size(const SpanVec *spans);
 size_t transfer_batch_bytes(size_t total, uint32_t threads);

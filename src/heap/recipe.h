@@ -1,7 +1,7 @@
 /* How the host makes an array before a launch: its lengths, as expressions of the launch's arguments. */
 #pragma once
 
-#include "shape/binding.h"
+#include "heap/binding.h"
 
 enum { MAX_RECIPE_DIMENSIONS = 4 };
 

@@ -1,6 +1,6 @@
-#include "shape/shape.h"
+#include "heap/shape.h"
 
-#include "shape/recipe.h"
+#include "heap/recipe.h"
 
 Shape *shape_copy(Arena *arena, const Shape *shape) {
     Shape *copy = arena_copy(arena, shape, sizeof *shape);

@@ -1,37 +1,28 @@
 /* Cuts spans into batches that fit a staging buffer and the cache, and moves them on several threads: one thread
  * cannot read the Java heap as fast as a device can take it. */
-#include "device/batches.h"
+#include "memory/transfer.h"
 
 /* Each batch costs a wait for the device, but smaller ones go round more threads. */
 enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
 
-void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload) {
-    if (span->host)
-        memcpy(upload ? data : span->host, upload ? span->host : data, span_size(span));
-    else
-        (upload ? heap->copy_out : heap->copy_in)(heap, span->pieces, span->piece_count,
-                                                  &(Window){span->start, span->end, data, span->marks ? marks : NULL});
-}
-
-static int64_t piece_end(const ArrayPiece *piece) {
-    return piece->offset + ((int64_t)piece->count << piece->shift);
+static int64_t slice_end(const Slice *slice) {
+    return slice->offset + ((int64_t)slice->count << slice->shift);
 }
 
 /* Takes the first `size` bytes off `rest`. */
 static Span cut(Span *rest, int64_t size) {
-    Span slice = *rest;
-    rest->start = slice.end = MIN(rest->end, rest->start + size);
+    Span part = *rest;
+    rest->start = part.end = MIN(rest->end, rest->start + size);
     if (rest->host)
         rest->host = (char *)rest->host + size;
-    if (!rest->pieces)
-        return slice;
-    rest->marks += rest->marks ? size >> slice.pieces->shift : 0;
-    for (slice.piece_count = 1;
-         slice.piece_count < rest->piece_count && slice.pieces[slice.piece_count].offset < slice.end;)
-        slice.piece_count++;
-    for (; rest->piece_count > 1 && piece_end(rest->pieces) <= rest->start; rest->piece_count--)
-        rest->pieces++;
-    return slice;
+    if (!rest->slices)
+        return part;
+    rest->marks += rest->marks ? size >> part.slices->shift : 0;
+    for (part.slice_count = 1; part.slice_count < rest->slice_count && part.slices[part.slice_count].offset < part.end;)
+        part.slice_count++;
+    for (; rest->slice_count > 1 && slice_end(rest->slices) <= rest->start; rest->slice_count--)
+        rest->slices++;
+    return part;
 }
 
 size_t spans_size(const SpanVec *spans) {
@@ -45,15 +36,15 @@ void batches_add(Batches *batches, Arena *arena, const SpanVec *spans, size_t ba
     size_t filled = SIZE_MAX / 2;
     vec_each (span, spans) {
         for (Span rest = *span; rest.start < rest.end;) {
-            Span slice = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)batch_bytes);
-            size_t size = span_staged_size(&slice);
+            Span part = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)batch_bytes);
+            size_t size = span_staged_size(&part);
             if (filled + size > batch_bytes) {
                 vec_push(arena, &batches->ends, 0);
                 filled = 0;
             }
             filled += size;
-            vec_push(arena, &batches->slices, slice);
-            batches->ends.items[batches->ends.count - 1] = batches->slices.count;
+            vec_push(arena, &batches->parts, part);
+            batches->ends.items[batches->ends.count - 1] = batches->parts.count;
         }
     }
 }
@@ -66,8 +57,8 @@ uint32_t batches_move_next(Batches *b, uint32_t limit) {
         return NO_INDEX;
     uint32_t start = batch ? b->ends.items[batch - 1] : 0;
     Status status;
-    if (!b->device->move(b->device, b->heap, b->base, b->slices.items + start, b->ends.items[batch] - start, b->upload,
-                         &status)) {
+    if (!b->device->backend->move(b->device, b->heap, b->base, b->parts.items + start, b->ends.items[batch] - start,
+                                  b->upload, &status)) {
         if (!atomic_exchange(&b->failing, true)) {
             b->status = status;
             b->failed = true;

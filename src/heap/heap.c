@@ -1,4 +1,4 @@
-#include "shape/heap.h"
+#include "heap/heap.h"
 
 #include <stdatomic.h>
 

@@ -5,7 +5,7 @@
  * specialised on this graph, never on lengths or primitive values. */
 #pragma once
 
-#include "shape/heap.h"
+#include "heap/heap.h"
 
 #define NO_INDEX UINT32_MAX
 

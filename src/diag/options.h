@@ -15,7 +15,7 @@ typedef enum {
 
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
-    const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline;
+    const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline, *memory, *shuffle;
 } Properties;
 
 bool options_set(const Properties *properties, Status *status);
@@ -24,6 +24,8 @@ Placement options_device(void);
 bool options_open_device(const char *name, Placement *place, Status *status);
 const char *options_report(void);
 bool options_relaxed(void);
+/* The seed with which `auto` places launches at random, for tests; 0 if it places them by their times. */
+uint64_t options_shuffle(void);
 /* Whether bromo.exclude names this class or method. */
 bool options_exclude(const char *class, const char *method);
 

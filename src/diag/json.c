@@ -1,4 +1,4 @@
-#include "runtime/json.h"
+#include "diag/json.h"
 
 #include <stdint.h>
 #include <string.h>

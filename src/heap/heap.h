@@ -20,7 +20,7 @@ typedef struct {
     int64_t offset;
     int32_t array, start, count;
     int32_t shift; /* log2 of the element size */
-} ArrayPiece;
+} Slice;
 
 /* The part [start, end) of a device's memory, as the host sees it at `data`. */
 typedef struct {
@@ -95,7 +95,7 @@ struct Heap {
                    int64_t value);
 
     /* For a job with a residence. Gives each array that may stay on a device a negative number, which outlasts the
-     * launch and may stand in an ArrayPiece; any other gets 0. */
+     * launch and may stand in an Slice; any other gets 0. */
     void (*keep)(Heap *heap, const Ref *arrays, uint32_t count, Ref *kept);
     void (*set_state)(Heap *heap, Ref buffer, BufferState state);
     /* False if a step fails. */
@@ -103,9 +103,9 @@ struct Heap {
 
     /* Calls work(context) once on each of up to `threads` threads of the caller's pool. Hold no lock across it. */
     void (*parallel)(Heap *heap, uint32_t threads, void (*work)(void *context), void *context);
-    /* The rest may be called by those threads too. These two copy where the pieces overlap the window. */
-    void (*copy_out)(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window);
-    void (*copy_in)(Heap *heap, const ArrayPiece *pieces, uint32_t count, const Window *window);
+    /* The rest may be called by those threads too. These two copy where the slices overlap the window. */
+    void (*copy_out)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
+    void (*copy_in)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
     /* Calls work(context) while the arrays stay at `addresses`. It must be brief, and use no other call of this
      * interface. False, with nothing done, if the collector cannot be held up now. */
     bool (*with_pinned)(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),

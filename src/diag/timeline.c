@@ -1,4 +1,4 @@
-#include "runtime/timeline.h"
+#include "diag/timeline.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "runtime/json.h"
+#include "diag/json.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(FILE *) file;

@@ -1,4 +1,4 @@
-#include "shape/recipe.h"
+#include "heap/recipe.h"
 
 #include "ir/builder.h"
 

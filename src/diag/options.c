@@ -1,14 +1,16 @@
-#include "runtime/options.h"
+#include "diag/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/timeline.h"
+#include "diag/timeline.h"
 
 static struct {
     Placement device;
@@ -16,6 +18,7 @@ static struct {
     FILE *log;
     bool dumps, relaxed;
     const char *dump_folder;
+    uint64_t shuffle;
 } options = {.device = PLACE_AUTO};
 
 const char *place_name(Placement place) {
@@ -34,8 +37,9 @@ Device *place_device(Placement place) {
 
 bool place_open(Placement place, Status *status) {
     Device *device = place_device(place);
-    bool suits = options.device != PLACE_AUTO || !device->suits_auto || device->suits_auto(device, status);
-    return suits && device->open(device, status);
+    bool suits =
+        options.device != PLACE_AUTO || !device->backend->suits_auto || device->backend->suits_auto(device, status);
+    return suits && device->backend->open(device, status);
 }
 
 static bool is_word(const char *text, const char *word) {
@@ -68,7 +72,7 @@ static bool open_named(const char *subject, const char *value, Placement *place,
         if (*place == PLACE_AUTO)
             return unknown_device(subject, value, status);
     Device *device = *place == PLACE_JVM || *place == PLACE_AUTO ? NULL : place_device(*place);
-    if (colon && !(device && device->list_choices))
+    if (colon && !(device && device->backend->list_choices))
         return status_fail(status, STATUS_UNSUPPORTED, "%s is '%s', but %s takes no choice", subject, value, name);
     /* A device opens once, so only the first choice counts. */
     if (colon && !device->choice && !device->processors)
@@ -76,8 +80,10 @@ static bool open_named(const char *subject, const char *value, Placement *place,
     if (colon && !(device->choice && same_text(device->choice, colon + 1)))
         return status_fail(status, STATUS_UNSUPPORTED, "%s is '%s', but another %s device is in use", subject, value,
                            name);
+    if (device)
+        device->is_named = true;
     Status why;
-    if (!device || device->open(device, &why))
+    if (!device || device->backend->open(device, &why))
         return true;
     return status_fail(status, why.code, "%s is %s, but %s", subject, device->name, why.message);
 }
@@ -89,8 +95,9 @@ bool options_open_device(const char *name, Placement *place, Status *status) {
     /* The first GPU, or else the processor. */
     for (Placement each = PLACE_CPU + 1; *place == PLACE_AUTO && each <= PLACE_COUNT; each++) {
         Device *device = place_device(each < PLACE_COUNT ? each : PLACE_CPU);
-        if (device->earned_ns && (!device->suits_auto || device->suits_auto(device, status)) &&
-            device->open(device, status))
+        if (device->backend->earned_ns &&
+            (!device->backend->suits_auto || device->backend->suits_auto(device, status)) &&
+            device->backend->open(device, status))
             *place = each < PLACE_COUNT ? each : PLACE_CPU;
     }
     *place = *place == PLACE_AUTO ? PLACE_JVM : *place;
@@ -102,7 +109,37 @@ static bool cannot_write(const char *property, const char *path, Status *status)
                        strerror(errno));
 }
 
+/* As -Xmx is written, or as people write sizes: 512m, 1.5G, 512 MB, 2GiB. */
+static bool set_budget(const char *value, Status *status) {
+    static const char units[] = "kmgt";
+    char *rest;
+    double bytes = strtod(value, &rest);
+    bool has_number = rest != value;
+    rest += strspn(rest, " \t");
+    const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+    if (unit) {
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+        rest++;
+    }
+    if (!has_number || !(is_word(rest, "") || is_word(rest, "b") || (unit && is_word(rest, "ib"))) ||
+        !(bytes >= 0x1p20 && bytes < 0x1p60))
+        return status_fail(status, STATUS_UNSUPPORTED,
+                           "bromo.memory is '%s', but must be a size of at least 1m, such as 512m or 2g", value);
+    budget_set((size_t)bytes);
+    return true;
+}
+
+static bool set_shuffle(const char *value, Status *status) {
+    char *rest;
+    options.shuffle = strtoull(value, &rest, 10);
+    return (options.shuffle && is_word(rest, "")) ||
+           status_fail(status, STATUS_UNSUPPORTED, "bromo.shuffle is '%s', but must be a number above 0", value);
+}
+
 bool options_set(const Properties *properties, Status *status) {
+    if ((properties->memory && !set_budget(properties->memory, status)) ||
+        (properties->shuffle && !set_shuffle(properties->shuffle, status)))
+        return false;
     options.exclude = properties->exclude ? properties->exclude : "";
     options.relaxed = !is_off(properties->relaxed);
     if (options.relaxed && !is_on(properties->relaxed))
@@ -131,6 +168,10 @@ Placement options_device(void) {
 
 bool options_relaxed(void) {
     return options.relaxed;
+}
+
+uint64_t options_shuffle(void) {
+    return options.shuffle;
 }
 
 const char *options_report(void) {

@@ -2,7 +2,7 @@
  * grow to fit, and each launch, which checks that it still does. */
 #pragma once
 
-#include "shape/shape.h"
+#include "heap/shape.h"
 
 typedef Vec(Ref) RefVec;
 

@@ -1,0 +1,85 @@
+/* Defines the glue classes inside java.util.stream, and finds what the library calls in them. */
+#include <stdlib.h>
+
+#include "diag/timeline.h"
+#include "jvm/install.h"
+#include "jvm/offload.h"
+#include "runtime/site.h"
+
+/* The build packs the glue's class files here, superclasses first: each a uint32_t size and then its bytes. */
+extern const uint8_t glue_classes[], glue_classes_end[];
+
+static jclass glue_class(Installation *it, const char *name) {
+    JNIEnv *env = it->env;
+    jclass class = (*env)->FindClass(env, arena_format(&it->arena, "java/util/stream/Bromo%s", name));
+    require(it, class != NULL, "its internals are not as expected");
+    return (*env)->NewGlobalRef(env, class);
+}
+
+static jmethodID find_method(Installation *it, jclass class, const char *name, const char *descriptor, bool is_static) {
+    jmethodID method =
+        (is_static ? (*it->env)->GetStaticMethodID : (*it->env)->GetMethodID)(it->env, class, name, descriptor);
+    require(it, method != NULL, "its internals are not as expected");
+    return method;
+}
+
+void define_glue(Installation *it) {
+    JNIEnv *env = it->env;
+    for (const uint8_t *at = glue_classes; at < glue_classes_end;) {
+        uint32_t size;
+        memcpy(&size, at, sizeof size);
+        jclass class = (*env)->DefineClass(env, NULL, NULL, (const jbyte *)at + sizeof size, (jsize)size);
+        require(it, class != NULL, "its java.util.stream is not as expected");
+        (*env)->DeleteLocalRef(env, class);
+        at += sizeof size + size;
+    }
+    require(it, register_natives(env, glue_class(it, "Native")), "it refuses native methods");
+    require(it, offload_link(env), "it refuses native methods");
+    java.Heap = glue_class(it, "Heap");
+    java.Pool = glue_class(it, "Pool");
+    java.Classes = glue_class(it, "Classes");
+    java.Hook = glue_class(it, "Hook");
+    java.DirectMemory = glue_class(it, "Direct$Memory");
+#define INSTANCE(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, false);
+#define STATIC(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, true);
+    JAVA_METHODS(INSTANCE, STATIC)
+    java.heap_objects = (*env)->GetFieldID(env, java.Heap, "objects", "[Ljava/lang/Object;");
+    java.heap_direct = (*env)->GetFieldID(env, java.Heap, "direct", "Ljava/util/stream/BromoDirect;");
+    java.direct_address = (*env)->GetFieldID(env, java.DirectMemory, "address", "J");
+    if ((*env)->CallStaticBooleanMethod(env, java.Hook, find_method(it, java.Hook, "avoidsAvx512", "()Z", true)))
+        cpu_avoid_avx512();
+    caught(env);
+    (*env)->CallStaticVoidMethod(
+        env, java.Hook, find_method(it, java.Hook, "install", "(Ljava/util/function/Supplier;)V", true), it->agent);
+    require(it, true, "its java.util.stream is not as expected");
+}
+
+/* The copy lasts for the life of the process. */
+static const char *property(JNIEnv *env, jobjectArray properties, jsize index) {
+    jbyteArray bytes = (*env)->GetObjectArrayElement(env, properties, index);
+    jsize length = bytes ? (*env)->GetArrayLength(env, bytes) : 0;
+    char *text = bytes ? calloc((size_t)length + 1, 1) : NULL;
+    if (text)
+        (*env)->GetByteArrayRegion(env, bytes, 0, length, (jbyte *)text);
+    caught(env);
+    return text;
+}
+
+bool read_options(JNIEnv *env, jobjectArray values, Status *status) {
+    Properties properties = {property(env, values, 0), property(env, values, 1), property(env, values, 2),
+                             property(env, values, 3), property(env, values, 4), property(env, values, 5),
+                             property(env, values, 6), property(env, values, 7), property(env, values, 8)};
+    return options_set(&properties, status);
+}
+
+void start_runtime(JNIEnv *env, int64_t heap_size) {
+    if (budget_limit() == SIZE_MAX)
+        budget_follow_heap((size_t)heap_size);
+    pinning_set_up(env, heap_size);
+}
+
+void stop_runtime(void) {
+    budget_stop();
+    report_write();
+    timeline_close();
+}
