@@ -43,6 +43,10 @@ size_t budget_peak(void) {
     return peak;
 }
 
+size_t budget_headroom(void) {
+    return cgroup_headroom(&cgroup);
+}
+
 static void note_peak(size_t now) {
     for (size_t seen = peak; seen < now && !atomic_compare_exchange_weak(&peak, &seen, now);) {
     }

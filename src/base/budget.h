@@ -15,6 +15,8 @@ void budget_set(size_t limit);
 void budget_follow_heap(size_t heap_size);
 size_t budget_limit(void);
 size_t budget_peak(void);
+/* What the cgroup can still take, whatever the budget holds. */
+size_t budget_headroom(void);
 
 /* False if the budget, or the cgroup, has no room. It may free spares, so hold none of their locks. */
 bool budget_reserve(size_t bytes);

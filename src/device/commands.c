@@ -60,7 +60,18 @@ static bool download_spans(Commands *commands, Heap *heap, uint64_t base, const 
 
 bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                    Status *status) {
-    return (upload ? upload_spans : download_spans)(commands, heap, base, spans, spans + count, status);
+    __typeof__(upload_spans) *move = upload ? upload_spans : download_spans;
+    if (staged_size(spans, count) <= commands->buffer_size)
+        return move(commands, heap, base, spans, spans + count, status);
+    for (uint32_t i = 0; i < count; i++) {
+        for (Span rest = spans[i]; rest.start < rest.end;) {
+            /* The marks may be as large as the data. */
+            Span part = span_cut(&rest, span_is_zeroes(&rest) ? rest.end : (int64_t)commands->buffer_size / 2);
+            if (!move(commands, heap, base, &part, &part + 1, status))
+                return false;
+        }
+    }
+    return true;
 }
 
 size_t grid_parameter_size(const Grid *grid, uint32_t slot) {

@@ -15,9 +15,15 @@ struct Commands {
     bool (*count_marks)(Commands *commands, uint64_t base, const Span *span, void *counts);
     bool (*counted_all)(const Span *span, const void *counts);
     void *buffer; /* that the device reaches quickly */
+    size_t buffer_size;
+    /* While it is idle: see channels.h. */
+    Commands *next;
+    int64_t released;
 };
 
-/* The size of buffer that commands_move() needs. */
+enum { SMALLEST_STAGING = 256 << 10 };
+
+/* The size of buffer with which commands_move() goes in one step. It works with any from SMALLEST_STAGING up. */
 size_t staged_size(const Span *spans, uint32_t count);
 /* As Device.move. */
 bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,

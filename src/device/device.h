@@ -73,7 +73,7 @@ typedef struct {
     /* The outcome. */
     uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
     int64_t first_fault;  /* offset << 32 | reason, or NO_FAULT */
-    bool interrupted;     /* arrays could not be pinned */
+    bool interrupted;     /* arrays could not be pinned, or not for as long as an item takes */
     int64_t kernel_ns;
 } Launch;
 
@@ -89,7 +89,8 @@ typedef struct {
 typedef struct {
     const char *bytes; /* followed by a zero */
     size_t size;
-    uint32_t entry; /* its offset, in machine code */
+    uint32_t entry;  /* its offset, in machine code */
+    uint32_t frames; /* the stack frames of its functions together, in x86 code */
 } Listing;
 
 /* A launch of a kernel that Bromo did not compile. */
@@ -163,6 +164,7 @@ struct Device {
     uint32_t processors; /* cores or multiprocessors; set by open() */
     bool shares_memory;  /* its blocks are the host's memory, and count against the budget */
     atomic_bool lost;    /* its driver has failed for good: nothing more is sent to it */
+    Status loss;         /* why, once that is set */
     Pool pool;
 };
 
@@ -171,6 +173,10 @@ struct Device {
 #undef DEVICE
 /* For a JVM that was told not to use AVX-512. */
 void cpu_avoid_avx512(void);
+
+/* loss.c. A device is also lost if it drops queued work that it had accepted. The first returns false. */
+bool device_lose(Device *device, const Status *why);
+bool device_is_usable(const Device *device, Status *status);
 
 /* host_memory.c: a backend's functions for memory, where that is the host's own. */
 bool host_allocate(Device *device, DeviceMemory *memory, Status *status);
@@ -182,9 +188,15 @@ bool host_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uin
 /* pool.c: blocks are reused, and come with whatever they last held. */
 bool pool_trim(Spares *spares, int64_t time);
 DeviceMemory device_acquire(Device *device, Arena *arena, size_t size);
+/* Room for `*count` things of `each` bytes, after `fixed` bytes. Lowers the count, as far as 1, until that fits. */
+DeviceMemory device_acquire_up_to(Device *device, Arena *arena, size_t fixed, size_t each, uint32_t *count);
 void device_release(Device *device, DeviceMemory memory);
+
+/* item.c */
 /* The bytes of scratch memory that one lane needs. If `base` is not 0, also lays out that of `lanes` lanes there. */
 size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes);
+/* Lowers the fuel in `args` to what lasts about `work` operations. Gives the most operations that it then allows. */
+double ration_fuel(const Launch *launch, int64_t *args, double work);
 
 enum { TRANSFER_ALIGNMENT = 256 };
 
@@ -199,6 +211,9 @@ static inline void span_exchange(Heap *heap, const Span *span, void *data, const
         (upload ? heap->copy_out : heap->copy_in)(heap, span->slices, span->slice_count,
                                                   &(Window){span->start, span->end, data, span->marks ? marks : NULL});
 }
+
+/* span.c: takes the first `size` bytes off `rest`. */
+Span span_cut(Span *rest, int64_t size);
 
 static inline bool span_is_zeroes(const Span *span) {
     return !span->host && !span->slices;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/commands.h"
+#include "device/stack.h"
 
 static bool copy(Commands *commands, uint64_t address, void *host, size_t size, bool upload, Status *status) {
     (void)commands, (void)status;
@@ -20,6 +21,17 @@ static bool finish(Commands *commands, Status *status) {
     return true;
 }
 
+typedef struct {
+    bool (*run)(const Code *code, const ForeignLaunch *part, Status *status);
+    const Code *code;
+    ForeignLaunch launch;
+} Part;
+
+static bool run_part(void *context, Status *status) {
+    const Part *part = context;
+    return part->run(part->code, &part->launch, status);
+}
+
 void launch_grid_on_host(Device *device, const Code *code, Launch *launch, const GridLimits *limits,
                          bool (*run)(const Code *code, const ForeignLaunch *part, Status *status)) {
     uint32_t count = GRID_FIXED_PARAMETERS + launch->graph->args.count;
@@ -36,7 +48,8 @@ void launch_grid_on_host(Device *device, const Code *code, Launch *launch, const
             sizes[i] = (uint8_t)grid_parameter_size(&grid, i);
             memcpy(&values[i], grid.parameters[i], sizes[i]);
         }
-        done = run(code, &(ForeignLaunch){{grid.blocks, 1, 1}, {grid.block_size, 1, 1}, count, values, sizes}, &status);
+        Part part = {run, code, {{grid.blocks, 1, 1}, {grid.block_size, 1, 1}, count, values, sizes}};
+        done = call_on_large_stack(run_part, &part, &status);
     }
     done = done && commands_end_grid(&commands, &grid, &status);
     launch->kernel_ns = clock_ns() - start;

@@ -6,8 +6,8 @@
 static const size_t spare_bytes = (size_t)1 << 30;
 /* A small request may not take a block that is this many times larger, which would then never fall idle. */
 enum { MOST_WASTE = 4, SMALLEST_BLOCK = 1 << 16, SMALL_BLOCK = 4 << 20 };
-/* Indices into a lane's scratch memory, multiplied by the lanes of a vector, must fit in an int. */
-static const size_t max_scratch_elements = (size_t)1 << 24;
+/* Of the budget, what a request that could make do with less may take. */
+enum { FLEXIBLE_SHARE = 2 };
 
 static DeviceMemory take(Pool *pool, size_t least, size_t most) {
     DeviceMemory found = {0}, *best = NULL;
@@ -25,8 +25,10 @@ static DeviceMemory take(Pool *pool, size_t least, size_t most) {
     return found;
 }
 
-static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
-    if (device->shares_memory && !budget_reserve(memory->size))
+static bool allocate(Device *device, DeviceMemory *memory, bool overdraws, Status *status) {
+    if (device->shares_memory && overdraws)
+        budget_charge(memory->size);
+    else if (device->shares_memory && !budget_reserve(memory->size))
         return status_fail(status, STATUS_NO_MEMORY, "it needs more memory than the %zu MB that bromo.memory allows",
                            budget_limit() >> 20);
     bool allocated = device->backend->allocate(device, memory, status);
@@ -43,19 +45,37 @@ static void free_block(Device *device, DeviceMemory memory) {
         budget_return(memory.size);
 }
 
-DeviceMemory device_acquire(Device *device, Arena *arena, size_t size) {
+static bool try_acquire(Device *device, size_t size, DeviceMemory *memory, bool overdraws, Status *status) {
+    if (!device_is_usable(device, status))
+        return false;
     size = align_up(MAX(size, 1), SMALLEST_BLOCK);
-    DeviceMemory memory = take(&device->pool, size, MAX(size * MOST_WASTE, SMALL_BLOCK));
-    if (memory.size)
-        return memory;
-    Status status;
-    memory.size = size + size / 8; /* sizes often creep */
-    while (!allocate(device, &memory, &status)) {
+    *memory = take(&device->pool, size, MAX(size * MOST_WASTE, SMALL_BLOCK));
+    if (memory->size)
+        return true;
+    memory->size = size + size / 8; /* sizes often creep */
+    while (!allocate(device, memory, overdraws, status)) {
         DeviceMemory spare = take(&device->pool, 1, SIZE_MAX);
-        if (!spare.size && memory.size == size)
-            bail_with(arena, &status);
+        if (!spare.size && memory->size == size)
+            return false;
         free_block(device, spare);
-        memory.size = size;
+        memory->size = size;
+    }
+    return true;
+}
+
+DeviceMemory device_acquire(Device *device, Arena *arena, size_t size) {
+    return device_acquire_up_to(device, arena, size, 0, &(uint32_t){1});
+}
+
+DeviceMemory device_acquire_up_to(Device *device, Arena *arena, size_t fixed, size_t each, uint32_t *count) {
+    if (each && device->shares_memory)
+        *count = (uint32_t)MIN(*count, MAX(budget_limit() / FLEXIBLE_SHARE / each, 1));
+    DeviceMemory memory;
+    Status status;
+    while (!try_acquire(device, fixed + each * *count, &memory, *count == 1 && arena->overdraws, &status)) {
+        if (*count == 1 || !each || status.code != STATUS_NO_MEMORY)
+            bail_with(arena, &status);
+        *count /= 2;
     }
     return memory;
 }
@@ -95,22 +115,4 @@ bool pool_trim(Spares *spares, int64_t time) {
 void device_release(Device *device, DeviceMemory memory) {
     if (memory.size && renew(device, memory, INT64_MIN))
         budget_watch(&device->pool.spares);
-}
-
-size_t layout_scratch(const Launch *launch, int64_t *args, uint64_t base, size_t lanes) {
-    const Graph *graph = launch->graph;
-    size_t size = 0;
-    vec_each (arg, &graph->args) {
-        const Region *region = arg->kind == ARG_BASE ? &graph->regions.items[arg->subject] : NULL;
-        if (!region || region->kind != REGION_SCRATCH)
-            continue;
-        size_t elements = region->fixed + (size_t)region->scaled * launch->scratch_limit;
-        if (elements > max_scratch_elements)
-            bail(launch->arena, STATUS_UNSUPPORTED, "an item makes arrays of more than %zu elements",
-                 max_scratch_elements);
-        if (base)
-            args[arg->node->value] = (int64_t)(base + size * lanes);
-        size += align_up(elements << cell_shift(region->cell), 8);
-    }
-    return size;
 }

@@ -1,20 +1,25 @@
 /* The LLVM helper: serves requests on its standard input and output until they close. See protocol.h. */
+#include <errno.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <malloc.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "helper/link.h"
 #include "helper/protocol.h"
 
-static const rlim_t memory_limit = (rlim_t)4 << 30;
+/* What a frame's size leaves out: its alignment, the return address and the red zone. */
+enum { FRAME_SLACK = 256 };
 
 static void reply(ReplyHeader header, const void *bytes, size_t size) {
     uint64_t total = sizeof header + size;
@@ -34,6 +39,17 @@ static void fail_if(bool failed, char *const *message) {
 
 static void fail(const char *message) {
     fail_if(true, (char *const *)&message);
+}
+
+/* Adds up the frames that the "warn-stack-size" attribute has LLVM report. */
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *frames) {
+    static const char marker[] = "stack frame size (";
+    char *text = LLVMGetDiagInfoDescription(diagnostic);
+    fail_if(LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError, &text);
+    const char *found = strstr(text, marker);
+    if (found)
+        *(uint32_t *)frames += (uint32_t)strtoul(found + strlen(marker), NULL, 10) + FRAME_SLACK;
+    LLVMDisposeMessage(text);
 }
 
 static LLVMTargetMachineRef create_machine(const char *const *parts) {
@@ -68,6 +84,8 @@ static LLVMModuleRef optimized_module(LLVMContextRef context, LLVMTargetMachineR
 static void serve(const char *const *parts) {
     bool is_ptx = strncmp(parts[REQUEST_TRIPLE], "nvptx", 5) == 0;
     LLVMContextRef context = LLVMContextCreate();
+    uint32_t frames = 0;
+    LLVMContextSetDiagnosticHandler(context, note_diagnostic, &frames);
     LLVMTargetMachineRef machine = create_machine(parts);
     LLVMModuleRef module = optimized_module(context, machine, parts);
     LLVMMemoryBufferRef output;
@@ -82,7 +100,7 @@ static void serve(const char *const *parts) {
         const char *error = link_object((const uint8_t *)LLVMGetBufferStart(output), &image);
         if (error)
             fail(error);
-        reply((ReplyHeader){true, image.entry}, image.bytes, image.size);
+        reply((ReplyHeader){true, image.entry, frames}, image.bytes, image.size);
         free(image.bytes);
     }
     LLVMDisposeMemoryBuffer(output);
@@ -91,8 +109,31 @@ static void serve(const char *const *parts) {
     LLVMContextDispose(context);
 }
 
+/* LLVM aborts when an allocation fails. */
+static void note_abort(int number) {
+    (void)number;
+    _exit(errno == ENOMEM ? HELPER_OUT_OF_MEMORY : EXIT_FAILURE);
+}
+
+static void limit_memory(uint64_t bytes) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_DATA, &limit);
+    limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
+    setrlimit(RLIMIT_DATA, &limit);
+}
+
+/* If the machine or the cgroup runs out of memory all the same, this process is the one to lose. */
+static void volunteer_for_oom_killer(void) {
+    FILE *score = fopen("/proc/self/oom_score_adj", "w");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
 int main(void) {
-    setrlimit(RLIMIT_AS, &(struct rlimit){memory_limit, memory_limit});
+    signal(SIGABRT, note_abort);
+    volunteer_for_oom_killer();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     LLVMInstallFatalErrorHandler(fail);
     LLVMInitializeX86TargetInfo();
@@ -104,14 +145,17 @@ int main(void) {
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
     for (uint64_t size; fread(&size, sizeof size, 1, stdin) == 1;) {
-        char *request = size < memory_limit ? calloc(size + REQUEST_PARTS, 1) : NULL;
+        uint64_t *request = size >= sizeof *request && size < UINT32_MAX ? calloc(size + REQUEST_PARTS, 1) : NULL;
         if (!request || fread(request, 1, size, stdin) != size)
             fail("the request is incomplete");
-        const char *parts[REQUEST_PARTS] = {request};
+        const char *parts[REQUEST_PARTS] = {(const char *)(request + 1)};
         for (int i = 1; i < REQUEST_PARTS; i++)
             parts[i] = parts[i - 1] + strlen(parts[i - 1]) + 1;
+        limit_memory(*request);
         serve(parts);
+        limit_memory(RLIM_INFINITY);
         free(request);
+        malloc_trim(0);
     }
     return EXIT_SUCCESS;
 }

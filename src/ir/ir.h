@@ -45,7 +45,7 @@ extern const char *const cell_names[CELL_COUNT];
 enum {
     NODE_PROVEN = 1,  /* checked before each launch: a guard holds, an i32 does not wrap, a division is of naturals */
     NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
-    NODE_METERED = 4, /* loop: faults once the item has used up its fuel */
+    NODE_METERED = 4, /* loop or call: faults once the item has used up its fuel */
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
     NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value. store: see promote.c */
     NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
@@ -65,7 +65,7 @@ struct Node {
     uint32_t input_count;
     Node **inputs;
     /* const: its bits, sign-extended. arg: its slot. out: its position. memory: the region. guard, fault, metered
-     * loop and function: the reason. */
+     * node and function: the reason. */
     int64_t value;
     Node *parent, *previous, *next;
     Node *first, *last; /* the body */
@@ -115,7 +115,7 @@ typedef enum {
     ARG_OBJECT_LIMIT,  /* the first reference that cannot be allocated */
     ARG_POOL,          /* the address of the memory for new arrays, which lies above all copied arrays */
     ARG_POOL_SIZE,
-    ARG_FUEL,       /* iterations of metered loops that one item may run */
+    ARG_FUEL,       /* iterations of metered loops, and metered calls, that one item may run; a device may lower it */
     ARG_SEED,       /* random, and new for each launch */
     ARG_MULTIPLIER, /* these two divide by the argument in slot `subject` */
     ARG_SHIFT,

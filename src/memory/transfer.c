@@ -5,26 +5,6 @@
 /* Each batch costs a wait for the device, but smaller ones go round more threads. */
 enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
 
-static int64_t slice_end(const Slice *slice) {
-    return slice->offset + ((int64_t)slice->count << slice->shift);
-}
-
-/* Takes the first `size` bytes off `rest`. */
-static Span cut(Span *rest, int64_t size) {
-    Span part = *rest;
-    rest->start = part.end = MIN(rest->end, rest->start + size);
-    if (rest->host)
-        rest->host = (char *)rest->host + size;
-    if (!rest->slices)
-        return part;
-    rest->marks += rest->marks ? size >> part.slices->shift : 0;
-    for (part.slice_count = 1; part.slice_count < rest->slice_count && part.slices[part.slice_count].offset < part.end;)
-        part.slice_count++;
-    for (; rest->slice_count > 1 && slice_end(rest->slices) <= rest->start; rest->slice_count--)
-        rest->slices++;
-    return part;
-}
-
 size_t spans_size(const SpanVec *spans) {
     size_t total = 0;
     vec_each (span, spans)
@@ -36,7 +16,7 @@ void batches_add(Batches *batches, Arena *arena, const SpanVec *spans, size_t ba
     size_t filled = SIZE_MAX / 2;
     vec_each (span, spans) {
         for (Span rest = *span; rest.start < rest.end;) {
-            Span part = cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)batch_bytes);
+            Span part = span_cut(&rest, span_is_zeroes(span) ? rest.end : (int64_t)batch_bytes);
             size_t size = span_staged_size(&part);
             if (filled + size > batch_bytes) {
                 vec_push(arena, &batches->ends, 0);

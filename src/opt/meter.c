@@ -1,6 +1,7 @@
 /* Gives fuel to the loops that must not run without limit. One that reads an atomic may be waiting for another
- * thread, which it cannot see from a copy, or for another lane, which cannot run. And on pinned arrays, any loop with
- * no known bound holds up the collector. */
+ * thread, which it cannot see from a copy, or for another lane, which cannot run. On pinned arrays, any loop with no
+ * known bound holds up the collector. And under a display's watchdog, such a loop or a recursion could get the GPU
+ * reset. A launch turns the time that it can allow into fuel, by Ranges.work_per_fuel. */
 #include "opt/passes.h"
 
 static bool may_read_atomic(const Graph *graph, const Node *loop) {
@@ -10,6 +11,20 @@ static bool may_read_atomic(const Graph *graph, const Node *loop) {
     return false;
 }
 
+/* Null if the node needs no fuel. */
+static const char *reason_to_meter(const Optimizer *o, const Ranges *ranges, const Node *node, bool has_atomics) {
+    if (node->op == OP_CALL)
+        return o->machine.has_watchdog && !o->is_nest ? "a recursion runs for long" : NULL;
+    if (node->op != OP_LOOP)
+        return NULL;
+    /* A loop that this launch does not reach shows one trip. */
+    double trips = ranges->trips[node->id];
+    if (has_atomics && trips <= 1 && may_read_atomic(o->graph, node))
+        return "it waits on an atomic variable";
+    bool must_be_brief = o->machine.runs_in_place || o->machine.has_watchdog;
+    return trips == 0 && must_be_brief && !o->is_nest ? "a loop runs for long" : NULL;
+}
+
 bool meter_loops(Optimizer *o) {
     Graph *graph = o->graph;
     const Ranges *ranges = current_ranges(o);
@@ -17,15 +32,10 @@ bool meter_loops(Optimizer *o) {
     vec_each (region, &graph->regions)
         has_atomics |= region->synchronizes && region->read;
     graph_each (node, graph) {
-        if (node->op != OP_LOOP)
-            continue;
-        /* A loop that this launch does not reach shows one trip. */
-        double trips = ranges->trips[node->id];
-        bool may_wait = has_atomics && trips <= 1 && may_read_atomic(graph, node);
-        if (may_wait || (trips == 0 && o->machine.runs_in_place && !o->is_nest)) {
+        const char *reason = reason_to_meter(o, ranges, node, has_atomics);
+        if (reason) {
             node->flags |= NODE_METERED;
-            node->value =
-                graph_reason(graph, REASON_FUEL, may_wait ? "it waits on an atomic variable" : "a loop runs for long");
+            node->value = graph_reason(graph, REASON_FUEL, reason);
             graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0);
             changed = true;
         }

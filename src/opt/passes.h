@@ -11,7 +11,12 @@ typedef struct {
     bool has_shuffles;
     bool has_teams;        /* even without shuffles: its target sends them through memory */
     bool has_local_memory; /* see REGION_LOCAL */
+    bool has_watchdog;     /* a display shares it, and a kernel that runs for long gets it reset */
+    size_t lane_scratch;   /* unless 0, the most scratch memory that each lane of a vector should have, in bytes */
 } Machine;
+
+/* In the operations of Ranges.work: what one thread may do under a watchdog. Some tenths of a second. */
+#define WATCHDOG_WORK 3e7
 
 typedef struct {
     Graph *graph;
@@ -53,6 +58,7 @@ bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
 bool prove_arithmetic(Optimizer *o);
 bool recheck_proofs(Optimizer *o);
+bool fence_atomics(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool spread_loops(Optimizer *o);
 bool choose_scalar(Optimizer *o);

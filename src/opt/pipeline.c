@@ -15,6 +15,7 @@ static const Pass cleanups[] = {
 
 static const Pass pipeline[] = {
     {"cleanup", clean_up},
+    {"fences", fence_atomics}, /* needs to know which results are used */
     {"rows", split_rows},
     {"prove", prove_guards},
     {"interchange", interchange_and_tidy},

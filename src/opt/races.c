@@ -11,6 +11,7 @@ typedef struct {
     /* What makes its location the item's own; null if nothing does. Updates with equal keys cannot collide. */
     const Node *key, *scale;
     Node *assumption;
+    bool spans_fence; /* so its load may not be moved down to its store */
 } Update;
 
 typedef Vec(Update) UpdateVec;
@@ -109,9 +110,13 @@ static UpdateVec find_updates(Graph *graph) {
     UpdateVec updates = {0};
     Map loads = {0};
     uint32_t *last_store = arena_array(graph->arena, uint32_t, graph->regions.count);
-    uint32_t *positions = arena_array(graph->arena, uint32_t, graph->node_count), position = 0;
+    bool has_fences = false;
+    graph_each (node, graph)
+        has_fences |= node->op == OP_FENCE;
+    uint32_t *positions = arena_array(graph->arena, uint32_t, graph->node_count), position = 0, last_fence = 0;
     graph_each (node, graph) {
         positions[node->id] = ++position;
+        last_fence = node->op == OP_FENCE || (has_fences && node->op == OP_CALL) ? position : last_fence;
         if (node->op == OP_LOAD)
             map_put(graph->arena, &loads, node->inputs[0]->id, node->inputs[1]->id, node);
         if (!node_has(node, WRITES))
@@ -120,7 +125,8 @@ static UpdateVec find_updates(Graph *graph) {
         if (node->op == OP_STORE && is_shared_write(node) && !is_launch_constant(node->inputs[2]) && load &&
             positions[load->id] > last_store[node->value] && node_within(node, load->parent) &&
             enclosing_loop(load) == enclosing_loop(node))
-            vec_push(graph->arena, &updates, (Update){.load = load, .store = node});
+            vec_push(graph->arena, &updates,
+                     (Update){.load = load, .store = node, .spans_fence = positions[load->id] < last_fence});
         last_store[node->value] = position;
     }
     return updates;
@@ -186,7 +192,7 @@ bool resolve_races(Optimizer *o) {
     }
     const uint32_t *uses = count_uses(graph);
     vec_each (update, &updates)
-        if (!is_own(update, &updates) && !make_atomic_addition(graph, update, uses))
+        if (!is_own(update, &updates) && (update->spans_fence || !make_atomic_addition(graph, update, uses)))
             make_checked(graph, update);
     return true;
 }

@@ -8,6 +8,7 @@
 enum { REEVALUATION_DEPTH = 2, MAX_TERMS = 12, MAX_LINEAR_DEPTH = 4, MOST_LANES = 1024, MOST_SEARCHED_FACTS = 64 };
 
 #define MAX_TRIPS 0x1p30
+#define GUESSED_CALL 1000.0
 
 /* Either a value's former range, or (if `greater` is set) the fact that value + gap <= greater. */
 typedef struct Refinement {
@@ -303,10 +304,18 @@ static double walk_loop(Ranges *r, const Node *loop) {
     }
     double *trips = &r->trips[loop->id];
     *trips = -1;
+    double fueled_before = r->fueled;
+    r->fueled = 0;
     double work = walk_body(r, loop);
+    if (loop->flags & NODE_METERED) {
+        r->work_per_fuel = MAX(r->work_per_fuel, work - r->fueled);
+        r->fueled = work;
+    }
     *trips = *trips < 0 ? 1 : *trips;
     r->unbounded |= *trips == 0 && !(loop->flags & NODE_METERED);
-    return work * (*trips == 0 ? GUESSED_TRIPS : *trips);
+    double repeats = *trips == 0 ? GUESSED_TRIPS : *trips;
+    r->fueled = fueled_before + r->fueled * repeats;
+    return work * repeats;
 }
 
 static void set_outs(Ranges *r, const Node *owner, bool unknown) {
@@ -352,8 +361,9 @@ static bool walk_node(Ranges *r, const Node *node, double *work) {
     case OP_JUMP: note_jump(r, node); return false;
     case OP_CALL:
         set_outs(r, node, true);
-        r->unbounded = true;
-        *work += 1000;
+        r->unbounded |= !(node->flags & NODE_METERED);
+        r->fueled += node->flags & NODE_METERED ? GUESSED_CALL : 0;
+        *work += GUESSED_CALL;
         return true;
     default:
         if (node_has(node, READS | WRITES))
@@ -396,12 +406,16 @@ void ranges_analyze(Ranges *r, const int64_t *args, Range items) {
     do {
         r->widened = r->unbounded = false;
         r->proofs_hold = true;
-        r->work = 0;
+        r->work = r->work_per_fuel = 0;
         for (uint32_t i = 0; i < r->graph->regions.count; i++)
             r->footprints[i] = (Footprint){EMPTY_RANGE, EMPTY_RANGE, {EMPTY_RANGE, EMPTY_RANGE}};
         vec_each (function, &r->graph->functions) {
             set_outs(r, *function, true);
-            r->work += walk_body(r, *function);
+            r->fueled = 0;
+            double work = walk_body(r, *function);
+            r->work += work;
+            if (function != r->graph->functions.items)
+                r->work_per_fuel = MAX(r->work_per_fuel, work - r->fueled);
         }
     } while (r->widened);
     r->work *= MAX(r->graph->group_size, 1);

@@ -39,6 +39,7 @@ typedef struct {
     double *trips;         /* by the id of a loop: the most iterations; 0 if there is no known bound */
     Footprint *footprints; /* by region */
     double work;           /* operations in the longest item, roughly */
+    double work_per_fuel;  /* the most operations that one unit of fuel pays for */
     bool unbounded;        /* nothing, not even fuel, limits the time of an item */
     bool proofs_hold;
     /* The analysis's own. */
@@ -46,6 +47,7 @@ typedef struct {
     Range items;
     Range *carried; /* by the id of a loop's out */
     bool widened;
+    double fueled; /* of the work in the body being walked, the part that has fuel of its own */
     struct Refinement *refinements;
     uint32_t refinement_count, refinement_capacity;
 } Ranges;

@@ -2,7 +2,10 @@
  * generate PTX, and shows that a failing device leaves the work to the JVM.
  *
  * By default it has no memory. With FAILING_CALL=N it has, and its Nth call fails; a kernel is then always lost before
- * its results can be read, and each launch is described on standard error. */
+ * its results can be read, and each launch is described on standard error. FAILING_ERROR is the failure's code.
+ *
+ * It ends the process if it is called without a context, or if the context is released with anything left in it.
+ * CONTEXT_LOG names a file that gets a line whenever the context is taken or released. */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,14 +19,93 @@ CUDA_FUNCTIONS(F)
 #undef F
 
 static _Thread_local bool has_launched;
+static _Thread_local int entries; /* into the context */
+static atomic_long retains, things;
 
-__attribute__((used)) static CuResult outcome(void) {
+static void require(bool holds, const char *complaint) {
+    if (!holds) {
+        fprintf(stderr, "the driver was misused: %s\n", complaint);
+        _Exit(EXIT_FAILURE);
+    }
+}
+
+static void log_context(const char *line) {
+    const char *path = getenv("CONTEXT_LOG");
+    FILE *log = path ? fopen(path, "ae") : NULL;
+    if (log) {
+        fputs(line, log);
+        fclose(log);
+    }
+}
+
+static CuResult outcome(void) {
     static atomic_long calls;
-    const char *failing = getenv("FAILING_CALL");
+    const char *failing = getenv("FAILING_CALL"), *error = getenv("FAILING_ERROR");
     if (!failing || ++calls != strtol(failing, NULL, 10))
         return CU_SUCCESS;
     fputs("a driver call fails\n", stderr);
-    return ERROR_UNKNOWN;
+    return error ? (CuResult)strtol(error, NULL, 10) : ERROR_UNKNOWN;
+}
+
+__attribute__((used)) static CuResult in_context(void) {
+    require(entries > 0 && retains > 0, "no context is current");
+    return outcome();
+}
+
+__attribute__((used)) static CuResult make_thing(CuHandle *thing) {
+    CuResult result = in_context();
+    if (result == CU_SUCCESS) {
+        *thing = &things;
+        things++;
+    }
+    return result;
+}
+
+__attribute__((used)) static CuResult destroy_thing(CuHandle thing) {
+    require(thing && things-- > 0, "it destroyed what it had not made");
+    return in_context();
+}
+
+CuResult cuInit(unsigned flags) {
+    (void)flags;
+    return outcome();
+}
+
+CuResult cuDevicePrimaryCtxRetain(CuHandle *context, int device) {
+    (void)device;
+    CuResult result = outcome();
+    if (result == CU_SUCCESS) {
+        *context = &retains;
+        retains++;
+        log_context("taken\n");
+    }
+    return result;
+}
+
+CuResult cuDevicePrimaryCtxRelease(int device) {
+    (void)device;
+    require(--retains == 0 && things == 0, "the context was released while in use");
+    log_context("released\n");
+    return outcome();
+}
+
+CuResult cuCtxPushCurrent(CuHandle context) {
+    require(context == &retains && retains > 0, "it entered a context that it does not hold");
+    CuResult result = outcome();
+    entries += result == CU_SUCCESS;
+    return result;
+}
+
+CuResult cuCtxPopCurrent(CuHandle *context) {
+    require(entries-- > 0, "it left a context that it had not entered");
+    *context = &retains;
+    return outcome();
+}
+
+CuResult cuModuleGetFunction(CuHandle *function, CuHandle module, const char *name) {
+    (void)name;
+    *function = module;
+    return in_context();
 }
 
 CuResult cuGetErrorString(CuResult error, const char **text) {
@@ -46,29 +128,32 @@ CuResult cuDeviceGetName(char *name, int size, int device) {
     return outcome();
 }
 
-/* The second GPU is too old. */
+/* The second GPU is too old. Neither drives a display. */
 CuResult cuDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = attribute == CU_ATTRIBUTE_CAPABILITY_MINOR ? 0 : device == 0 ? 9 : 6;
+    *value = attribute == CU_ATTRIBUTE_CAPABILITY_MINOR || attribute == CU_ATTRIBUTE_HAS_WATCHDOG ? 0
+             : device == 0                                                                        ? 9
+                                                                                                  : 6;
     return outcome();
 }
 
 CuResult cuMemAlloc(CuPointer *address, size_t size) {
     static atomic_ulong next = 1 << 20;
     *address = atomic_fetch_add(&next, size);
-    return getenv("FAILING_CALL") ? outcome() : CU_ERROR_OUT_OF_MEMORY;
+    return getenv("FAILING_CALL") ? make_thing(&(CuHandle){0}) : CU_ERROR_OUT_OF_MEMORY;
 }
 
 CuResult cuMemHostAlloc(void **address, size_t size, unsigned flags) {
     (void)flags;
-    CuResult result = outcome();
+    CuResult result = make_thing(&(CuHandle){0});
     if (result == CU_SUCCESS)
         *address = calloc(size, 1);
     return result;
 }
 
 CuResult cuMemFreeHost(void *address) {
+    CuResult result = destroy_thing(address);
     free(address);
-    return outcome();
+    return result;
 }
 
 CuResult cuLaunchKernel(CuHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -77,41 +162,39 @@ CuResult cuLaunchKernel(CuHandle function, unsigned grid_x, unsigned grid_y, uns
     (void)function, (void)shared_bytes, (void)stream, (void)parameters, (void)extra;
     fprintf(stderr, "a kernel has %u threads\n", grid_x * grid_y * grid_z * block_x * block_y * block_z);
     has_launched = true;
-    return outcome();
+    return in_context();
 }
 
 CuResult cuStreamSynchronize(CuHandle stream) {
     (void)stream;
     bool is_lost = has_launched;
     has_launched = false;
-    return is_lost ? ERROR_LAUNCH_FAILED : outcome();
+    return is_lost ? ERROR_LAUNCH_FAILED : in_context();
 }
 
 /* On x86-64 a function may ignore its arguments, so one can stand for many. */
-#define DOES_NOTHING(symbol) __asm__(".globl " symbol "; .type " symbol ", @function; " symbol ": jmp outcome");
+#define STAND_IN(symbol, function) \
+    __asm__(".globl " symbol "; .type " symbol ", @function; " symbol ": jmp " #function);
 
-DOES_NOTHING("cuInit")
-DOES_NOTHING("cuDevicePrimaryCtxRetain")
-DOES_NOTHING("cuCtxPushCurrent_v2")
-DOES_NOTHING("cuCtxPopCurrent_v2")
-DOES_NOTHING("cuCtxGetLimit")
-DOES_NOTHING("cuCtxSetLimit")
-DOES_NOTHING("cuModuleLoadDataEx")
-DOES_NOTHING("cuModuleGetFunction")
-DOES_NOTHING("cuFuncSetAttribute")
-DOES_NOTHING("cuModuleUnload")
-DOES_NOTHING("cuMemFree_v2")
-DOES_NOTHING("cuMemcpyHtoDAsync_v2")
-DOES_NOTHING("cuMemcpyDtoHAsync_v2")
-DOES_NOTHING("cuMemcpyDtoDAsync_v2")
-DOES_NOTHING("cuMemsetD8Async")
-DOES_NOTHING("cuStreamCreate")
-DOES_NOTHING("cuStreamBeginCapture_v2")
-DOES_NOTHING("cuStreamEndCapture")
-DOES_NOTHING("cuGraphInstantiateWithFlags")
-DOES_NOTHING("cuGraphLaunch")
-DOES_NOTHING("cuGraphDestroy")
-DOES_NOTHING("cuGraphExecDestroy")
-DOES_NOTHING("cuEventCreate")
-DOES_NOTHING("cuEventRecord")
-DOES_NOTHING("cuEventElapsedTime")
+STAND_IN("cuModuleLoadDataEx", make_thing)
+STAND_IN("cuStreamCreate", make_thing)
+STAND_IN("cuEventCreate", make_thing)
+STAND_IN("cuGraphInstantiateWithFlags", make_thing)
+STAND_IN("cuModuleUnload", destroy_thing)
+STAND_IN("cuStreamDestroy_v2", destroy_thing)
+STAND_IN("cuEventDestroy_v2", destroy_thing)
+STAND_IN("cuGraphExecDestroy", destroy_thing)
+STAND_IN("cuMemFree_v2", destroy_thing)
+STAND_IN("cuCtxGetLimit", in_context)
+STAND_IN("cuCtxSetLimit", in_context)
+STAND_IN("cuFuncSetAttribute", in_context)
+STAND_IN("cuMemcpyHtoDAsync_v2", in_context)
+STAND_IN("cuMemcpyDtoHAsync_v2", in_context)
+STAND_IN("cuMemcpyDtoDAsync_v2", in_context)
+STAND_IN("cuMemsetD8Async", in_context)
+STAND_IN("cuStreamBeginCapture_v2", in_context)
+STAND_IN("cuStreamEndCapture", in_context)
+STAND_IN("cuGraphLaunch", in_context)
+STAND_IN("cuGraphDestroy", in_context)
+STAND_IN("cuEventRecord", in_context)
+STAND_IN("cuEventElapsedTime", in_context)

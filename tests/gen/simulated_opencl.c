@@ -318,6 +318,10 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks_c
 #define STAND_IN(name, result) __asm__(".globl " #name "\n" #name ": mov $" #result ", %eax\n ret");
 STAND_IN(clFlush, 0)
 STAND_IN(clFinish, 0)
+STAND_IN(clWaitForEvents, 0)
+STAND_IN(clGetEventInfo, 0)
+STAND_IN(clReleaseEvent, 0)
+STAND_IN(clReleaseCommandQueue, 0)
 STAND_IN(clReleaseProgram, 0)
 STAND_IN(clReleaseKernel, 0)
 STAND_IN(clReleaseMemObject, 0)

@@ -9,6 +9,8 @@
 
 #include "target/llvm/compile.h"
 
+enum { MOST_LANES = 64, MOST_LANE_SCRATCH = 256 << 10 };
+
 static bool avoids_avx512;
 
 void cpu_avoid_avx512(void) {
@@ -25,6 +27,7 @@ static LlvmTarget target(void) {
 static bool open_cpu(Device *device, Status *status) {
     cpu_set_t cores;
     device->processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    device->machine.lane_scratch = MIN(budget_limit() / 2 / device->processors / MOST_LANES + 1, MOST_LANE_SCRATCH);
     return (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) ||
            status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
 }
@@ -41,7 +44,7 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     dumper->write(dumper->context, "ll", module, strlen(module));
     LlvmOutput output = llvm_compile(arena, helper_path, module, target(), 0, graph->scalar);
     dumper->write(dumper->context, "bin", output.bytes, output.size);
-    return (Listing){output.bytes, output.size, output.entry};
+    return (Listing){output.bytes, output.size, output.entry, output.frames};
 }
 
 static Code *load(Device *device, Arena *arena, const Graph *graph, Listing output) {
@@ -49,7 +52,9 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing outp
     Code *code = malloc(sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
-    *code = (Code){.lanes = lanes, .size = output.size};
+    /* Recursion is stopped only once a frame has passed the budget, and the one before it may have nearly done so. */
+    size_t recursion = graph->functions.count > 1 ? VECTOR_STACK_BUDGET + (size_t)output.frames : 0;
+    *code = (Code){.lanes = lanes, .size = output.size, .stack = output.frames + recursion};
     code->pages = mmap(NULL, output.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (code->pages == MAP_FAILED ||
         mprotect(memcpy(code->pages, output.bytes, output.size), output.size, PROT_READ | PROT_EXEC) != 0) {

@@ -8,6 +8,8 @@ struct Code {
     uint32_t lanes;
     void *pages;
     size_t size;
+    size_t stack;            /* the most that a call uses */
+    _Atomic double slowness; /* see pacing.h */
 };
 
 void cpu_launch(Device *device, const Code *code, Launch *launch);

@@ -1,16 +1,20 @@
 /* Runs a kernel on the caller's pool. Threads take tiles of items in turn, and pin what a tile can reach for a few
  * milliseconds at a time. A group of lanes that faults is noted and skipped. */
+#include <math.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "base/bitmap.h"
 #include "base/clock.h"
-#include "device/cpu/cpu.h"
+#include "device/cpu/pacing.h"
+#include "device/stack.h"
 
-enum { TILES_PER_THREAD = 16, GROUPS_BETWEEN_CLOCKS = 64, STACK_SLACK = 128 << 10 };
+enum { TILES_PER_THREAD = 16, HUGE_PAGE = 2 << 20 };
+/* The JVM enters native code with 80 KB of stack left, or more. A kernel that needs more than this gets its own. */
+enum { LARGEST_BORROWED_STACK = 16 << 10 };
 
 /* In the operations of Ranges.work: about 2 ms, and about the cost of waking a thread. */
 static const double tile_work = 4e7, work_for_a_thread = 3e5;
-static const int64_t longest_pin_ns = 5 * MILLISECOND;
 
 typedef struct {
     const Code *code;
@@ -20,7 +24,7 @@ typedef struct {
     int64_t origin, tile_size;   /* tiles are spans of items from `origin` on, */
     int64_t tile_width, columns; /* each cut into this many bands of columns */
     int64_t tile_count;
-    bool is_metered;
+    Pacing pacing;            /* if it pins */
     uint32_t extra_rows_slot; /* or NO_INDEX */
     struct Worker *workers;
     uint32_t *unfinished;
@@ -32,6 +36,7 @@ typedef struct {
 typedef struct Worker {
     Run *run;
     int64_t *args;
+    void *stack_top; /* null to use the thread's */
     Ranges *ranges;
     Ref *arrays;
     void **addresses;
@@ -90,7 +95,7 @@ static void run_stretch(Worker *w, int32_t count) {
     int32_t done =
         run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
     w->at += MIN(done, count) + extra_rows * run->row_length;
-    if (done < count) {
+    if (done < count && fault.reason != VECTOR_PAUSED) {
         note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
         skip(w, MIN(count - done, (int32_t)run->group));
     }
@@ -107,6 +112,25 @@ static void clear_persistent_scratch(const Worker *w) {
     }
 }
 
+static void run_to_reach(void *context) {
+    Worker *w = context;
+    Run *run = w->run;
+    if (!w->pin_count) {
+        for (int64_t count; (count = next_stretch(w, w->reach));)
+            run_stretch(w, (int32_t)count);
+        return;
+    }
+    Spell spell = spell_begin(&run->pacing);
+    for (int64_t count; (count = next_stretch(w, w->reach));) {
+        count = MIN(count, run->pacing.items_between_clocks);
+        run_stretch(w, (int32_t)count);
+        if (!spell_goes_on(&spell, count))
+            break;
+    }
+    if (spell.overran)
+        run->interrupted = true;
+}
+
 static void run_while_pinned(void *context) {
     Worker *w = context;
     const Run *run = w->run;
@@ -118,10 +142,10 @@ static void run_while_pinned(void *context) {
             __atomic_store_n(&run->launch->addresses[w->arrays[i]], (intptr_t)w->addresses[i], __ATOMIC_RELAXED);
     }
     clear_persistent_scratch(w);
-    bool watches_clock = run->is_metered && w->pin_count;
-    int64_t deadline = watches_clock ? clock_ns() + longest_pin_ns : 0;
-    for (int64_t count; (count = next_stretch(w, w->reach)) && (!watches_clock || clock_ns() < deadline);)
-        run_stretch(w, (int32_t)(watches_clock ? MIN(count, (int64_t)GROUPS_BETWEEN_CLOCKS * run->group) : count));
+    if (w->stack_top)
+        call_on_stack(w->stack_top, run_to_reach, w);
+    else
+        run_to_reach(w);
 }
 
 static bool add_pins(Worker *w, const PinList *list, Range wanted) {
@@ -153,26 +177,10 @@ static bool list_pins(Worker *w) {
     return fits;
 }
 
-static bool has_stack_for_recursion(void) {
-    static _Thread_local char *bottom;
-    pthread_attr_t attributes;
-    size_t size;
-    if (!bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, (void **)&bottom, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    return bottom && (char *)__builtin_frame_address(0) - bottom > VECTOR_STACK_BUDGET + STACK_SLACK;
-}
-
 static void run_tile(Worker *w) {
     Run *run = w->run;
     const Launch *launch = run->launch;
     for (int64_t count; (count = next_stretch(w, w->end));) {
-        if (launch->graph->functions.count > 1 && !has_stack_for_recursion()) {
-            note_fault(run, w->at, (int32_t)launch->graph->functions.items[1]->value);
-            skip(w, count);
-            continue;
-        }
         w->reach = w->end;
         bool fits = !run->interrupted;
         while (fits && !list_pins(w)) {
@@ -187,7 +195,7 @@ static void run_tile(Worker *w) {
     }
 }
 
-static void work(void *context) {
+static void take_tiles(void *context) {
     Run *run = context;
     Worker *w = &run->workers[run->next_worker++];
     int64_t first = run->launch->first, end = first + run->launch->count;
@@ -222,7 +230,7 @@ static void plan_tiles(Run *run, uint32_t threads) {
     run->tile_count = (extent + run->tile_size - 1) / run->tile_size * run->columns;
 }
 
-static void prepare_workers(Run *run, uint32_t threads) {
+static void prepare_workers(Run *run, const int64_t *args, uint32_t threads) {
     const Launch *launch = run->launch;
     Arena *arena = launch->arena;
     size_t pins = 1;
@@ -234,7 +242,7 @@ static void prepare_workers(Run *run, uint32_t threads) {
     run->workers = arena_array(arena, Worker, threads);
     for (Worker *w = run->workers; w < run->workers + threads; w++) {
         w->run = run;
-        w->args = arena_copy(arena, launch->args, launch->graph->args.count * sizeof *w->args);
+        w->args = arena_copy(arena, args, launch->graph->args.count * sizeof *w->args);
         w->ranges = by_index ? ranges_new(arena, launch->graph) : NULL;
         w->arrays = arena_array(arena, Ref, pins);
         w->addresses = arena_array(arena, void *, pins);
@@ -261,34 +269,63 @@ static void add_up_counters(const Launch *launch, const Worker *w) {
     }
 }
 
+/* Gives each worker its scratch memory, and a stack if it needs one. There are fewer workers if not all of that fits.
+ */
+static DeviceMemory give_memory(Run *run, Device *device, uint32_t *threads) {
+    const Code *code = run->code;
+    size_t stack = code->stack > LARGEST_BORROWED_STACK ? align_up(code->stack + SIGNAL_STACK_BYTES, CACHE_LINE) : 0;
+    size_t each = stack + align_up(layout_scratch(run->launch, NULL, 0, 0) * code->lanes, CACHE_LINE);
+    if (!each)
+        return (DeviceMemory){0};
+    DeviceMemory memory = device_acquire_up_to(device, run->launch->arena, 0, each, threads);
+    for (uint32_t i = 0; i < *threads; i++) {
+        uint64_t top = memory.address + i * each + stack;
+        run->workers[i].stack_top = stack ? (void *)top : NULL;
+        layout_scratch(run->launch, run->workers[i].args, top, code->lanes);
+    }
+    return memory;
+}
+
+static void run_workers(Run *run, Device *device, uint32_t threads) {
+    Launch *launch = run->launch;
+    DeviceMemory memory = give_memory(run, device, &threads);
+    /* Each scratch array has room for the longest, and most use only the start of that. */
+    bool is_sparse = memory.size > (size_t)threads * 2 * HUGE_PAGE;
+    if (is_sparse)
+        madvise((void *)memory.address, memory.size, MADV_NOHUGEPAGE);
+    int64_t start = clock_ns();
+    launch->heap->parallel(launch->heap, threads, take_tiles, run);
+    for (uint32_t i = 0; i < threads; i++)
+        add_up_counters(launch, &run->workers[i]);
+    launch->kernel_ns = clock_ns() - start;
+    if (is_sparse)
+        madvise((void *)memory.address, memory.size, MADV_HUGEPAGE);
+    device_release(device, memory);
+}
+
 void cpu_launch(Device *device, const Code *code, Launch *launch) {
     const Graph *graph = launch->graph;
     Run run = {.code = code, .launch = launch, .group = graph->spread ? 1 : code->lanes, .first_fault = NO_FAULT};
-    uint32_t threads = (uint32_t)MIN(launch->threads, 1 + launch->ranges->work * launch->count / work_for_a_thread);
+    double work = launch->ranges->unbounded ? INFINITY : launch->ranges->work * launch->count;
     run.extra_rows_slot = NO_INDEX;
     vec_each (arg, &graph->args) {
-        run.is_metered |= arg->kind == ARG_FUEL;
+        work = arg->kind == ARG_FUEL ? INFINITY : work;
         run.extra_rows_slot = arg->kind == ARG_EXTRA_ROWS ? (uint32_t)arg->node->value : run.extra_rows_slot;
     }
-    if (run.is_metered || launch->ranges->unbounded)
-        threads = launch->threads;
+    uint32_t threads = (uint32_t)MIN(launch->threads, 1 + work / work_for_a_thread);
+    int64_t *args = launch->args;
+    if (launch->pins.count) {
+        args = arena_copy(launch->arena, args, graph->args.count * sizeof *args);
+        run.pacing = pacing_plan(code, launch, args, run.group);
+        run.interrupted = run.pacing.is_too_long;
+    }
     plan_tiles(&run, threads);
     threads = (uint32_t)MIN(threads, run.tile_count);
-    prepare_workers(&run, threads);
+    prepare_workers(&run, args, threads);
     if (graph->may_fault || launch->pins.count)
         run.unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
-    size_t scratch_size = layout_scratch(launch, NULL, 0, 0) * code->lanes;
-    DeviceMemory scratch =
-        scratch_size ? device_acquire(device, launch->arena, scratch_size * threads) : (DeviceMemory){0};
-    for (uint32_t i = 0; i < threads && scratch_size; i++)
-        layout_scratch(launch, run.workers[i].args, scratch.address + i * scratch_size, code->lanes);
-    int64_t start = clock_ns();
-    launch->heap->parallel(launch->heap, threads, work, &run);
-    for (uint32_t i = 0; i < threads; i++)
-        add_up_counters(launch, &run.workers[i]);
-    launch->kernel_ns = clock_ns() - start;
-    device_release(device, scratch);
+    run_workers(&run, device, threads);
     launch->unfinished = run.any_unfinished ? run.unfinished : NULL;
     launch->first_fault = run.first_fault;
-    launch->interrupted = run.interrupted;
+    launch->interrupted = run.interrupted && run.any_unfinished;
 }

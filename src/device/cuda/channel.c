@@ -4,11 +4,6 @@
 
 #include "device/cuda/marks.h"
 
-enum { BUFFER_STEP = 2 << 20 };
-
-static pthread_mutex_t channel_lock = PTHREAD_MUTEX_INITIALIZER;
-static Channel *idle_channels;
-
 static CuHandle stream_of(const Commands *commands) {
     return ((const Channel *)commands)->stream;
 }
@@ -30,56 +25,68 @@ static bool count_marks(Commands *commands, uint64_t base, const Span *span, voi
     return marks_count(stream_of(commands), base, span, counts);
 }
 
-static Channel *new_channel(void) {
-    Channel *channel = calloc(1, sizeof *channel);
-    if (channel)
-        channel->commands = (Commands){copy, fill, finish, count_marks, marks_are_all_set};
-    return channel;
+static void destroy(Commands *commands) {
+    Channel *channel = (Channel *)commands;
+    if (context_enter_to_free()) {
+        if (channel->finished)
+            driver.cuEventDestroy(channel->finished);
+        if (channel->started)
+            driver.cuEventDestroy(channel->started);
+        if (channel->stream)
+            driver.cuStreamDestroy(channel->stream);
+        context_leave();
+    }
+    context_drop();
+    free(channel);
 }
 
-Channel *channel_acquire(size_t buffer_size, Status *status) {
-    pthread_mutex_lock(&channel_lock);
-    Channel *channel = idle_channels;
-    idle_channels = channel ? channel->next : NULL;
-    pthread_mutex_unlock(&channel_lock);
-    channel = channel ? channel : new_channel();
+static Commands *make(Channels *channels, Status *status) {
+    (void)channels;
+    Channel *channel = malloc(sizeof *channel);
     if (!channel) {
         status_fail(status, STATUS_NO_MEMORY, "out of native memory");
         return NULL;
     }
-    if (channel->size < buffer_size) {
-        if (channel->commands.buffer)
-            driver.cuMemFreeHost(channel->commands.buffer);
-        channel->commands.buffer = NULL;
-        channel->size = align_up(buffer_size, BUFFER_STEP);
-    }
-    /* One that is left half made is finished by its next user. */
-    if ((channel->stream || CU(status, cuStreamCreate, &channel->stream, CU_STREAM_NON_BLOCKING)) &&
-        (channel->started || CU(status, cuEventCreate, &channel->started, 0)) &&
-        (channel->finished || CU(status, cuEventCreate, &channel->finished, 0)) &&
-        (channel->commands.buffer || CU(status, cuMemHostAlloc, &channel->commands.buffer, channel->size, 0)))
-        return channel;
-    channel_release(channel);
+    *channel = (Channel){{copy, fill, finish, count_marks, marks_are_all_set}};
+    context_hold();
+    if (CU(status, cuStreamCreate, &channel->stream, CU_STREAM_NON_BLOCKING) &&
+        CU(status, cuEventCreate, &channel->started, 0) && CU(status, cuEventCreate, &channel->finished, 0))
+        return &channel->commands;
+    destroy(&channel->commands);
     return NULL;
 }
 
+static bool add_buffer(Commands *commands, size_t size, Status *status) {
+    return CU(status, cuMemHostAlloc, &commands->buffer, size, 0);
+}
+
+static void free_buffer(Commands *commands) {
+    if (context_enter_to_free()) {
+        driver.cuMemFreeHost(commands->buffer);
+        context_leave();
+    }
+}
+
+static Channels channels = CHANNELS_INITIALIZER(make, add_buffer, free_buffer, destroy);
+
+Channel *channel_acquire(size_t buffer_size, Status *status) {
+    return (Channel *)channels_acquire(&channels, buffer_size, status);
+}
+
 void channel_release(Channel *channel) {
-    pthread_mutex_lock(&channel_lock);
-    channel->next = idle_channels;
-    idle_channels = channel;
-    pthread_mutex_unlock(&channel_lock);
+    channels_release(&channels, &channel->commands);
 }
 
 bool with_channel(bool (*work)(Channel *channel, void *context, Status *status), void *context, size_t buffer_size,
                   Status *status) {
-    if (!driver_enter(status))
+    if (!context_enter(status))
         return false;
     Channel *channel = channel_acquire(buffer_size, status);
     bool done = channel && work(channel, context, status);
     if (channel && !done)
-        driver.cuStreamSynchronize(channel->stream);
+        finish(&channel->commands, &(Status){0});
     if (channel)
         channel_release(channel);
-    driver_leave();
+    context_leave();
     return done;
 }

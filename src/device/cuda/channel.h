@@ -1,17 +1,15 @@
-/* A stream with a pinned buffer, for one thread at a time. */
+/* A stream with a pinned buffer, for one thread at a time. It holds the context for as long as it exists. */
 #pragma once
 
-#include "device/commands.h"
-#include "device/cuda/driver.h"
+#include "device/channels.h"
+#include "device/cuda/context.h"
 
-typedef struct Channel {
+typedef struct {
     Commands commands;
-    struct Channel *next;
     CuHandle stream, started, finished;
-    size_t size;
 } Channel;
 
-/* Both need the context. */
+/* As channels_acquire(), and needs the context. */
 Channel *channel_acquire(size_t buffer_size, Status *status);
 void channel_release(Channel *channel);
 

@@ -8,19 +8,24 @@
 #include "device/cuda/tensor.h"
 #include "target/llvm/compile.h"
 
-enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128 };
-/* Room for the budget, and past it for the frames of the kernel and of the call that finds the budget spent. */
-enum { RECURSION_STACK = 3 * PTX_STACK_BUDGET, MAX_RECURSIVE_NODES = 8000 };
+enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, CORES_PER_MULTIPROCESSOR = 64, MAX_RECURSIVE_NODES = 8000 };
 
-struct Code {
-    CuHandle module, function;
-    uint32_t shared_bytes; /* beyond what the module declares */
-};
+static Status open_status;
+
+/* A GPU that cannot give a context, being full or another process's, is as good as absent. */
+static void open_once(void) {
+    if (!driver_open(&open_status) || !context_enter(&open_status))
+        return;
+    context_leave();
+    cuda_device()->processors = (uint32_t)driver.multiprocessors;
+    cuda_device()->machine.has_watchdog = grid_assumes_watchdog(driver.has_watchdog);
+}
 
 static bool open_cuda(Device *device, Status *status) {
-    bool opened = driver_open(status);
-    device->processors = (uint32_t)driver.multiprocessors;
-    return opened;
+    (void)device;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    return open_status.code == STATUS_OK || status_fail(status, STATUS_UNSUPPORTED, "%s", open_status.message);
 }
 
 static void list_choices(Device *device, Text *lines) {
@@ -30,27 +35,8 @@ static void list_choices(Device *device, Text *lines) {
 
 static void unload(Device *device, Code *code) {
     (void)device;
-    Status ignored;
-    if (code->module && driver_enter(&ignored)) {
-        queue_forget_graphs();
-        driver.cuModuleUnload(code->module);
-        driver_leave();
-    }
+    module_unload(code);
     free(code);
-}
-
-static bool load_module(Code *code, const char *ptx, const char *name, bool recursive, Status *status) {
-    char log[300] = "";
-    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE};
-    void *values[] = {log, (void *)(sizeof log - 1)};
-    size_t stack = RECURSION_STACK;
-    if (!CU(status, cuModuleLoadDataEx, &code->module, ptx, COUNT_OF(options), options, values))
-        return *log ? status_fail(status, STATUS_BUG, "the driver rejected the PTX: %s", log) : false;
-    return CU(status, cuModuleGetFunction, &code->function, code->module, name) &&
-           (!code->shared_bytes || CU(status, cuFuncSetAttribute, code->function, CU_FUNCTION_DYNAMIC_SHARED_BYTES,
-                                      (int)code->shared_bytes)) &&
-           (!recursive || CU(status, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE)) &&
-           (stack >= RECURSION_STACK || CU(status, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, RECURSION_STACK));
 }
 
 static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
@@ -69,15 +55,17 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
 
 static Code *load_named(Device *device, Arena *arena, Listing ptx, const char *name, bool recursive,
                         uint32_t shared_bytes) {
-    Code *code = calloc(1, sizeof *code);
+    size_t name_size = strlen(name) + 1;
+    Code *code = malloc(sizeof *code + ptx.size + 1 + name_size);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
-    code->shared_bytes = shared_bytes;
+    char *image = memcpy(code + 1, ptx.bytes, ptx.size + 1);
+    *code = (Code){image, memcpy(image + ptx.size + 1, name, name_size), recursive, shared_bytes};
     Status status;
-    bool loaded = driver_enter(&status);
+    bool loaded = context_enter(&status);
     if (loaded) {
-        loaded = load_module(code, ptx.bytes, name, recursive, &status);
-        driver_leave();
+        loaded = module_function(code, &status) != NULL;
+        context_leave();
     }
     if (!loaded) {
         unload(device, code);
@@ -118,20 +106,22 @@ static Code *load_foreign(Device *device, Arena *arena, Listing code, const char
 
 static bool allocate(Device *device, DeviceMemory *memory, Status *status) {
     (void)device;
-    if (!driver_enter(status))
+    if (!context_enter(status))
         return false;
     bool allocated = CU(status, cuMemAlloc, &memory->address, memory->size);
-    driver_leave();
+    if (allocated)
+        context_hold();
+    context_leave();
     return allocated;
 }
 
 static void free_memory(Device *device, DeviceMemory memory) {
     (void)device;
-    Status ignored;
-    if (driver_enter(&ignored)) {
+    if (context_enter_to_free()) {
         driver.cuMemFree(memory.address);
-        driver_leave();
+        context_leave();
     }
+    context_drop();
 }
 
 typedef struct {
@@ -150,8 +140,7 @@ static bool move_batch(Channel *channel, void *context, Status *status) {
 static bool move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                  Status *status) {
     (void)device;
-    return with_channel(move_batch, &(Batch){heap, base, spans, count, upload}, MAX(staged_size(spans, count), 1),
-                        status);
+    return with_channel(move_batch, &(Batch){heap, base, spans, count, upload}, staged_size(spans, count), status);
 }
 
 typedef struct {
@@ -167,7 +156,7 @@ static bool copy_within(Channel *channel, void *context, Status *status) {
 
 static bool copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status) {
     (void)device;
-    return with_channel(copy_within, &(Copy){to, from, size}, 1, status);
+    return with_channel(copy_within, &(Copy){to, from, size}, 0, status);
 }
 
 typedef struct {
@@ -177,11 +166,13 @@ typedef struct {
 
 static bool queue_parts(Run *run, CuHandle stream, Status *status) {
     Grid *grid = &run->grid;
-    while (grid_next_part(grid))
-        if (!CU(status, cuLaunchKernel, run->code->function, grid->blocks, 1, 1, grid->block_size, 1, 1,
-                run->code->shared_bytes, stream, grid->parameters, NULL))
-            return false;
-    return true;
+    CuHandle function = module_function(run->code, status);
+    bool queued = function != NULL;
+    while (queued && grid_next_part(grid))
+        queued = CU(status, cuLaunchKernel, function, grid->blocks, 1, 1, grid->block_size, 1, 1,
+                    run->code->shared_bytes, stream, grid->parameters, NULL) &&
+                 (!grid->is_paced || CU(status, cuStreamSynchronize, stream));
+    return queued;
 }
 
 static bool run_kernel(Channel *channel, void *context, Status *status) {
@@ -203,12 +194,13 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
 static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     Run run = {.code = code};
     grid_plan(&run.grid, device, launch,
-              &(GridLimits){PTX_WARP, LARGEST_BLOCK, SPREAD_BLOCK, (uint32_t)driver.resident_threads});
+              &(GridLimits){PTX_WARP, LARGEST_BLOCK, SPREAD_BLOCK, (uint32_t)driver.resident_threads,
+                            CORES_PER_MULTIPROCESSOR});
     Status status;
-    bool done, queues = launch->queue && !run.grid.memory.size;
+    bool done, queues = launch->queue && !run.grid.memory.size && !run.grid.is_paced;
     launch->kernel_ns = 0;
     if (queues) {
-        done = queue_add(launch->queue, code->function, code->shared_bytes, &run.grid, &status);
+        done = queue_add(launch->queue, code, &run.grid, &status);
     } else {
         Queue *earlier = launch->queue ? *launch->queue : NULL;
         if (earlier)
@@ -230,8 +222,10 @@ typedef struct {
 static bool run_foreign(Channel *channel, void *context, Status *status) {
     const ForeignRun *run = context;
     const uint32_t *groups = run->launch->groups, *size = run->launch->group_size;
-    return CU(status, cuLaunchKernel, run->code->function, groups[0], groups[1], groups[2], size[0], size[1], size[2],
-              0, channel->stream, NULL, run->extra) &&
+    CuHandle function = module_function(run->code, status);
+    return function &&
+           CU(status, cuLaunchKernel, function, groups[0], groups[1], groups[2], size[0], size[1], size[2], 0,
+              channel->stream, NULL, run->extra) &&
            CU(status, cuStreamSynchronize, channel->stream);
 }
 
@@ -248,7 +242,7 @@ static void launch_foreign(Device *device, Arena *arena, const Code *code, const
     }
     void *extra[] = {(void *)CU_PARAMETER_BLOCK, block, (void *)CU_PARAMETER_BLOCK_SIZE, &size, NULL};
     Status status;
-    if (!with_channel(run_foreign, &(ForeignRun){code, launch, extra}, 1, &status))
+    if (!with_channel(run_foreign, &(ForeignRun){code, launch, extra}, 0, &status))
         bail_with(arena, &status);
 }
 

@@ -12,6 +12,7 @@ enum {
     CU_SUCCESS = 0,
     CU_ERROR_OUT_OF_MEMORY = 2,
     CU_ATTRIBUTE_MULTIPROCESSORS = 16,
+    CU_ATTRIBUTE_HAS_WATCHDOG = 17,
     CU_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR = 39,
     CU_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     CU_ATTRIBUTE_CAPABILITY_MINOR = 76,
@@ -35,6 +36,7 @@ enum {
     F(cuDeviceGetName, "", char *name, int size, int device) \
     F(cuDeviceGetAttribute, "", int *value, int attribute, int device) \
     F(cuDevicePrimaryCtxRetain, "", CuHandle *context, int device) \
+    F(cuDevicePrimaryCtxRelease, "_v2", int device) \
     F(cuCtxPushCurrent, "_v2", CuHandle context) \
     F(cuCtxPopCurrent, "_v2", CuHandle *context) \
     F(cuCtxGetLimit, "", size_t *value, int limit) \
@@ -58,8 +60,10 @@ enum {
     F(cuGraphExecDestroy, "", CuHandle executable) \
     F(cuMemsetD8Async, "", CuPointer to, unsigned char value, size_t size, CuHandle stream) \
     F(cuStreamCreate, "", CuHandle *stream, unsigned flags) \
+    F(cuStreamDestroy, "_v2", CuHandle stream) \
     F(cuStreamSynchronize, "", CuHandle stream) \
     F(cuEventCreate, "", CuHandle *event, unsigned flags) \
+    F(cuEventDestroy, "_v2", CuHandle event) \
     F(cuEventRecord, "", CuHandle event, CuHandle stream) \
     F(cuEventElapsedTime, "", float *milliseconds, CuHandle start, CuHandle end) \
     F(cuLaunchKernel, "", CuHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
@@ -69,18 +73,14 @@ typedef struct {
 #define F(name, suffix, ...) CuResult (*name)(__VA_ARGS__);
     CUDA_FUNCTIONS(F)
 #undef F
-    CuHandle context;
-    int architecture, multiprocessors, resident_threads;
+    int gpu, architecture, multiprocessors, resident_threads, has_watchdog;
 } Driver;
 
 extern Driver driver;
 
-/* Loads the driver and takes the chosen GPU's primary context. Only the first call does the work. */
+/* Loads the driver and finds the chosen GPU. Only the first call does the work. */
 bool driver_open(Status *status);
 void driver_list_gpus(Text *lines);
+/* An error that the context cannot recover from loses the device. */
 bool driver_check(CuResult result, const char *call, Status *status);
 #define CU(status, name, ...) driver_check(driver.name(__VA_ARGS__), #name, status)
-
-/* Makes the context current on this thread, and puts back whatever the program had there. */
-bool driver_enter(Status *status);
-void driver_leave(void);

@@ -1,5 +1,7 @@
 #include "device/cuda/marks.h"
 
+#include "device/cuda/module.h"
+
 enum { BLOCKS = 32, THREADS = 1024 };
 
 /* Each block sums some of the words that hold bytes [start, end), without the bytes outside, into counts[block]. */
@@ -27,24 +29,18 @@ static const char counter_ptx[] =
     "  st.u32 [at], sum; ret;\n"
     "}\n";
 
-static CuHandle counter;
-
-static void load_counter(void) {
-    CuHandle module;
-    if (driver.cuModuleLoadDataEx(&module, counter_ptx, 0, NULL, NULL) != CU_SUCCESS ||
-        driver.cuModuleGetFunction(&counter, module, "count") != CU_SUCCESS)
-        counter = NULL;
-}
-
 bool marks_count(CuHandle stream, uint64_t base, const Span *span, void *counts) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (span_mark_count(span) < FEWEST_COUNTED_MARKS)
+    static Code counter = {counter_ptx, "count"};
+    static atomic_bool is_rejected;
+    if (span_mark_count(span) < FEWEST_COUNTED_MARKS || is_rejected)
         return false;
-    pthread_once(&once, load_counter);
+    Status status;
+    CuHandle function = module_function(&counter, &status);
+    if (!function && status.code == STATUS_BUG)
+        is_rejected = true;
     uint64_t start = base + (uint64_t)span->marks, end = start + span_mark_count(span);
     void *parameters[] = {&start, &end, (void *)&counts};
-    return counter &&
-           driver.cuLaunchKernel(counter, BLOCKS, 1, 1, THREADS, 1, 1, 0, stream, parameters, NULL) == CU_SUCCESS;
+    return function && CU(&status, cuLaunchKernel, function, BLOCKS, 1, 1, THREADS, 1, 1, 0, stream, parameters, NULL);
 }
 
 bool marks_are_all_set(const Span *span, const void *counts) {

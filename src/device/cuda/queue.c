@@ -17,7 +17,7 @@ enum { WORD_FUNCTION, WORD_BLOCKS, WORD_BLOCK_SIZE, WORD_SHARED_BYTES, WORD_PARA
 
 struct Queue {
     Channel *channel;
-    bool timed;
+    bool timed, starts_clock;
     uint32_t launches, size;
     int64_t words[BATCH_WORDS];
 };
@@ -99,40 +99,60 @@ static bool launch_batch(Queue *queue, Status *status) {
 
 /* Needs the context. */
 static bool submit(Queue *queue, Status *status) {
-    bool ready = queue->channel ||
-                 ((queue->channel = channel_acquire(1, status)) &&
-                  (!queue->timed || CU(status, cuEventRecord, queue->channel->started, queue->channel->stream)));
-    bool submitted = ready && launch_batch(queue, status);
+    bool submitted =
+        (!queue->starts_clock || CU(status, cuEventRecord, queue->channel->started, queue->channel->stream)) &&
+        launch_batch(queue, status);
+    queue->starts_clock = false;
     queue->launches = queue->size = 0;
     return submitted;
 }
 
 static bool enter_and_submit(Queue *queue, Status *status) {
-    if (!driver_enter(status))
-        return false;
-    bool submitted = submit(queue, status);
-    driver_leave();
-    return submitted;
+    bool entered = context_enter(status), submitted = entered && submit(queue, status);
+    if (entered)
+        context_leave();
+    return submitted || device_lose(cuda_device(), status);
 }
 
-bool queue_add(Queue **link, void *function, uint32_t shared_bytes, Grid *grid, Status *status) {
-    const Launch *launch = grid->launch;
-    Queue *queue = *link ? *link : malloc(sizeof *queue);
-    if (!queue)
-        return status_fail(status, STATUS_NO_MEMORY, "out of native memory");
-    if (!*link) {
-        queue->channel = NULL;
-        queue->timed = launch->timed;
-        queue->launches = queue->size = 0;
+static Queue *new_queue(bool timed, Status *status) {
+    Queue *queue = malloc(sizeof *queue);
+    if (!queue) {
+        status_fail(status, STATUS_NO_MEMORY, "out of native memory");
+        return NULL;
     }
-    *link = queue;
+    if (!(queue->channel = channel_acquire(0, status))) {
+        free(queue);
+        return NULL;
+    }
+    queue->timed = queue->starts_clock = timed;
+    queue->launches = queue->size = 0;
+    return queue;
+}
+
+/* Most launches need not enter the context: the queue's channel holds it, so a function that is loaded stays so. */
+static bool prepare(Queue **link, const Code *code, bool timed, Status *status) {
+    if (*link && code->function)
+        return device_is_usable(cuda_device(), status);
+    if (!context_enter(status))
+        return false;
+    bool ready = module_function(code, status) && (*link || (*link = new_queue(timed, status)));
+    context_leave();
+    return ready;
+}
+
+bool queue_add(Queue **link, const Code *code, Grid *grid, Status *status) {
+    const Launch *launch = grid->launch;
+    if (!prepare(link, code, launch->timed, status))
+        return false;
+    Queue *queue = *link;
+    CuHandle function = code->function;
     uint32_t count = launch->graph->args.count;
     bool is_small = launch->ranges->work * launch->count < small_kernel_work;
     while (grid_next_part(grid)) {
         const int64_t head[HEADER_WORDS + GRID_FIXED_PARAMETERS] = {(intptr_t)function,
                                                                     grid->blocks,
                                                                     grid->block_size,
-                                                                    shared_bytes,
+                                                                    code->shared_bytes,
                                                                     GRID_FIXED_PARAMETERS + count,
                                                                     launch->first,
                                                                     launch->count,
@@ -154,21 +174,21 @@ bool queue_add(Queue **link, void *function, uint32_t shared_bytes, Grid *grid, 
 }
 
 bool queue_finish(Queue *queue, int64_t *kernel_ns, Status *status) {
-    bool finished = driver_enter(status);
+    Channel *channel = queue->channel;
+    float milliseconds = 0;
+    bool finished = context_enter(status);
     if (finished) {
-        float milliseconds = 0;
-        finished = submit(queue, status);
-        Channel *channel = queue->channel;
-        finished = finished && (!queue->timed || CU(status, cuEventRecord, channel->finished, channel->stream));
-        if (channel) {
-            finished &= CU(status, cuStreamSynchronize, channel->stream);
-            finished = finished && (!queue->timed ||
-                                    CU(status, cuEventElapsedTime, &milliseconds, channel->started, channel->finished));
-            channel_release(channel);
-        }
-        *kernel_ns += (int64_t)((double)milliseconds * MILLISECOND);
-        driver_leave();
+        finished =
+            submit(queue, status) && (!queue->timed || CU(status, cuEventRecord, channel->finished, channel->stream));
+        finished &= CU(status, cuStreamSynchronize, channel->stream);
+        if (finished && queue->timed)
+            driver.cuEventElapsedTime(&milliseconds, channel->started, channel->finished);
+        context_leave();
     }
+    *kernel_ns += (int64_t)((double)milliseconds * MILLISECOND);
+    if (!finished)
+        device_lose(cuda_device(), status);
+    channel_release(channel);
     free(queue);
     return finished;
 }

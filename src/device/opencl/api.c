@@ -5,9 +5,10 @@
 #include <stdio.h>
 
 #include "device/opencl/signals.h"
+#include "device/stack.h"
 #include "target/opencl/emit.h"
 
-enum { MAX_PLATFORMS = 16, MAX_UNITS = 64 };
+enum { MAX_PLATFORMS = 16, MAX_UNITS = 64, KERNEL_EXEC_TIMEOUT_NV = 0x4005 };
 
 OpenclApi opencl;
 static OpenclUnit units[MAX_UNITS];
@@ -50,11 +51,12 @@ static bool has_extension(const OpenclUnit *unit, const char *name) {
 
 static unsigned features_of(const OpenclUnit *unit) {
     cl_device_fp_config floats = 0, doubles = 0;
-    cl_device_atomic_capabilities fences = 0;
+    cl_device_atomic_capabilities fences = 0,
+                                  full_fence = CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_ORDER_SEQ_CST;
     QUERY(unit, CL_DEVICE_SINGLE_FP_CONFIG, floats);
     QUERY(unit, CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
     QUERY(unit, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, fences);
-    bool has_fence = unit->vendor == VENDOR_NVIDIA || unit->version == 2 || (fences & CL_DEVICE_ATOMIC_SCOPE_DEVICE);
+    bool has_fence = unit->vendor == VENDOR_NVIDIA || unit->version == 2 || (fences & full_fence) == full_fence;
     return (doubles & CL_FP_DENORM ? OPENCL_DOUBLES : 0) | (floats & CL_FP_DENORM ? OPENCL_FLOAT_DENORMALS : 0) |
            (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? OPENCL_EXACT_DIVISION : 0) |
            (has_extension(unit, "cl_khr_int64_base_atomics") ? OPENCL_LONG_ATOMICS : 0) |
@@ -93,16 +95,22 @@ static void add_unit(cl_platform_id platform, cl_device_id id) {
     QUERY(unit, CL_DEVICE_HOST_UNIFIED_MEMORY, unit->shares_memory);
     QUERY(unit, CL_DEVICE_SVM_CAPABILITIES, unit->svm);
     QUERY(unit, CL_DEVICE_MAX_MEM_ALLOC_SIZE, unit->largest_allocation);
+    /* Only NVIDIA's driver tells. Intel's and AMD's kernel drivers check for hangs by default, display or not. */
+    cl_bool times_out = CL_TRUE;
+    if (unit->vendor == VENDOR_NVIDIA)
+        QUERY(unit, KERNEL_EXEC_TIMEOUT_NV, times_out);
+    unit->has_watchdog = (unit->type & CL_DEVICE_TYPE_GPU) && times_out;
     unit->features = features_of(unit);
     unit->defect = defect_of(unit);
 }
 
-static void list_units(void) {
+static bool ask_drivers(void *unused, Status *status) {
+    (void)unused;
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_device_id ids[MAX_UNITS];
     cl_uint platform_count, count;
-    if (!bind_functions(&absence) || !signals_warn_drivers(&absence))
-        return;
+    if (!bind_functions(status) || !signals_warn_drivers(status))
+        return false;
     signals_save();
     if (opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
@@ -111,9 +119,15 @@ static void list_units(void) {
             for (cl_uint k = 0; k < count && unit_count < MAX_UNITS; k++)
                 add_unit(platforms[i], ids[k]);
     signals_restore();
-    status_fail(&absence, STATUS_UNSUPPORTED,
-                "OpenCL has no device: install your GPU's OpenCL driver (AMD: ROCm; Intel: intel-opencl-icd), or "
-                "pocl-opencl-icd for the CPU");
+    return unit_count ||
+           status_fail(
+               status, STATUS_UNSUPPORTED,
+               "OpenCL has no device: install your GPU's OpenCL driver (AMD: ROCm; Intel: intel-opencl-icd), or "
+               "pocl-opencl-icd for the CPU");
+}
+
+static void list_units(void) {
+    call_on_large_stack(ask_drivers, NULL, &absence);
 }
 
 const OpenclUnit *opencl_units(uint32_t *count, Status *status) {

@@ -13,6 +13,7 @@
     F(clGetDeviceInfo) \
     F(clCreateContext) \
     F(clCreateCommandQueueWithProperties) \
+    F(clReleaseCommandQueue) \
     F(clCreateProgramWithSource) \
     F(clCreateProgramWithBinary) \
     F(clBuildProgram) \
@@ -29,6 +30,9 @@
     F(clEnqueueNDRangeKernel) \
     F(clFlush) \
     F(clFinish) \
+    F(clWaitForEvents) \
+    F(clGetEventInfo) \
+    F(clReleaseEvent) \
     F(clCreateBuffer) \
     F(clEnqueueMapBuffer) \
     F(clEnqueueUnmapMemObject) \
@@ -68,6 +72,7 @@ typedef struct {
     cl_device_type type;
     cl_uint vendor, compute_units;
     cl_bool shares_memory; /* with the host */
+    bool has_watchdog;
     cl_device_svm_capabilities svm;
     cl_ulong largest_allocation;
     int version;       /* the major one */

@@ -9,9 +9,6 @@
 #include "device/text_code.h"
 #include "target/opencl/emit.h"
 
-/* A CPU's driver puts the private memory of a whole group on one thread's stack, and does not check that it fits. */
-enum { MOST_STACKS_ON_A_CPU = 256 };
-
 static const char exact_option[] = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 static Status open_status;
@@ -123,19 +120,34 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
     return translate_to_text(graph, opencl_emit, "cl", dumper);
 }
 
+/* A CPU's driver puts the private memory of a whole group on one thread's stack, and does not check that it fits. Gives
+ * the most items that do. Its threads have the default size, of which half is left for the driver and for error. */
+static size_t most_items_on_a_stack(const Graph *graph) {
+    pthread_attr_t defaults;
+    size_t stack = 2 << 20;
+    if (pthread_getattr_default_np(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &stack);
+        pthread_attr_destroy(&defaults);
+    }
+    return stack / 2 / (opencl_private_bytes(graph) + 1);
+}
+
 static Code *load(Device *device, Arena *arena, const Graph *graph, Listing source) {
     const OpenclUnit *unit = ((OpenclDevice *)device)->unit;
     unsigned needed = opencl_features_needed(graph);
     if (needed & ~unit->features)
         bail(arena, STATUS_UNSUPPORTED, "it needs %s, which %s lacks", feature_name(needed & ~unit->features),
              unit->name);
-    if ((unit->type & CL_DEVICE_TYPE_CPU) && graph->functions.count > 1 && graph->group_size > MOST_STACKS_ON_A_CPU)
-        bail(arena, STATUS_UNSUPPORTED, "it recurses in groups of more than %d, too many for the stack of %s",
-             MOST_STACKS_ON_A_CPU, unit->name);
+    size_t most_items = unit->type & CL_DEVICE_TYPE_CPU ? most_items_on_a_stack(graph) : SIZE_MAX;
+    if (most_items < MAX(MAX(graph->group_size, graph->tiling.threads), 1))
+        bail(arena, STATUS_UNSUPPORTED, "the variables and recursion of a group are too large for the stack of %s",
+             unit->name);
     bool needs_version = (needed & OPENCL_DEVICE_FENCE) && unit->vendor != VENDOR_NVIDIA;
     const char *options = arena_format(arena, "-w %s %s", needed & OPENCL_EXACT_DIVISION ? exact_option : "",
                                        needs_version ? arena_format(arena, "-cl-std=CL%d.0", unit->version) : "");
     Code *code = opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
+    while (code->largest_group > most_items)
+        code->largest_group /= 2;
     if (code->largest_group < graph->team_size) {
         opencl_unload(device, code);
         bail(arena, STATUS_UNSUPPORTED, "%s cannot run enough of its threads together", unit->name);

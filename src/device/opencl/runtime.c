@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "device/opencl/channel.h"
 #include "device/opencl/signals.h"
+#include "device/stack.h"
 #include "target/threads/threads.h"
 
 enum { LARGEST_GROUP = THREAD_LARGEST_TEAM_BLOCK, SPREAD_GROUP = 128, THREADS_PER_COMPUTE_UNIT = 2048 };
+/* Intel calls each of its small cores a compute unit. A CPU's core runs one group at a time, and needs few in hand. */
+enum { LANES_PER_INTEL_UNIT = 8, LANES_PER_OTHER_UNIT = 64, GROUPS_PER_CORE = 8 };
 
 void opencl_unload(Device *device, Code *code) {
     (void)device;
@@ -60,14 +64,29 @@ static bool build_kernel(const OpenclDevice *device, Code *code, const char *opt
     return built;
 }
 
+typedef struct {
+    const OpenclDevice *device;
+    Code *code;
+    Listing listing;
+    bool is_binary;
+    const char *options, *kernel;
+    StatusCode rejection;
+} Build;
+
+static bool build(void *context, Status *status) {
+    const Build *b = context;
+    return create_program(b->device, b->code, b->listing, b->is_binary, status) &&
+           build_kernel(b->device, b->code, b->options, b->kernel, b->rejection, status);
+}
+
 Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_binary, const char *options,
                    const char *kernel, StatusCode rejection) {
     Code *code = calloc(1, sizeof *code);
     if (!code)
         bail(arena, STATUS_NO_MEMORY, "out of native memory");
     Status status;
-    if (!create_program(device, code, listing, is_binary, &status) ||
-        !build_kernel(device, code, options, kernel, rejection, &status)) {
+    if (!device_is_usable(&device->device, &status) ||
+        !call_on_large_stack(build, &(Build){device, code, listing, is_binary, options, kernel, rejection}, &status)) {
         opencl_unload(&device->device, code);
         bail_with(arena, &status);
     }
@@ -75,7 +94,7 @@ Code *opencl_build(OpenclDevice *device, Arena *arena, Listing listing, bool is_
 }
 
 /* Needs the device's lock. */
-static bool enqueue(const OpenclDevice *device, const Channel *channel, const Code *code, cl_uint dimensions,
+static bool enqueue(const OpenclDevice *device, Channel *channel, const Code *code, cl_uint dimensions,
                     const uint32_t *groups, const uint32_t *group_size, Status *status) {
     size_t global[3], local[3];
     for (cl_uint i = 0; i < dimensions; i++) {
@@ -84,8 +103,7 @@ static bool enqueue(const OpenclDevice *device, const Channel *channel, const Co
     }
     return (!device->block_count || CL(status, clSetKernelExecInfo, code->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                                        device->block_count * sizeof *device->blocks, (void *)device->blocks)) &&
-           CL(status, clEnqueueNDRangeKernel, channel->queue, code->kernel, dimensions, NULL, global, local, 0, NULL,
-              NULL);
+           ENQUEUE(channel, status, clEnqueueNDRangeKernel, code->kernel, dimensions, NULL, global, local);
 }
 
 typedef struct {
@@ -108,14 +126,19 @@ static bool set_arguments(const Run *run, Status *status) {
 static bool enqueue_parts(Run *run, Channel *channel, Status *status) {
     Grid *grid = &run->grid;
     Commands *commands = &channel->commands;
-    bool queued = commands_begin_grid(commands, grid, status) &&
-                  (!run->table.size || commands->copy(commands, run->table.address, run->launch->args,
-                                                      run->launch->graph->args.count * sizeof(int64_t), true, status));
-    pthread_mutex_lock(&run->device->lock);
-    while (queued && grid_next_part(grid))
+    /* The table holds addresses, so a kernel must not start unless it has arrived. */
+    bool queued =
+        commands_begin_grid(commands, grid, status) &&
+        (!run->table.size || (commands->copy(commands, run->table.address, run->launch->args,
+                                             run->launch->graph->args.count * sizeof(int64_t), true, status) &&
+                              channel_wait(channel, status)));
+    while (queued && grid_next_part(grid)) {
+        pthread_mutex_lock(&run->device->lock);
         queued = set_arguments(run, status) &&
                  enqueue(run->device, channel, run->code, 1, &grid->blocks, &grid->block_size, status);
-    pthread_mutex_unlock(&run->device->lock);
+        pthread_mutex_unlock(&run->device->lock);
+        queued = queued && (!grid->is_paced || channel_wait(channel, status));
+    }
     return queued;
 }
 
@@ -123,12 +146,15 @@ static void run_grid(void *context) {
     Run *run = context;
     Launch *launch = run->launch;
     Device *device = &run->device->device;
+    const OpenclUnit *unit = run->device->unit;
     uint32_t largest = run->code->largest_group;
+    uint32_t resident =
+        unit->type & CL_DEVICE_TYPE_CPU ? GROUPS_PER_CORE * run->device->warp : THREADS_PER_COMPUTE_UNIT;
     if (run->code->takes_table)
         run->table = device_acquire(device, launch->arena, launch->graph->args.count * sizeof(int64_t));
     grid_plan(&run->grid, device, launch,
-              &(GridLimits){run->device->warp, largest, MIN(largest, SPREAD_GROUP),
-                            device->processors * THREADS_PER_COMPUTE_UNIT});
+              &(GridLimits){run->device->warp, largest, MIN(largest, SPREAD_GROUP), device->processors * resident,
+                            unit->vendor == VENDOR_INTEL ? LANES_PER_INTEL_UNIT : LANES_PER_OTHER_UNIT});
     Status status;
     /* A Queue is the channel that earlier kernels are still on. */
     Channel *channel = launch->queue && *launch->queue ? (Channel *)*launch->queue
@@ -143,7 +169,7 @@ static void run_grid(void *context) {
     if (launch->queue)
         *launch->queue = keeps ? (Queue *)channel : NULL;
     if (channel && !keeps)
-        opencl_release_channel(channel, !done);
+        opencl_release_channel(channel);
     if (!done)
         bail_with(launch->arena, &status);
 }
@@ -160,9 +186,9 @@ void opencl_launch(Device *device, const Code *code, Launch *launch) {
 bool opencl_finish(Queue *queue, int64_t *kernel_ns, Status *status) {
     Channel *channel = (Channel *)queue;
     int64_t start = clock_ns();
-    bool finished = channel->commands.wait(&channel->commands, status);
+    bool finished = channel_wait(channel, status);
     *kernel_ns += clock_ns() - start;
-    opencl_release_channel(channel, false);
+    opencl_release_channel(channel);
     return finished;
 }
 
@@ -210,21 +236,28 @@ void opencl_launch_foreign(Device *device, Arena *arena, const Code *code, const
         done = set_foreign_argument(code, launch, i, &status);
     done = done && enqueue(it, channel, code, 3, launch->groups, launch->group_size, &status);
     pthread_mutex_unlock(&it->lock);
-    done = done && channel->commands.wait(&channel->commands, &status);
-    opencl_release_channel(channel, !done);
+    done = done && channel_wait(channel, &status);
+    opencl_release_channel(channel);
     if (!done)
         bail_with(arena, &status);
+}
+
+/* This also deals with the driver's LLVM while a JVM that named the device has yet to start its threads. */
+static bool create_context(void *context, Status *status) {
+    OpenclDevice *device = context;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->unit->platform, 0};
+    signals_save();
+    bool made = CL_MAKE(status, device->context, clCreateContext, properties, 1, &device->unit->id, NULL, NULL);
+    signals_restore();
+    return made;
 }
 
 bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status) {
     device->unit = unit;
     pthread_mutex_init(&device->lock, NULL);
+    opencl_set_up_channels(device);
     device->device.processors = MAX(unit->compute_units, 1);
     device->device.shares_memory = unit->shares_memory;
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)unit->platform, 0};
-    /* This also deals with the driver's LLVM while a JVM that named the device has yet to start its threads. */
-    signals_save();
-    bool made = CL_MAKE(status, device->context, clCreateContext, properties, 1, &unit->id, NULL, NULL);
-    signals_restore();
-    return made;
+    device->device.machine.has_watchdog = grid_assumes_watchdog(unit->has_watchdog);
+    return call_on_large_stack(create_context, device, status);
 }

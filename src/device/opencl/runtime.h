@@ -3,7 +3,7 @@
  * Kernels hold raw addresses, so all memory is shared virtual memory, and each launch declares every block. */
 #pragma once
 
-#include "device/commands.h"
+#include "device/channels.h"
 #include "device/opencl/api.h"
 
 typedef struct {
@@ -12,8 +12,8 @@ typedef struct {
     uint32_t warp; /* as in GridLimits */
     /* The rest is the runtime's own. */
     cl_context context;
+    Channels channels;
     pthread_mutex_t lock; /* guards these, and a kernel's arguments until it is queued */
-    struct Channel *idle_channels;
     void **blocks;
     size_t block_count;
 } OpenclDevice;
@@ -44,19 +44,7 @@ void opencl_unload(Device *device, Code *code);
 void opencl_launch(Device *device, const Code *code, Launch *launch);
 bool opencl_finish(Queue *queue, int64_t *kernel_ns, Status *status);
 
-/* memory.c, for the runtime itself. A channel is a queue with a pinned buffer. */
-typedef struct Channel {
-    Commands commands;
-    OpenclDevice *device;
-    struct Channel *next;
-    cl_command_queue queue;
-    cl_mem pinned;
-    size_t size;
-} Channel;
-
-Channel *opencl_acquire_channel(OpenclDevice *device, size_t buffer_size, Status *status);
-/* Waits for whatever a failure left queued. */
-void opencl_release_channel(Channel *channel, bool failed);
+/* memory.c */
 bool opencl_copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *status);
 bool opencl_allocate(Device *device, DeviceMemory *memory, Status *status);
 void opencl_free(Device *device, DeviceMemory memory);

@@ -34,12 +34,44 @@ bool signals_warn_drivers(Status *status) {
     return true;
 }
 
-static void put_back(void) {
+static void put_back_all_of(const struct sigaction *intruder) {
     for (int number = 1; number < STANDARD_SIGNALS; number++) {
         struct sigaction now;
-        if (sigaction(number, NULL, &now) == 0 && now.sa_sigaction != saved[number].sa_sigaction)
+        if (sigaction(number, NULL, &now) == 0 && now.sa_sigaction == intruder->sa_sigaction)
             sigaction(number, &saved[number], NULL);
     }
+}
+
+static bool has_changed(int number, struct sigaction *now) {
+    return sigaction(number, NULL, now) == 0 && now->sa_sigaction != saved[number].sa_sigaction;
+}
+
+/* Whether the handler's library, or one that it links to, is an OpenCL driver or LLVM. */
+static bool is_a_drivers(const Dl_info *handler) {
+    static const char *const symbols[] = {"clGetExtensionFunctionAddress", "LLVMContextCreate"};
+    void *library = dlopen(handler->dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    bool found = false;
+    for (size_t i = 0; library && i < sizeof symbols / sizeof *symbols; i++)
+        found |= dlsym(library, symbols[i]) != NULL;
+    if (library)
+        dlclose(library);
+    return found;
+}
+
+/* The program's other threads may have installed handlers meanwhile, and those must stay. */
+static void put_back(void) {
+    struct sigaction now;
+    Dl_info crash_reporter = {0}, handler;
+    /* Whoever takes SIGSEGV for one delivery only cannot live with a JVM. LLVM does so, and this finds a copy of it
+     * that exports nothing. It goes first, since looking up libraries is slow. */
+    if (has_changed(SIGSEGV, &now) && ((unsigned)now.sa_flags & SA_RESETHAND)) {
+        put_back_all_of(&now);
+        dladdr((void *)now.sa_sigaction, &crash_reporter);
+    }
+    for (int number = 1; number < STANDARD_SIGNALS; number++)
+        if (has_changed(number, &now) && dladdr((void *)now.sa_sigaction, &handler) &&
+            (handler.dli_fbase == crash_reporter.dli_fbase || is_a_drivers(&handler)))
+            put_back_all_of(&now);
 }
 
 static int note_llvm(struct dl_phdr_info *library, size_t size, void *context) {

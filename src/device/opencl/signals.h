@@ -1,5 +1,5 @@
 /* Keeps OpenCL drivers from taking over the signals that the JVM runs on: null checks and safepoints are SIGSEGV, and
- * a division by zero is SIGFPE. */
+ * a division by zero is SIGFPE. Handlers that the program installs are left alone. */
 #pragma once
 
 #include "base/status.h"

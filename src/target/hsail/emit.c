@@ -243,7 +243,7 @@ static void emit_node(Emitter *e, const Node *node) {
         set_outs(e, node, node->target);
         put(e, "br @L%u", node->target->id);
         break;
-    case OP_FENCE: put(e, "memfence_screl_agent"); break;
+    case OP_FENCE: put(e, "memfence_scar_agent"); break;
     case OP_BARRIER:
         put(e, "memfence_screl_wg");
         put(e, "barrier");

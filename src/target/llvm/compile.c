@@ -10,10 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/budget.h"
+#include "base/clock.h"
 #include "helper/protocol.h"
 #include "target/llvm/cache.h"
 
 enum { TIMEOUT_SECONDS = 60 };
+/* The helper's memory is brief, so a small budget does not deny it what ordinary kernels need. A cgroup may. */
+static const size_t least_memory = (size_t)256 << 20, most_memory = (size_t)4 << 30;
 
 /* Most of -O2 would only cost time. Where items run one at a time, LLVM may still vectorise their inner loops. */
 #define CPU_PASSES(more) \
@@ -23,19 +27,39 @@ static const char vector_passes[] = CPU_PASSES(""),
                   scalar_passes[] =
                       CPU_PASSES(",loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg");
 
+static bool stop_if_idle(Spares *spares, int64_t time);
+
+/* There is one, and compilations take turns at it. */
 static struct {
+    Spares spares;
     pthread_mutex_t lock;
     pid_t process; /* 0 if there is none */
     int socket;
-} helper = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    int64_t last_used;
+} helper = {{stop_if_idle}, PTHREAD_MUTEX_INITIALIZER};
 
-static void stop_helper(bool reaped) {
-    if (!reaped) {
+/* Returns whether it had run out of memory. */
+static bool stop_helper(bool reaped) {
+    int outcome = 0;
+    if (!reaped && waitpid(helper.process, &outcome, WNOHANG) == 0) {
         kill(helper.process, SIGKILL);
-        waitpid(helper.process, NULL, 0);
+        waitpid(helper.process, &outcome, 0);
     }
     close(helper.socket);
     helper.process = 0;
+    return WIFEXITED(outcome) && WEXITSTATUS(outcome) == HELPER_OUT_OF_MEMORY;
+}
+
+/* It holds none of the budget, so a refused request does not stop it. */
+static bool stop_if_idle(Spares *spares, int64_t time) {
+    (void)spares;
+    if (time == INT64_MAX || pthread_mutex_trylock(&helper.lock) != 0)
+        return true;
+    if (helper.process && helper.last_used < time)
+        stop_helper(false);
+    bool is_running = helper.process != 0;
+    pthread_mutex_unlock(&helper.lock);
+    return is_running;
 }
 
 static bool start_helper(const char *path, Status *status) {
@@ -81,10 +105,11 @@ static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_
         stop_helper(true);
     if (!helper.process && !start_helper(path, status))
         return NULL;
-    *size = 0;
+    uint64_t memory = MIN(MIN(MAX(budget_limit(), least_memory), most_memory), budget_headroom() / 2);
+    *size = sizeof memory;
     for (int i = 0; i < REQUEST_PARTS; i++)
         *size += strlen(parts[i]) + 1;
-    bool sent = transfer(true, size, sizeof *size);
+    bool sent = transfer(true, size, sizeof *size) && transfer(true, &memory, sizeof memory);
     for (int i = 0; i < REQUEST_PARTS; i++)
         sent = sent && transfer(true, (void *)parts[i], strlen(parts[i]) + 1);
     ReplyHeader *reply =
@@ -92,14 +117,16 @@ static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_
     bool received = reply && transfer(false, reply, *size);
     if (received && reply->succeeded)
         return reply;
-    if (received)
+    bool timed_out = errno == EAGAIN;
+    if (stop_helper(false))
+        status_fail(status, STATUS_NO_MEMORY, "LLVM needs more than the %zu MB that it may have", (size_t)memory >> 20);
+    else if (received)
         status_fail(status, STATUS_BUG, "LLVM failed: %s", (const char *)(reply + 1));
-    else if (errno == EAGAIN)
+    else if (timed_out)
         status_fail(status, STATUS_UNSUPPORTED, "LLVM took more than %d seconds", TIMEOUT_SECONDS);
     else
         status_fail(status, STATUS_TRANSIENT, "the LLVM helper ended before it answered");
     free(reply);
-    stop_helper(false);
     return NULL;
 }
 
@@ -139,13 +166,15 @@ LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *modul
     if (!reply) {
         pthread_mutex_lock(&helper.lock);
         reply = exchange(helper_path, parts, &size, &status);
+        helper.last_used = clock_ns();
         pthread_mutex_unlock(&helper.lock);
+        budget_watch(&helper.spares);
         if (reply)
             cache_write(folder, key, reply, size);
     }
     if (!reply)
         bail_with(arena, &status);
-    Delivery delivery = {arena, reply, {.size = size - sizeof *reply, .entry = reply->entry}};
+    Delivery delivery = {arena, reply, {.size = size - sizeof *reply, .entry = reply->entry, .frames = reply->frames}};
     bool kept = arena_try(arena, keep_reply, &delivery);
     free(reply);
     if (!kept)

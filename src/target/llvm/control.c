@@ -120,6 +120,14 @@ static void emit_scope(Emitter *e, const Node *scope) {
     read_outs(e, scope);
 }
 
+static void burn_fuel(Emitter *e, const Node *node) {
+    if (!(node->flags & NODE_METERED))
+        return;
+    Name fuel = value(e, "add i64 %s, -1", value(e, "load i64, ptr %%fuel"));
+    statement(e, "store i64 %s, ptr %%fuel", fuel);
+    fault_if(e, value(e, "icmp slt i64 %s, 0", fuel), NULL, node->value);
+}
+
 static void emit_loop(Emitter *e, const Node *loop) {
     Name head = label_of(e, "head", loop);
     open_outs(e, loop);
@@ -131,11 +139,7 @@ static void emit_loop(Emitter *e, const Node *loop) {
     statement(e, "br label %s", head);
     start_block(e, head);
     read_outs(e, loop);
-    if (loop->flags & NODE_METERED) {
-        Name fuel = value(e, "add i64 %s, -1", value(e, "load i64, ptr %%fuel"));
-        statement(e, "store i64 %s, ptr %%fuel", fuel);
-        fault_if(e, value(e, "icmp slt i64 %s, 0", fuel), NULL, loop->value);
-    }
+    burn_fuel(e, loop);
     if (skim.wait)
         emit_skim(e, loop, &skim, head);
     emit_label_body(e, loop, head);
@@ -219,7 +223,8 @@ Name result_type(Emitter *e, const Node *function) {
 
 Name shared_parameters(Emitter *e) {
     Text list = {.arena = e->arena};
-    text_printf(&list, "i64 %%floor%s", e->target == TARGET_PTX ? ", i64 %warp_scratch, i64 %warp_lane" : "");
+    text_printf(&list, "i64 %%floor%s%s", e->target == TARGET_PTX ? ", i64 %warp_scratch, i64 %warp_lane" : "",
+                e->shares_fuel ? ", ptr %fuel" : "");
     for (uint32_t i = 0; i < e->graph->args.count; i++)
         text_printf(&list, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
     return text_string(&list);
@@ -227,6 +232,7 @@ Name shared_parameters(Emitter *e) {
 
 static void emit_call(Emitter *e, const Node *call) {
     Text arguments = {.arena = e->arena};
+    burn_fuel(e, call);
     if (e->target != TARGET_PTX)
         text_printf(&arguments, ", <%u x i1> %s, ptr %%fault", e->width, current_mask(e));
     for (uint32_t i = 0; i < call->input_count; i++) {
@@ -284,8 +290,8 @@ void emit_node(Emitter *e, const Node *node) {
     case OP_FENCE:
         if (e->target == TARGET_PTX)
             call_intrinsic(e, "void", "nvvm.membar.gl", "", ")");
-        else
-            statement(e, "fence release");
+        else /* the atomics here are sequentially consistent already, so this need only restrain the compiler */
+            statement(e, "fence acq_rel");
         break;
     case OP_SHUFFLE: e->names[node->id] = emit_shuffle(e, node); break;
     case OP_TILE_PRODUCT:

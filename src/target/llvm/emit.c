@@ -24,10 +24,11 @@ uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
     return MAX(8, per_vector * vectors);
 }
 
-static void begin_function(Emitter *e) {
+static void begin_function(Emitter *e, bool has_own_fuel) {
     e->location = e->attachments = "";
     e->body = e->slots = (Text){.arena = e->arena};
-    text_printf(&e->slots, "  %%reason = alloca i32\n  %%fuel = alloca i64\n  %%mask = alloca <%u x i1>\n", e->width);
+    text_printf(&e->slots, "  %%reason = alloca i32\n%s  %%mask = alloca <%u x i1>\n",
+                has_own_fuel ? "  %fuel = alloca i64\n" : "", e->width);
 }
 
 static void end_function(Emitter *e, Text *module, Name header) {
@@ -36,9 +37,8 @@ static void end_function(Emitter *e, Text *module, Name header) {
 }
 
 static void refuel(Emitter *e) {
-    vec_each (arg, &e->graph->args)
-        if (arg->kind == ARG_FUEL)
-            statement(e, "store i64 %s, ptr %%fuel", operand(e, arg->node, false));
+    if (e->full_fuel)
+        statement(e, "store i64 %s, ptr %%fuel", e->full_fuel);
 }
 
 static Name stack_position(Emitter *e) {
@@ -60,7 +60,7 @@ static void emit_fault_blocks(Emitter *e) {
 static void emit_function(Emitter *e, const Node *function, Text *module) {
     bool vector = e->width > 1;
     Text parameters = {.arena = e->arena};
-    begin_function(e);
+    begin_function(e, !e->shares_fuel);
     if (e->target != TARGET_PTX) {
         text_printf(&parameters, ", <%u x i1> %%active, ptr %%fault", e->width);
         statement(e, "store <%u x i1> %%active, ptr %%mask", e->width);
@@ -76,7 +76,8 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
         Name type = form_type(e, exit->inputs[i]->type, vector);
         statement(e, "store %s zeroinitializer, ptr %s", type, e->results[i] = new_slot(e, type));
     }
-    refuel(e);
+    if (!e->shares_fuel)
+        refuel(e);
     fault_if(e, value(e, "icmp ult i64 %s, %%floor", stack_position(e)), NULL, function->value);
     emit_and_go_on(e, function);
     Name type = result_type(e, function), results = value(e, "insertvalue %s poison, i32 -1, 0", type);
@@ -103,9 +104,20 @@ static void allocate_regions(Emitter *e, RegionKind kind) {
     }
 }
 
+/* The groups of a call share its fuel, which bounds the call's time at no cost to short groups. It returns while the
+ * next would still have had most of it. */
+static void pause_if_fuel_is_low(Emitter *e, Name next) {
+    start_block(e, "%gauge");
+    Name least = value(e, "sub i64 %s, %s", e->full_fuel, value(e, "lshr i64 %s, 3", e->full_fuel));
+    statement(e, "br i1 %s, label %%paused, label %%group, !prof !0",
+              value(e, "icmp slt i64 %s, %s", value(e, "load i64, ptr %%fuel"), least));
+    start_block(e, "%paused");
+    statement(e, "store i32 %d, ptr %%fault\n  ret i32 %s", VECTOR_PAUSED, next);
+}
+
 static void emit_vector_entry(Emitter *e, Text *module) {
     const Graph *graph = e->graph;
-    begin_function(e);
+    begin_function(e, true);
     allocate_regions(e, REGION_SHARED);
     for (uint32_t i = 0; i < graph->args.count; i++)
         statement(e, "%%a%u = load %s, ptr %s", i, scalar_type(graph->args.items[i].node->type),
@@ -113,6 +125,7 @@ static void emit_vector_entry(Emitter *e, Text *module) {
     statement(e, "%%floor = sub i64 %s, %d", stack_position(e), VECTOR_STACK_BUDGET);
     statement(e, "%%lane = add i32 0, 0\n  %%lane_count = add i32 0, %u", e->width);
     Name progress = new_slot(e, "i32");
+    refuel(e);
     statement(e, "store i32 0, ptr %s\n  br label %%group", progress);
     start_block(e, "%group");
     statement(e, "%%done = load i32, ptr %s", progress);
@@ -120,11 +133,13 @@ static void emit_vector_entry(Emitter *e, Text *module) {
     Name left = splat(e, "i32", value(e, "sub i32 %%count, %%done"));
     statement(e, "store <%u x i1> %s, ptr %%mask", e->width,
               graph->spread ? "splat (i1 1)" : value(e, "icmp slt <%u x i32> %s, %s", e->width, e->iota, left));
-    refuel(e);
     emit_and_go_on(e, graph->functions.items[0]);
     Name next = value(e, "add i32 %%done, %u", graph->spread ? 1 : e->width);
     statement(e, "store i32 %s, ptr %s", next, progress);
-    statement(e, "br i1 %s, label %%group, label %%finished", value(e, "icmp slt i32 %s, %%count", next));
+    statement(e, "br i1 %s, label %s, label %%finished", value(e, "icmp slt i32 %s, %%count", next),
+              e->full_fuel ? "%gauge" : "%group");
+    if (e->full_fuel)
+        pause_if_fuel_is_low(e, next);
     start_block(e, "%finished");
     statement(e, "ret i32 %%count");
     emit_fault_blocks(e);
@@ -160,7 +175,7 @@ static void emit_thread_fault(Emitter *e) {
 
 static void emit_thread_entry(Emitter *e, Text *module) {
     bool spread = e->graph->spread;
-    begin_function(e);
+    begin_function(e, true);
     e->attachments = begin_lines(e);
     allocate_regions(e, REGION_LOCAL);
     Name lane = special_register(e, "tid"), lanes = special_register(e, "ntid");
@@ -219,16 +234,21 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
     e.names = arena_array(arena, Name, graph->node_count);
     e.storage = arena_array(arena, Name, graph->node_count);
     set_width(&e, lanes);
+    vec_each (arg, &graph->args)
+        e.full_fuel = arg->kind == ARG_FUEL ? operand(&e, arg->node, false) : e.full_fuel;
+    graph_each (node, graph)
+        e.shares_fuel |= node->op == OP_CALL && (node->flags & NODE_METERED);
     Text module = {.arena = arena};
     (target == TARGET_PTX ? emit_thread_entry : emit_vector_entry)(&e, &module);
     for (uint32_t i = 1; i < graph->functions.count; i++)
         emit_function(&e, graph->functions.items[i], &module);
-    /* The code must stand alone, so LLVM may not call the C library. Large frames must touch the guard pages. */
+    /* The code must stand alone, so LLVM may not call the C library. Large frames must touch the guard pages. The
+     * warning is how the helper learns their sizes. */
     text_printf(&module, "%s\nattributes #0 = { nounwind \"no-builtins\" %s }\n", text_string(&e.declarations),
                 target == TARGET_PTX
                     ? "convergent"
                     : "\"no-jump-tables\"=\"true\" \"probe-stack\"=\"inline-asm\" \"prefer-vector-width\"=\"512\" "
-                      "\"min-legal-vector-width\"=\"512\"");
+                      "\"min-legal-vector-width\"=\"512\" \"warn-stack-size\"=\"0\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
     /* Two blocks on a multiprocessor hide each other's waits, so registers are rationed for that. */
     if (target == TARGET_PTX && (graph->tiling.size || graph->group_size))

@@ -13,6 +13,9 @@ typedef struct {
     int32_t reason, lane;
 } VectorFault;
 
+/* In place of a reason: the call has used its share of fuel, and the group at the offset has not been tried. */
+enum { VECTOR_PAUSED = -1 };
+
 /* Runs items [first, first + count) in groups, each of `lanes` items or of one spread item. If the graph has rows,
  * they lie in `row`, from `column` on. Returns `count` or more; or else the offset of the group that faulted. */
 typedef int32_t (*VectorKernel)(const int64_t *args, int32_t first, int32_t count, int32_t row, int32_t column,

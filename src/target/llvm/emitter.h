@@ -23,6 +23,8 @@ typedef struct {
     Name *results;   /* the slots of the current function's */
     Name iota, mask; /* the lanes' numbers, and the slot of the active ones */
     const Node *probed; /* the loop, while lanes are its iterations */
+    Name full_fuel;     /* null unless something is metered */
+    bool shares_fuel;   /* calls are metered, so all functions draw on the item's */
     Text body, slots, declarations;
     uint32_t next_name, run_count;
     Name attachments; /* of the function */

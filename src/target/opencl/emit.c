@@ -25,7 +25,7 @@ static const char device_fence[] =
     "#ifdef __NV_CL_C_VERSION\n"
     "#define device_fence() asm volatile(\"membar.gl;\" ::: \"memory\")\n"
     "#else\n"
-    "#define device_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device)\n"
+    "#define device_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)\n"
     "#endif\n";
 
 #define code(e, ...) arena_format((e)->graph->arena, __VA_ARGS__)
@@ -262,6 +262,27 @@ unsigned opencl_features_needed(const Graph *graph) {
         needed |= node->op == OP_FENCE ? OPENCL_DEVICE_FENCE : 0;
     }
     return needed;
+}
+
+size_t opencl_private_bytes(const Graph *graph) {
+    graph = lower_to_threads(graph, OPENCL_WARP);
+    size_t bytes = 0;
+    vec_each (region, &graph->regions)
+        bytes += region->kind == REGION_SCRATCH ? (size_t)region->fixed << cell_shift(region->cell) : 0;
+    uint32_t *stretches = arena_array(graph->arena, uint32_t, graph->node_count), stretch = 1; /* 0 once counted */
+    graph_each (node, graph) {
+        stretch += node->op == OP_BARRIER || node->op == OP_LOOP;
+        stretches[node->id] = stretch;
+        bytes += node->outs.count * sizeof(int64_t);
+        for (uint32_t i = 0; i < node->input_count; i++) {
+            uint32_t *defined = &stretches[node->inputs[i]->id];
+            if (*defined && *defined != stretch) {
+                bytes += sizeof(int64_t);
+                *defined = 0;
+            }
+        }
+    }
+    return bytes;
 }
 
 static void emit_preamble(Emitter *e) {

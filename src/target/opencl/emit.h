@@ -19,4 +19,7 @@ enum {
 };
 
 unsigned opencl_features_needed(const Graph *graph);
+/* Roughly, what an item keeps while others of its group run: its private arrays, and values that outlive a stretch of
+ * code between barriers and loops. */
+size_t opencl_private_bytes(const Graph *graph);
 void opencl_emit(const Graph *graph, Text *out);

@@ -37,20 +37,24 @@ static void put_fixed_parameters_first(Graph *graph) {
     }
 }
 
-/* Each metered loop counts down fuel of its own. */
+/* An item's metered loops and calls all draw on one cell of private memory. */
 static void count_fuel(Graph *graph) {
-    Map left = {0};
+    Node *base = graph_const(graph, TYPE_I64, 0), *index = graph_const(graph, TYPE_I32, 0);
+    uint32_t tank = UINT32_MAX;
     graph_each (node, graph) {
-        if (node->op == OP_JUMP && map_get(&left, node->target->id, 0))
-            node_add_input(graph, node, map_get(&left, node->target->id, 0));
         if (!(node->flags & NODE_METERED))
             continue;
         node->flags &= ~(unsigned)NODE_METERED;
-        node_add_input(graph, node, graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0));
-        Node *fuel = node_add_out(graph, node, TYPE_I64);
-        Builder b = builder_before(graph, node->first);
+        if (tank == UINT32_MAX) {
+            tank = graph_region(graph, REGION_SCRATCH, CELL_I64);
+            graph->regions.items[tank].fixed = 1;
+            Builder start = builder_before(graph, graph->functions.items[0]->first);
+            build_store(&start, tank, base, index, graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0));
+        }
+        Builder b = builder_before(graph, node->op == OP_LOOP ? node->first : node);
+        Node *fuel = build_load(&b, tank, base, index);
         build_guard(&b, build_not(&b, build_with_const(&b, OP_LT, fuel, 1)), (uint32_t)node->value);
-        map_put(graph->arena, &left, node->id, 0, build_with_const(&b, OP_ADD, fuel, -1));
+        build_store(&b, tank, base, index, build_with_const(&b, OP_ADD, fuel, -1));
     }
 }
 
