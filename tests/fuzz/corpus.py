@@ -1,5 +1,8 @@
 """Compiled programs with the JVM's answers, and their storage for a machine that has no javac."""
+import io
 import json
+import lzma
+import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -37,17 +40,23 @@ def build(reference: Jvm, seeds: Sequence[int], classes: Path) -> list[Answer]:
 
 
 def save(folder: Path, classes: Path, answers: Sequence[Answer]) -> None:
-    """Writes one batch as one jar."""
-    with zipfile.ZipFile(folder / f"batch-{answers[0].seed}.jar", "w", zipfile.ZIP_DEFLATED) as jar:
+    """Writes one batch as one file. Its classes are much alike, so they are compressed together."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         for file in sorted(classes.iterdir()):
-            jar.write(file, file.name)
-        jar.writestr("answers.json", json.dumps([asdict(answer) for answer in answers]))
+            archive.write(file, file.name)
+        archive.writestr("answers.json", json.dumps([asdict(answer) for answer in answers]))
+    (folder / f"batch-{answers[0].seed}-{len(answers)}.zip.xz").write_bytes(lzma.compress(packed.getvalue()))
 
 
-def saved(folder: Path) -> list[Path]:
-    return sorted(folder.resolve().glob("batch-*.jar"))
+def saved(folder: Path) -> dict[range, Path]:
+    """The batches in a folder, by their seeds, in order."""
+    found = sorted((int(name[1]), int(name[2]), path) for path in folder.glob("batch-*")
+                   if (name := re.fullmatch(r"batch-(\d+)-(\d+)\.zip\.xz", path.name)))
+    return {range(first, first + count): path for first, count, path in found}
 
 
-def load(batch: Path) -> list[Answer]:
-    with zipfile.ZipFile(batch) as jar:
-        return [Answer(**fields) for fields in json.loads(jar.read("answers.json"))]
+def load(batch: Path, classes: Path) -> list[Answer]:
+    with zipfile.ZipFile(io.BytesIO(lzma.decompress(batch.read_bytes()))) as archive:
+        archive.extractall(classes)
+    return [Answer(**fields) for fields in json.loads((classes / "answers.json").read_text())]

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from program import FIRST_NEST
+from program import offloaded_methods
 from tree import SUPPORT
 
 # These JVMs are short-lived, so the optimising compiler would cost more than it saves.
@@ -28,6 +28,7 @@ class Outcome:
     output: str
     died: bool = False
     launches: int = 0  # on the device
+    jvm_launches: int = 0
     handed_back: int = 0
     declined: list[str] = field(default_factory=list)
 
@@ -94,7 +95,7 @@ class Jvm:
         """The programs that finished, and how the JVM died, if it did."""
         with tempfile.TemporaryDirectory() as folder:
             out, err, report = (Path(folder, name) for name in ("out", "err", "report.json"))
-            methods = ",".join(f"{name}::run" for name in names if int(name[1:].partition("_")[0]) >= FIRST_NEST)
+            methods = ",".join(method for name in names for method in offloaded_methods(name))
             command = [self.java, f"-XX:ErrorFile={self.crash_logs}/hs_err_%p.log", "-XX:-CreateCoredumpOnCrash",
                        *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes),
                        "Batch", *names]
@@ -140,5 +141,6 @@ class Jvm:
             outcome = outcomes.get(site["source"].partition(".java")[0])
             if outcome:
                 outcome.launches += sum(count for device, count in site["runs"].items() if device != "jvm")
+                outcome.jvm_launches += site["runs"].get("jvm", 0)
                 outcome.handed_back += site["handed_back"]
                 outcome.declined += [str(site["declined"])] if site["declined"] else []

@@ -1,4 +1,4 @@
-"""One whole program, determined by its seed: its data, its stream, and the rounds in which it runs."""
+"""One program, determined by its seed: its data, its stream, and the rounds in which it runs."""
 import re
 from dataclasses import dataclass
 
@@ -7,9 +7,10 @@ from nests import generate_nests
 from pipelines import Pipeline
 from statements import ITEM
 from tree import Edits, Node, Program, block, statement, text
+from whole import generate_whole
 
-# Seeds from here on give sequential methods instead of streams.
-FIRST_NEST = 1_000_000_000
+# Seeds from the first on give sequential methods instead of streams, and from the second on whole programs.
+FIRST_NEST, FIRST_WHOLE = 1_000_000_000, 2_000_000_000
 IMPORTS = "".join(f"import java.util.{p}*;\n" for p in ("", "concurrent.atomic.", "function.", "stream."))
 
 
@@ -62,7 +63,15 @@ def _round(c: Context, width: int, faults: bool, starts_at_zero: bool) -> Node:
                      f"/* w */ {width}, /* bad */ {bad});")
 
 
+def offloaded_methods(name: str) -> list[str]:
+    """What bromo.offload must name for the program with this class."""
+    seed = int(name[1:].partition("_")[0])
+    return [f"{name}.Loops::*"] if seed >= FIRST_WHOLE else [f"{name}::run"] if seed >= FIRST_NEST else []
+
+
 def generate(seed: int) -> Program:
+    if seed >= FIRST_WHOLE:
+        return generate_whole(seed)
     if seed >= FIRST_NEST:
         return generate_nests(seed)
     c = Context(seed)

@@ -10,6 +10,8 @@ from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require
 
 TESTS = harness.ROOT / "tests"
 FUZZED_PROGRAMS = 300
+# By device: how many whole programs, and how many of them share a JVM and its flags. PoCL compiles slowly.
+WHOLE_PROGRAMS = {"cpu": (70, 10), "opencl": (12, 6), "auto": (12, 6), "cuda": (70, 10)}
 
 
 def _judge_math(context: Context, jdk: Jdk, flags: list[str], mode: str) -> None:
@@ -33,6 +35,13 @@ def math_tests(context: Context) -> Iterator[Test]:
             yield Test(f"streams on {device}, {jdk}", partial(_judge_math_on, context, jdk, device))
 
 
+def _fuzz_whole(jdk: Jdk, device: str) -> None:
+    need_device(device)
+    count, batch = WHOLE_PROGRAMS[device]
+    run([sys.executable, TESTS / "fuzz/fuzz.py", f"--jar={harness.JAR}", f"--java={jdk.java}", f"--device={device}",
+         "--whole", "--vary", f"--count={count}", f"--batch={batch}", "--no-shrink"], timeout=600)
+
+
 def fuzz_tests(context: Context) -> Iterator[Test]:
     """Seeded random programs, shared out among the JDKs."""
     share = FUZZED_PROGRAMS // len(context.jdks)
@@ -40,6 +49,9 @@ def fuzz_tests(context: Context) -> Iterator[Test]:
         command = [sys.executable, str(TESTS / "fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--java={jdk.java}",
                    "--device=cpu", f"--seed={index * share}", f"--count={share}", "--no-shrink"]
         yield Test(f"{share} programs from seed {index * share} on cpu, {jdk}", partial(run, command, timeout=600))
+    for index, (device, (count, _)) in enumerate(WHOLE_PROGRAMS.items()):
+        jdk = context.jdks[index % len(context.jdks)]
+        yield Test(f"{count} whole programs on {device}, {jdk}", partial(_fuzz_whole, jdk, device))
 
 
 def _run_libraries(context: Context, jdk: Jdk, device: str) -> None:

@@ -1,0 +1,12 @@
+"""The JVM flags that vary from batch to batch, so that one run takes each of the runtime's paths."""
+
+# Their counts have no common factor, so that every pair meets.
+LIMITS = ((), ("-Xcheck:jni",), ("-Dbromo.memory=8m",), (), ("-Dbromo.memory=2m", "-Xcheck:jni"), (),
+          ("-Dbromo.memory=2m",))
+HEAPS = (("-XX:+UseG1GC", "-Xmx1g"), ("-XX:+UseSerialGC", "-Xmx1g", "-Xmn8m"), ("-XX:+UseParallelGC", "-Xmx400m"))
+
+
+def varied_flags(number: int, device: str) -> tuple[str, ...]:
+    """Those of the batch with this number. `auto` then places each launch at random."""
+    shuffle = (f"-Dbromo.shuffle={number + 1}",) if device == "auto" else ()
+    return (*LIMITS[number % len(LIMITS)], *HEAPS[number % len(HEAPS)], *shuffle)
