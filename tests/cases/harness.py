@@ -171,3 +171,19 @@ def require_offload(sites: Sequence[Site], device: str, timed: bool) -> None:
             raise FellBack(f"{site.source} handed back {site.handed_back} of {site.items} items")
     if device not in launches(sites):
         raise FellBack(f"nothing ran on {device}")
+
+
+def requires_offload(source: Path) -> bool:
+    """Whether a case must run on a named device. Each case must say."""
+    if (value := header(source, "offload")) not in ("required", "optional"):
+        raise Failure(f"{source.name} lacks '// offload: required' or '// offload: optional'")
+    return value == "required"
+
+
+def require_case_offload(source: Path, sites: Sequence[Site], device: str) -> None:
+    """As require_offload, and the sites together hand back no more items than the case's header allows."""
+    require_offload(sites, device, timed=False)
+    most = int(header(source, "handed back") or 0)
+    if sum(site.handed_back for site in sites) > most:
+        counts = ", ".join(f"{site.handed_back} at {site.source}" for site in sites if site.handed_back)
+        raise FellBack(f"handed back over {most} items: {counts}")

@@ -36,28 +36,23 @@ def _run_case(context: Context, source: Path, jdk: Jdk, flags: Sequence[str] = (
 
 
 def _compare(context: Context, source: Path, jdk: Jdk, flags: Sequence[str],
-             env: Mapping[str, str] | None = None) -> harness.Output:
+             env: Mapping[str, str] | None = None) -> None:
     expected = context.once((source, jdk), lambda: _run_case(context, source, jdk))
     actual = _run_case(context, source, jdk, flags, env)
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
-    return actual
-
-
-def _is_required(source: Path) -> bool:
-    return harness.header(source, "offload") == "required"
 
 
 def _check(context: Context, source: Path, jdk: Jdk, device: str, flags: Sequence[str] = ()) -> None:
     need_device(device)
     context.need_flags(jdk, flags)
     report = context.new_folder() / "report.json"
-    output = _compare(context, source, jdk, [*flags, *context.agent(device=device, report=report)])
+    _compare(context, source, jdk, [*flags, *context.agent(device=device, report=report)])
     sites = harness.read_report(report)
     require(sites, "the report has no site")
     excused = device == "auto" or (device == "cuda" and (source.stem, jdk.version) in CUDA_MAY_DECLINE)
-    if _is_required(source) and not excused:
-        harness.require_offload(sites, device, timed=output.first_ms is not None)
+    if harness.requires_offload(source) and not excused:
+        harness.require_case_offload(source, sites, device)
 
 
 def _variant_tests(context: Context, sources: Sequence[Path]) -> Iterator[Test]:
@@ -132,7 +127,7 @@ def ptx_tests(context: Context) -> Iterator[Test]:
     if not assembles:
         yield Test("the PTX assembles", _skip_assembly)
     for source in CASES:
-        if _is_required(source) and (source.stem, jdk.version) not in CUDA_MAY_DECLINE:
+        if harness.requires_offload(source) and (source.stem, jdk.version) not in CUDA_MAY_DECLINE:
             yield Test(f"{source.stem} survives a full GPU{', and its PTX assembles' if assembles else ''}",
                        partial(_check_ptx, context, source))
     yield Test("MatMulFlat has no fused multiply-add", partial(_check_unfused, context))

@@ -33,8 +33,8 @@ def _check_case(context: Context, source: Path, jdk: Jdk, device: str, flags: Se
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     sites = harness.read_report(report)
-    if device != "auto" and harness.header(source, "offload") == "required":
-        harness.require_offload(sites, device, timed=True)
+    if device != "auto" and harness.requires_offload(source):
+        harness.require_case_offload(source, sites, device)
     require(device == "auto" or device in harness.launches(sites), f"nothing ran on {device}")
 
 

@@ -31,8 +31,8 @@ def check_case(context: Context, name: str, device: str, size: str, **properties
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     sites = harness.read_report(report)
-    if harness.header(source, "offload") == "required" and (name, jdk.version) not in MAY_DECLINE:
-        harness.require_offload(sites, device.partition(":")[0], timed=actual.first_ms is not None)
+    if harness.requires_offload(source) and (name, jdk.version) not in MAY_DECLINE:
+        harness.require_case_offload(source, sites, device.partition(":")[0])
     return sites
 
 

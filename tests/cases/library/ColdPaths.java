@@ -1,5 +1,6 @@
 // A throw, a catch or a log line that few items reach leaves the others on the device.
 // offload: required
+// handed back: 200
 import java.util.function.IntToLongFunction;
 import java.util.logging.Level;
 import java.util.logging.Logger;

@@ -1,5 +1,6 @@
 // getRGB and setRGB on the usual image types, and Color.
 // offload: required
+// handed back: 32
 // needs: java.desktop
 import java.awt.Color;
 import java.awt.image.BufferedImage;

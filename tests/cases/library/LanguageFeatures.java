@@ -1,5 +1,6 @@
 // Enums, records, linked lists, strings, assertions, and lambdas that an item makes.
 // offload: required
+// handed back: 32
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;

@@ -1,5 +1,6 @@
 // Loops whose iterations mostly change nothing, with the rare one at every distance from the start and from the end.
 // offload: required
+// handed back: 600
 import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;

@@ -1,5 +1,6 @@
 // Loops of streams, between which arrays may stay on a device: the host must still see all that it looks at.
 // offload: required
+// handed back: 32
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
