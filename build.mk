@@ -104,6 +104,11 @@ build/tests/full-gpu/libcuda.so.1: build/objects/tests/cuda/full_gpu.o
 build/tests/failing-allocator.so: build/objects/tests/production/failing_allocator.o
 	@$(CC) -shared -o $@ $^
 
+build/tests/cgroup-stand-in.so: build/objects/tests/safety/cgroup_stand_in.o
+	@$(CC) -shared -o $@ $^
+
+test-programs: build/tests/cgroup-stand-in.so
+
 build/fuzzed/%.o: %.c build.mk
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -O1 $(SANITIZERS) -fsanitize=fuzzer-no-link -c $< -o $@

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
 from suites import (agent, cases, command, faults, gen, kernels, lint, methods, native, production,  # noqa: E402
-                    programs, targets)
+                    programs, safety, targets)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -36,6 +36,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "targets": targets.tests,
     "gen": gen.tests,
     "faults": faults.tests,
+    "safety": safety.tests,
     "production": production.tests,
     "endurance": production.long_tests,
     "matrix": cases.matrix_tests,
