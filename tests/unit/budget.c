@@ -154,7 +154,8 @@ static void write_under(const char *root, File file) {
         mkdir(path, S_IRWXU);
     }
     FILE *stream = fopen(path, "we");
-    assert_non_null(stream);
+    if (!stream)
+        abort();
     fputs(file.text, stream);
     fclose(stream);
 }
