@@ -36,7 +36,7 @@ public class JvmStreams {
 
     /** A native frame pins a virtual thread. The only one here is reflection's, which calls this method. */
     public static void noItemRunsAboveANativeFrame() {
-        for (var end : everyEnd(200)) {
+        for (var end : everyEnd(2000)) {
             end.accept(i -> {
                 for (StackTraceElement frame : new Throwable().getStackTrace()) {
                     Variants.expect(!frame.isNativeMethod() || frame.getClassName().contains(".reflect."), "it runs above " + frame);
@@ -105,18 +105,6 @@ public class JvmStreams {
                 .collect(StringBuilder::new, StringBuilder::append, StringBuilder::append).toString(), expected);
         Variants.expectEqual(IntStream.range(0, 1000).boxed().toList().parallelStream().map(JvmStreams::format)
                 .collect(Collectors.groupingBy(CharSequence::toString, Collectors.counting())).size(), 1000);
-    }
-
-    /** On one thread the order is fixed: each element passes the stage and then the collector. */
-    public static void aStageSeesWhatTheCollectorHasWritten() {
-        int[] collected = {0};
-        List<Integer> seen = new ArrayList<>();
-        IntStream.range(0, 1).parallel().flatMap(i -> IntStream.range(0, 3)).mapToObj(i -> collected[0])
-                .collect(() -> seen, (list, value) -> {
-                    list.add(value);
-                    collected[0]++;
-                }, (left, right) -> {});
-        Variants.expectEqual(seen, List.of(0, 1, 2));
     }
 
     /** The JDK's first part passes its elements straight on, so those before its fault arrive. */

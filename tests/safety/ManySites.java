@@ -43,7 +43,6 @@ public class ManySites {
     public static void anUnloadedLoaderLeavesLittle() throws InterruptedException {
         int loaders = 2000;
         long before = residentAfter(1000), each = (residentAfter(loaders) - before) * 1024 / loaders;
-        System.out.println("time 0 0 " + each);
         Variants.expect(each < 1500, each + " bytes are kept for each");
     }
 }

@@ -136,6 +136,18 @@ public class MemoryModel {
         }
     }
 
+    public static void theLastItemSeesTheOthersStores() {
+        for (int round = 0; round < ROUNDS; round++) {
+            int[] parts = new int[N * 8], total = {0};
+            AtomicInteger done = new AtomicInteger();
+            IntStream.range(0, parts.length).parallel().forEach(i -> {
+                parts[i] = 1;
+                if (done.incrementAndGet() == parts.length) for (int part : parts) total[0] += part;
+            });
+            Variants.expectEqual(total[0], parts.length);
+        }
+    }
+
     public static void theLastItemOfEachGroupSeesTheOthersStores() {
         int groups = 8;
         for (int round = 0; round < ROUNDS; round++) {
@@ -222,9 +234,9 @@ public class MemoryModel {
             cancelled.set(true);
             return Variants.busyMillis();
         });
-        render(out, cancelled, 200_000);
+        render(out, cancelled, 50_000);
         long late = Variants.busyMillis() - at.get();
-        Variants.expect(late < 400, "worked for " + late + " ms after it");
+        Variants.expect(late < 200, "worked for " + late + " ms after it");
     }
 
     public static void aNeighboursByteIsLeftAlone() throws Exception {

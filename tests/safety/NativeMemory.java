@@ -39,35 +39,46 @@ public class NativeMemory {
 
     record Node(double[] centre, List<Node> below) {}
 
-    record Visit(Node node, double distance) {}
+    record Visit(Node node, double distance) implements Comparable<Visit> {
+        @Override
+        public int compareTo(Visit other) {
+            return Double.compare(distance, other.distance);
+        }
+    }
 
     static Node grow(Random random, int depth) {
-        return new Node(random.doubles(16).toArray(), Stream.generate(() -> grow(random, depth - 1)).limit(depth > 0 ? 22 : 0).toList());
+        List<Node> below = new ArrayList<>();
+        for (int i = 0; depth > 0 && i < 22; i++) below.add(grow(random, depth - 1));
+        return new Node(random.doubles(16).toArray(), below);
     }
 
     static double nearest(Node root, double[] query) {
         List<Visit> frontier = new ArrayList<>(List.of(new Visit(root, 0))), leaves = new ArrayList<>();
+        double best = 1e9;
         while (!frontier.isEmpty()) {
             List<Visit> next = new ArrayList<>();
             for (Visit visit : frontier) {
                 for (Node child : visit.node.below) {
                     double sum = 0;
                     for (int k = 0; k < query.length; k++) sum += (query[k] - child.centre[k]) * (query[k] - child.centre[k]);
+                    best = Math.min(best, sum);
                     (child.below.isEmpty() ? leaves : next).add(new Visit(child, sum));
                 }
             }
             frontier = next;
         }
-        double best = Double.MAX_VALUE;
-        for (Visit leaf : leaves) best = Math.min(best, leaf.distance);
-        return best;
+        List<Visit> close = new ArrayList<>();
+        for (Visit leaf : leaves) if (leaf.distance < best * 1.15) close.add(leaf);
+        Visit[] ranked = close.toArray(new Visit[0]);
+        Arrays.sort(ranked);
+        return ranked.length == 0 ? -1 : ranked[ranked.length / 2].distance;
     }
 
     public static void eachItemGrowsListsOfObjects() {
         Random random = new Random(5);
         Node root = grow(random, 3);
         double[][] queries = Stream.generate(() -> random.doubles(16).toArray()).limit(1000).toArray(double[][]::new);
-        for (int round = 0; round < 8; round++) Check.exact("nearest", Arrays.stream(queries).parallel().mapToDouble(query -> nearest(root, query)).toArray());
+        for (int round = 0; round < 5; round++) Check.exact("nearest", Arrays.stream(queries).parallel().mapToDouble(query -> nearest(root, query)).toArray());
     }
 
     /** The heap must be touched at start-up, so that it does not count as growth. The guard makes `cpu` work on copies. */

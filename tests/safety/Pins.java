@@ -81,7 +81,7 @@ public class Pins {
         })) {
             launch.accept(1000);
         }
-        Variants.expect(longest.get() < 400, "a thread stalled for " + longest + " ms of work");
+        Variants.expect(longest.get() < 200, "a thread stalled for " + longest + " ms of work");
     }
 
     public static void aLoopThatConvergesSlowlyStallsNobody() throws Exception {

@@ -59,9 +59,9 @@ public final class Variants {
         return task;
     }
 
-    /** The process's processor time. Unlike the time of day, it stands still while other programs have the machine. */
+    /** The process's processor time, for each core. Unlike the time of day, it stands still while other programs have the machine. */
     static long busyMillis() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis();
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis() / Runtime.getRuntime().availableProcessors();
     }
 
     /** A number from /proc/self/status. Sizes are in KB. */

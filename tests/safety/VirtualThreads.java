@@ -6,7 +6,7 @@ import java.util.concurrent.Executors;
 public class VirtualThreads {
     public static void anItemWaitsForAnotherVirtualThread() throws Exception {
         ExecutorService threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        for (var end : JvmStreams.everyEnd(100)) {
+        for (var end : JvmStreams.everyEnd(2000)) {
             threads.submit(() -> end.accept(i -> CompletableFuture.supplyAsync(() -> i, threads).join())).get();
         }
     }

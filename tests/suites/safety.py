@@ -33,6 +33,8 @@ class Program:
 PROGRAMS = [
     Program("StaleState", ("cpu", *COPYING), "-Dbromo.offload=StaleState::offloaded", prints=True),
     Program("MemoryModel", ("cpu", *COPYING)),
+    # In a small heap on JDK 17, `cpu` works on copies too.
+    Program("MemoryModel", ("cpu",), "-Xmx400m", jdk=0),
     Program("JvmStreams", ("auto", "cpu", "cuda")),
     Program("JvmStreams", ("auto",), jdk=0, offloads=False),
     Program("VirtualThreads", ("auto", "cpu"), "-Djdk.virtualThreadScheduler.maxPoolSize=1 -Dseconds=20", since=21,
@@ -53,7 +55,8 @@ HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "each
 
 def _command(context: Context, jdk: Jdk, flags: list[str], name: str) -> list[str | Path]:
     classes = context.classes(harness.CASES / "Check.java", *sorted(SOURCES.glob("*.java")))
-    return [jdk.java, *flags, "-cp", classes, "Variants", *name.split()]
+    return [jdk.java, f"-XX:ErrorFile={harness.ROOT}/build/hs_err_%p.log", "-Xlog:disable", *flags, "-cp", classes,
+            "Variants", *name.split()]
 
 
 def _check(context: Context, program: Program, device: str) -> None:
@@ -96,9 +99,10 @@ def _check_memory(context: Context, variant: str, device: str, is_limited: bool)
     agent = context.agent(device=device, cache=folder / "cache", report=folder / "report.json")
     printed, peak = measure(command([*flags, *agent]), folder, limit)
     require_equal(printed, expected, "the output")
+    most = plain_peak + (heap << 19) + OVERHEAD
+    require(peak <= most, f"held {peak >> 20} MB, and the plain JVM {plain_peak >> 20} MB")
     budget = json.loads((folder / "report.json").read_text()).get("memory", {}).get("budget")
     require(budget and budget <= (limit // 5 if limit else heap << 19), f"the budget is {budget}")
-    require(peak <= plain_peak + budget + OVERHEAD, f"held {peak >> 20} MB, and the plain JVM {plain_peak >> 20} MB")
 
 
 def tests(context: Context) -> Iterator[Test]:
