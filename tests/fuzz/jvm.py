@@ -17,6 +17,9 @@ from tree import SUPPORT
 
 # These JVMs are short-lived, so the optimising compiler would cost more than it saves.
 QUICK = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+# A program's own lines, and the complaints of -Xcheck:jni, which go to standard output too.
+COMPARED = re.compile(r"^(?:returned|threw|UNEXPECTED|WARNING in native|WARNING: JNI|Warning: Calling other JNI) .*\n",
+                      re.MULTILINE)
 
 
 class SetupError(Exception):
@@ -95,7 +98,7 @@ class Jvm:
         """The programs that finished, and how the JVM died, if it did."""
         with tempfile.TemporaryDirectory() as folder:
             out, err, report = (Path(folder, name) for name in ("out", "err", "report.json"))
-            methods = ",".join(method for name in names for method in offloaded_methods(name))
+            methods = ",".join(method for name in names for method in offloaded_methods(name, classes))
             command = [self.java, f"-XX:ErrorFile={self.crash_logs}/hs_err_%p.log", "-XX:-CreateCoredumpOnCrash",
                        *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes),
                        "Batch", *names]
@@ -108,7 +111,7 @@ class Jvm:
                 death = f"{death}\n{last_words}"
             if "#begin " not in printed and time.monotonic() < deadline:
                 raise SetupError(f"the JVM did not start: {death}")
-            outcomes = {name: Outcome("".join(re.findall(r"^(?:returned|threw|UNEXPECTED) .*\n", lines, re.MULTILINE)))
+            outcomes = {name: Outcome("".join(COMPARED.findall(lines)))
                         for name, lines in re.findall(r"^#begin (\w+)\n(.*?)^#end$", printed, re.MULTILINE | re.DOTALL)}
             if not death and len(outcomes) < len(names):
                 death = "the JVM exited early"

@@ -1,6 +1,7 @@
 """One program, determined by its seed: its data, its stream, and the rounds in which it runs."""
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from context import MAX_WIDTH, Context, Declaration, Reach, Scope, Variable
 from nests import generate_nests
@@ -63,10 +64,12 @@ def _round(c: Context, width: int, faults: bool, starts_at_zero: bool) -> Node:
                      f"/* w */ {width}, /* bad */ {bad});")
 
 
-def offloaded_methods(name: str) -> list[str]:
+def offloaded_methods(name: str, classes: Path) -> list[str]:
     """What bromo.offload must name for the program with this class."""
     seed = int(name[1:].partition("_")[0])
-    return [f"{name}.Loops::*"] if seed >= FIRST_WHOLE else [f"{name}::run"] if seed >= FIRST_NEST else []
+    if FIRST_NEST <= seed < FIRST_WHOLE:
+        return [f"{name}::run"]
+    return [f"{name}.Loops::*"] if (classes / f"{name}$Loops.class").exists() else []
 
 
 def generate(seed: int) -> Program:
