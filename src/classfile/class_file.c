@@ -48,15 +48,8 @@ ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size) {
     read_bytes(&reader, (size_t)2 * read_u2(&reader));
     read_members(&reader, &file); /* fields, which have no code */
     read_members(&reader, &file);
-    Reader attributes = reader, source = find_attribute(&attributes, &file.pool, "SourceFile");
+    Reader source = find_attribute(&reader, &file.pool, "SourceFile");
     file.source_file = source.at ? pool_utf8(&file.pool, read_u2(&source)) : NULL;
-    Reader table = find_attribute(&reader, &file.pool, "BootstrapMethods");
-    for (uint32_t count = table.at ? read_u2(&table) : 0; count > 0; count--) {
-        Bootstrap bootstrap = {.handle = read_u2(&table)};
-        bootstrap.argument_count = read_u2(&table);
-        bootstrap.arguments = read_bytes(&table, (size_t)2 * bootstrap.argument_count);
-        vec_push(arena, &file.bootstraps, bootstrap);
-    }
     return file;
 }
 

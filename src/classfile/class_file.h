@@ -22,18 +22,11 @@ typedef struct {
 } MethodBody;
 
 typedef struct {
-    uint32_t handle; /* this and the arguments are indices into the constant pool */
-    uint32_t argument_count;
-    const uint8_t *arguments; /* two bytes each */
-} Bootstrap;
-
-typedef struct {
     const uint8_t *bytes, *pool_end;
     size_t size;
     ConstantPool pool;
     const char *source_file; /* or null */
     Vec(MethodBody) methods;
-    Vec(Bootstrap) bootstraps;
 } ClassFile;
 
 ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size);

@@ -93,6 +93,7 @@ static void return_result(Wrapper *w, const char *type) {
 }
 
 static void write_diversion(Wrapper *w) {
+    emit(w, BC_LDC_W, w->id);
     call_hook(w, w->wrap->enter, "(I)" OBJECT);
     uint32_t branches[2] = {branch_if_null(w)};
     emit(w, BC_LDC_W, class_file_self(w->pool.file));
@@ -107,11 +108,13 @@ static void write_diversion(Wrapper *w) {
     for (size_t i = 0; i < COUNT_OF(branches); i++)
         put_u2(w->code.bytes.items + branches[i] + 1, w->undiverted - branches[i]);
     write_u1(&w->code, BC_POP);
+    pad_since(w, 0);
 }
 
-static void write_leave(Wrapper *w) {
+/* `id` is a constant. */
+static void write_leave(Wrapper *w, uint32_t id) {
     uint32_t start = w->code.bytes.count;
-    emit(w, BC_LDC_W, w->id);
+    emit(w, BC_LDC_W, id);
     emit(w, BC_INVOKESTATIC, w->leave);
     pad_since(w, start);
 }
@@ -140,30 +143,24 @@ static void move_branches(Wrapper *w, const Instruction *instruction) {
 
 static void write_code(Wrapper *w) {
     const MethodBody *method = w->method;
-    emit(w, BC_LDC_W, w->id);
-    if (w->wrap->diverts)
+    if (w->wrap->enter)
         write_diversion(w);
-    else
-        call_hook(w, w->wrap->enter, "(I)V");
-    pad_since(w, 0);
     Vec(Instruction) instructions = {0};
     for (Instruction it = {0}; it.next < method->code_length;) {
         it = bytecode_decode(w->arena, method->code, method->code_length, it.next);
         vec_push(w->arena, &instructions, it);
         w->moved[it.pc] = w->code.bytes.count;
-        for (uint32_t i = 0; i < w->wrap->insertion_count; i++) {
-            if (w->wrap->insertions[i].pc == it.pc) {
-                call_hook(w, w->wrap->insertions[i].hook, "()V");
-                write_u1(&w->code, BC_NOP);
-            }
-        }
         if (bytecode_is_return(it.opcode))
-            write_leave(w);
+            write_leave(w, w->id);
+        else
+            for (uint32_t i = 0; i < w->wrap->point_count; i++)
+                if (w->wrap->points[i] == it.pc)
+                    write_leave(w, add_integer(&w->pool, w->wrap->id + 1 + (int32_t)i));
         w->placed[it.pc] = w->code.bytes.count;
         write_bytes(&w->code, method->code + it.pc, it.next - it.pc);
     }
     w->moved[method->code_length] = w->code.bytes.count;
-    write_leave(w);
+    write_leave(w, w->id);
     write_u1(&w->code, BC_ATHROW);
     vec_each (instruction, &instructions)
         move_branches(w, instruction);
@@ -210,9 +207,9 @@ static void write_object_item(Wrapper *w, Writer *out, const char *class) {
 /* `in` is empty if the method had no frames. Each is written in its extended form, which has room for any distance. */
 static void write_frames(Wrapper *w, Reader *in, Writer *out) {
     uint32_t count = in->at ? read_u2(in) : 0;
-    write_u2(out, count + w->wrap->diverts + 1);
+    write_u2(out, count + (w->wrap->enter ? 2 : 1));
     w->last_frame = -1;
-    if (w->wrap->diverts) {
+    if (w->wrap->enter) {
         start_frame(w, out, ONE_ITEM_EXTENDED, w->undiverted);
         write_object_item(w, out, "java/lang/Object");
     }
@@ -306,7 +303,7 @@ ClassFile class_file_wrap(const ClassFile *file, const Wrap *wrap) {
     w.method = class_file_method(file, wrap->name, wrap->descriptor);
     if (!w.method || same_text(wrap->name, "<init>"))
         refuse(&w, w.method ? "it is a constructor" : "it has no code");
-    if (wrap->diverts && u2_at(file->bytes + MAJOR_VERSION_OFFSET) < FIRST_VERSION_WITH_CLASS_CONSTANTS)
+    if (wrap->enter && u2_at(file->bytes + MAJOR_VERSION_OFFSET) < FIRST_VERSION_WITH_CLASS_CONSTANTS)
         refuse(&w, "its class was compiled for a Java older than 5");
     w.moved = arena_array(arena, uint32_t, w.method->code_length + 1);
     w.placed = arena_array(arena, uint32_t, w.method->code_length + 1);
@@ -321,4 +318,25 @@ ClassFile class_file_wrap(const ClassFile *file, const Wrap *wrap) {
     size_t size;
     const uint8_t *bytes = finish_class_file(&w.pool, rest.bytes.items, rest.bytes.count, &size);
     return class_file_read(arena, bytes, size);
+}
+
+/* The hooks that take an id are the only way in, so each call of one becomes a pop, and a null if it gave a call. */
+ClassFile class_file_unwrap(const ClassFile *file) {
+    Arena *arena = file->pool.arena;
+    uint8_t *copy = arena_copy(arena, file->bytes, file->size);
+    vec_each (method, &file->methods) {
+        for (Instruction it = {0}; it.next < method->code_length;) {
+            it = bytecode_decode(arena, method->code, method->code_length, it.next);
+            if (it.opcode != BC_INVOKESTATIC)
+                continue;
+            MemberReference hook = pool_member(&file->pool, (uint32_t)it.operand);
+            if (!starts_with(pool_text(&file->pool, hook.owner, CONSTANT_CLASS), HOOKS_PREFIX) ||
+                !starts_with(hook.descriptor, "(I)"))
+                continue;
+            const uint8_t replacement[] = {BC_POP, same_text(hook.descriptor, "(I)V") ? BC_NOP : BC_ACONST_NULL,
+                                           BC_NOP};
+            memcpy(copy + (method->code - file->bytes) + it.pc, replacement, sizeof replacement);
+        }
+    }
+    return class_file_read(arena, copy, file->size);
 }

@@ -114,16 +114,20 @@ static void set(Step *step, CallKind kind, unsigned effects) {
     step->effects = effects;
 }
 
+bool jdk_call_only_computes(const char *name, const char *descriptor) {
+    if (same_text(name, "java/util/Objects.requireNonNull"))
+        return !strstr(descriptor, "Supplier");
+    return takes_only_values(descriptor) && is_among(name, computing, COUNT_OF(computing));
+}
+
 static void classify_jdk_call(CallGraph *graph, Step *step, const Class *class, const Method *method) {
     const char *name = arena_format(graph->arena, "%s.%s", method->owner->name, method->name);
     bool is_plain = takes_only_values(method->descriptor) && !strstr(name, "Supplier");
     bool makes_exception =
         class->loader == 0 && extends_named(class, "java/lang/Throwable") && same_text(method->name, "<init>");
-    if (same_text(name, "java/util/Objects.requireNonNull") && !strstr(method->descriptor, "Supplier"))
-        set(step, CALL_BYTECODE, 0);
-    else if (is_plain && (is_among(name, outside, COUNT_OF(outside)) || same_text(method->name, "random")))
+    if (is_plain && (is_among(name, outside, COUNT_OF(outside)) || same_text(method->name, "random")))
         set(step, CALL_UNRESOLVED, EFFECT_OUTPUT | EFFECT_ORDERED);
-    else if (is_plain && (makes_exception || is_among(name, computing, COUNT_OF(computing))))
+    else if ((is_plain && makes_exception) || jdk_call_only_computes(name, method->descriptor))
         set(step, CALL_BYTECODE, starts_with(name, "java/lang/StringBuilder") ? EFFECT_ORDERED : 0);
     else if (starts_with(name, HOOKS_PREFIX))
         set(step, CALL_NONE, 0);
@@ -156,12 +160,12 @@ static const char *display_name(CallGraph *graph, const Class *class, const char
 
 static MethodVec classify_dynamic_call(CallGraph *graph, const CallNode *caller, Step *step, MemberReference site) {
     Class *context = caller->method->owner;
-    const ClassFile *file = graph->classes->class_file(graph->classes, context);
     step->name = arena_format(graph->arena, "invokedynamic %s", site.name);
-    if (!file || site.owner >= file->bootstraps.count)
+    if (site.owner >= context->bootstraps.count)
         return (MethodVec){0};
-    const Bootstrap *bootstrap = &file->bootstraps.items[site.owner];
-    const char *linker = pool_text(&file->pool, handle_member(&file->pool, bootstrap->handle).owner, CONSTANT_CLASS);
+    const Bootstrap *bootstrap = &context->bootstraps.items[site.owner];
+    const char *linker =
+        pool_text(&context->pool, handle_member(&context->pool, bootstrap->handle).owner, CONSTANT_CLASS);
     const char *made = descriptor_result(site.descriptor);
     bool is_lambda = same_text(linker, "java/lang/invoke/LambdaMetafactory") && bootstrap->argument_count > 1;
     /* A lambda of one of the program's own interfaces would be a class that targets_of() has not seen. */
@@ -170,8 +174,9 @@ static MethodVec classify_dynamic_call(CallGraph *graph, const CallNode *caller,
         set(step, CALL_NONE, 0);
     if (!is_lambda || !same_text(made, "L" API "Kernel;"))
         return (MethodVec){0};
-    MemberReference target = handle_member(&file->pool, bootstrap_argument(bootstrap, 1));
-    Class *class = graph->classes->find(graph->classes, context, pool_text(&file->pool, target.owner, CONSTANT_CLASS));
+    MemberReference target = handle_member(&context->pool, bootstrap_argument(bootstrap, 1));
+    Class *class =
+        graph->classes->find(graph->classes, context, pool_text(&context->pool, target.owner, CONSTANT_CLASS));
     Method *method = class ? class_resolve_method(graph->arena, class, target.name, target.descriptor) : NULL;
     if (!method)
         return (MethodVec){0};

@@ -3,21 +3,16 @@
 /* Calls past this many methods count as unresolved. */
 enum { MOST_METHODS = 1000 };
 
-static CallNode *add_node(CallGraph *graph, Method *method) {
-    CallNode *node = arena_new(graph->arena, CallNode);
-    *node = (CallNode){.index = graph->nodes.count, .method = method};
-    node->effects = method->modifiers & ACC_SYNCHRONIZED ? EFFECT_SYNCHRONIZES : 0;
-    vec_push(graph->arena, &graph->nodes, node);
-    return node;
-}
-
 static CallNode *node_of(CallGraph *graph, Method *method) {
     CallNode *node = map_get(&graph->by_method, (uintptr_t)method, 0);
     if (node || graph->nodes.count >= MOST_METHODS)
         return node;
     if (!method->code)
         graph->classes->load_code(graph->classes, method);
-    node = add_node(graph, method);
+    node = arena_new(graph->arena, CallNode);
+    *node = (CallNode){.index = graph->nodes.count, .method = method};
+    node->effects = method->modifiers & ACC_SYNCHRONIZED ? EFFECT_SYNCHRONIZES : 0;
+    vec_push(graph->arena, &graph->nodes, node);
     node->pool = &method->owner->pool;
     node->code = method->code;
     node->code_length = method->code_length;
@@ -32,17 +27,20 @@ static unsigned element_effects(uint8_t opcode) {
     return EFFECT_ORDERED | (stores || cell != CELL_REF ? 1U << cell : 0);
 }
 
-static void describe_step(CallGraph *graph, const CallNode *node, Step *step) {
-    uint8_t opcode = step->instruction.opcode;
+static unsigned own_effects(const CallNode *node, const Instruction *instruction) {
+    uint8_t opcode = instruction->opcode;
     if ((opcode >= BC_IALOAD && opcode <= BC_SALOAD) || (opcode >= BC_IASTORE && opcode <= BC_SASTORE))
-        step->effects = element_effects(opcode);
+        return element_effects(opcode);
+    if (opcode == BC_MONITORENTER || opcode == BC_MONITOREXIT)
+        return EFFECT_SYNCHRONIZES | EFFECT_ORDERED;
+    bool is_dynamic = opcode == BC_LDC && pool_tag(node->pool, (uint32_t)instruction->operand) == CONSTANT_DYNAMIC;
+    return opcode == BC_JSR || opcode == BC_RET || is_dynamic ? EFFECT_UNKNOWN : 0;
+}
+
+static void resolve_step(CallGraph *graph, const CallNode *node, Step *step) {
+    uint8_t opcode = step->instruction.opcode;
     if ((opcode >= BC_GETSTATIC && opcode <= BC_PUTFIELD) || opcode == BC_NEW)
         step->effects = field_effects(graph, node, &step->instruction);
-    if (opcode == BC_MONITORENTER || opcode == BC_MONITOREXIT)
-        step->effects = EFFECT_SYNCHRONIZES | EFFECT_ORDERED;
-    if (opcode == BC_JSR || opcode == BC_RET ||
-        (opcode == BC_LDC && pool_tag(node->pool, (uint32_t)step->instruction.operand) == CONSTANT_DYNAMIC))
-        step->effects = EFFECT_UNKNOWN;
     if (opcode < BC_INVOKEVIRTUAL || opcode > BC_INVOKEDYNAMIC)
         return;
     MethodVec targets = classify_call(graph, node, step);
@@ -55,12 +53,11 @@ static void describe_step(CallGraph *graph, const CallNode *node, Step *step) {
     }
 }
 
-static void scan(CallGraph *graph, CallNode *node) {
-    bool *is_target = arena_array(graph->arena, bool, node->code_length + 1);
+void decode_steps(Arena *arena, CallNode *node) {
+    bool *is_target = node->is_target = arena_array(arena, bool, node->code_length + 1);
     for (Instruction at = {0}; at.next < node->code_length;) {
-        Step step = {at = bytecode_decode(graph->arena, node->code, node->code_length, at.next)};
-        describe_step(graph, node, &step);
-        vec_push(graph->arena, &node->steps, step);
+        at = bytecode_decode(arena, node->code, node->code_length, at.next);
+        vec_push(arena, &node->steps, (Step){at, own_effects(node, &at)});
         if (has_target(at.opcode))
             is_target[at.operand] = true;
         for (uint32_t i = 0; i < at.case_count; i++)
@@ -71,10 +68,9 @@ static void scan(CallGraph *graph, CallNode *node) {
         if (!falls_through(step->instruction.opcode) && step->instruction.next < node->code_length &&
             !is_target[step->instruction.next])
             node->effects |= EFFECT_ORDERED;
-    find_stream_chains(node, is_target);
 }
 
-static bool spread_effects(CallNode *node) {
+static bool gather_effects(CallNode *node) {
     unsigned before = node->effects;
     vec_each (step, &node->steps) {
         /* A reference to a kernel runs nothing, but a call of one does. */
@@ -86,19 +82,23 @@ static bool spread_effects(CallNode *node) {
     return node->effects != before;
 }
 
-CallNode *call_graph_add(CallGraph *graph, Method *method, const ClassFile *file, const MethodBody *body) {
-    CallNode *root = body ? add_node(graph, method) : node_of(graph, method);
-    if (body) {
-        root->pool = &file->pool;
-        root->code = body->code;
-        root->code_length = body->code_length;
-    }
-    for (; graph->scanned < graph->nodes.count; graph->scanned++)
-        scan(graph, graph->nodes.items[graph->scanned]);
+void spread_effects(const CallNodeVec *nodes) {
     for (bool changed = true; changed;) {
         changed = false;
-        for (uint32_t i = graph->nodes.count; i-- > 0;)
-            changed |= spread_effects(graph->nodes.items[i]);
+        for (uint32_t i = nodes->count; i-- > 0;)
+            changed |= gather_effects(nodes->items[i]);
     }
+}
+
+CallNode *call_graph_add(CallGraph *graph, Method *method) {
+    CallNode *root = node_of(graph, method);
+    for (; graph->scanned < graph->nodes.count; graph->scanned++) {
+        CallNode *node = graph->nodes.items[graph->scanned];
+        decode_steps(graph->arena, node);
+        vec_each (step, &node->steps)
+            resolve_step(graph, node, step);
+        find_stream_chains(node);
+    }
+    spread_effects(&graph->nodes);
     return root;
 }

@@ -47,6 +47,7 @@ struct CallNode {
     const uint8_t *code;
     uint32_t code_length;
     Vec(Step) steps;
+    bool *is_target; /* by pc: whether a jump leads there */
     unsigned effects;
 };
 
@@ -59,28 +60,24 @@ typedef struct {
     bool provisional; /* it met a class that is yet to be initialised */
 } CallGraph;
 
-/* Adds a method and all that it reaches. With `body`, takes that in place of the code that the JVM is running. */
-CallNode *call_graph_add(CallGraph *graph, Method *method, const ClassFile *file, const MethodBody *body);
+/* Adds a method and all that it reaches. Null if the graph is full. */
+CallNode *call_graph_add(CallGraph *graph, Method *method);
+/* Lists a node's steps, with only the effects that its own class file shows. */
+void decode_steps(Arena *arena, CallNode *node);
+/* Adds each callee's effects to its callers'. */
+void spread_effects(const CallNodeVec *nodes);
 
 /* call_classes.c: sets a call's kind, name and own effects, and gives the methods that it may run. */
 MethodVec classify_call(CallGraph *graph, const CallNode *caller, Step *step);
+/* `name` is as java/lang/Math.abs. */
+bool jdk_call_only_computes(const char *name, const char *descriptor);
 unsigned field_effects(CallGraph *graph, const CallNode *node, const Instruction *instruction);
 
-/* stream_chains.c: gives the calls that make and end a parallel stream their true effects. `is_target` is by pc. */
-void find_stream_chains(CallNode *node, const bool *is_target);
+/* stream_chains.c: gives the calls that make and end a parallel stream their true effects. */
+void find_stream_chains(CallNode *node);
 
 /* call_graph_print.c */
 void call_graph_print(const CallGraph *graph, const CallNode *root, bool as_graphviz, Text *out);
-
-/* scopes.c: where the method of `node` must start and stop keeping arrays on a device; none if it has no loop over
- * which they could stay. */
-typedef struct {
-    uint32_t pc;
-    bool keeps;
-} ScopeEdge;
-
-typedef Vec(ScopeEdge) ScopeEdgeVec;
-ScopeEdgeVec find_scope_edges(Arena *arena, const CallNode *node, const MethodBody *body);
 
 static inline bool disturbs_stay(unsigned effects) {
     return (effects & (EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_OUTPUT | EFFECT_DISPATCH)) != 0;

@@ -102,18 +102,18 @@ Method *class_resolve_method(Arena *arena, Class *class, const char *name, const
     return interface_method(arena, class, name, descriptor);
 }
 
-static size_t package_length(const Class *class) {
-    const char *slash = strrchr(class->name, '/');
-    return slash ? (size_t)(slash - class->name) : 0;
+size_t package_length(const char *class) {
+    const char *slash = strrchr(class, '/');
+    return slash ? (size_t)(slash - class) : 0;
 }
 
 /* JVMS 5.4.5 */
 static bool can_override(const Method *method, const Method *inherited) {
     if (method->modifiers & (ACC_PRIVATE | ACC_STATIC))
         return false;
-    size_t length = package_length(method->owner);
+    size_t length = package_length(method->owner->name);
     if ((inherited->modifiers & (ACC_PUBLIC | ACC_PROTECTED)) ||
-        (method->owner->loader == inherited->owner->loader && length == package_length(inherited->owner) &&
+        (method->owner->loader == inherited->owner->loader && length == package_length(inherited->owner->name) &&
          strncmp(method->owner->name, inherited->owner->name, length) == 0))
         return true;
     for (Class *between = method->owner->super; between && between != inherited->owner; between = between->super) {

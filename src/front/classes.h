@@ -47,6 +47,13 @@ typedef struct {
     bool recursive; /* it becomes a function instead of being inlined */
 } Method;
 
+/* What links an invokedynamic or a dynamic constant (JVMS 4.7.23). */
+typedef struct {
+    uint32_t handle; /* this and the arguments are indices into the constant pool */
+    uint32_t argument_count;
+    const uint16_t *arguments;
+} Bootstrap;
+
 struct Class {
     int32_t id;
     const char *name; /* as in a class file: java/lang/String or [I */
@@ -60,6 +67,7 @@ struct Class {
     Vec(Field) fields;
     Vec(Method) methods;
     ConstantPool pool;            /* set by ClassSource.load_code() */
+    Vec(Bootstrap) bootstraps;    /* likewise; empty if the JVM does not show them */
     struct Lambda *lambda;        /* if an invokedynamic in the kernel defines it */
     Vec(Field *) instance_fields; /* see class_instance_fields() */
 };
@@ -80,8 +88,6 @@ struct ClassSource {
     /* For call graphs: the loaded ones, itself among them; none if there are more than `most`. */
     ClassVec (*subtypes)(ClassSource *source, Class *class, uint32_t most);
     void (*load_code)(ClassSource *source, Method *method);
-    /* Null if the JVM will not give it. */
-    const ClassFile *(*class_file)(ClassSource *source, Class *class);
     bool (*is_initialized)(ClassSource *source, Class *class);
     void (*initialize)(ClassSource *source, Class *class);
     /* Within an instance, or within the mirror of the field's class. */
@@ -109,6 +115,8 @@ Field *class_resolve_field(Class *class, const char *name, const char *descripto
 Method *class_declared_method(Class *class, const char *name, const char *descriptor);
 Method *class_resolve_method(Arena *arena, Class *class, const char *name, const char *descriptor);
 Method *class_select_method(Arena *arena, Class *receiver, Method *resolved);
+/* Of the part of java/lang/String that comes before its last slash. */
+size_t package_length(const char *class);
 /* java.lang.String, for messages. */
 const char *class_display_name(Arena *arena, const Class *class);
 /* 0 if the class was compiled without line numbers. */

@@ -342,8 +342,7 @@ uint32_t shared_region(Compiler *c, Cell cell);
 Node *build_group_operation(Compiler *c, Op op, Type type, uint32_t input_count, Node *const *inputs);
 
 /* switches.c */
-bool switch_on_patterns(Compiler *c, MemberReference site, const ClassFile *file, const Value *arguments,
-                        Value *result);
+bool switch_on_patterns(Compiler *c, MemberReference site, const Class *context, const Value *arguments, Value *result);
 
 /* records.c */
 bool invoke_record_method(Compiler *c, const char *name, const ConstantPool *pool, const Bootstrap *bootstrap,
@@ -370,7 +369,7 @@ static inline Produced produced(bool returned) {
 }
 
 static inline uint32_t bootstrap_argument(const Bootstrap *bootstrap, size_t position) {
-    return u2_at(bootstrap->arguments + 2 * position);
+    return bootstrap->arguments[position];
 }
 
 static inline Object *object_of(const Compiler *c, Value value) {

@@ -136,8 +136,8 @@ static bool adds_members(const ConstantPool *pool, const Bootstrap *bootstrap) {
     return bootstrap->argument_count < ALT_FLAGS;
 }
 
-static Class *define_lambda(Compiler *c, Class *context, MemberReference site, const ConstantPool *pool,
-                            const Bootstrap *bootstrap) {
+static Class *define_lambda(Compiler *c, Class *context, MemberReference site, const Bootstrap *bootstrap) {
+    const ConstantPool *pool = &context->pool;
     uint32_t handle = bootstrap_argument(bootstrap, 1);
     MemberReference target = handle_member(pool, handle);
     Lambda *lambda = arena_new(c->arena, Lambda);
@@ -178,21 +178,20 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
     MemberReference site = pool_member(&context->pool, constant);
     if (starts_with(site.name, "makeConcat"))
         return unsupported(c, "it builds a string");
-    const ClassFile *file = c->classes->class_file(c->classes, context);
-    if (!file || site.owner >= file->bootstraps.count)
+    if (site.owner >= context->bootstraps.count)
         return unsupported(c, "the JVM does not show how an invokedynamic is linked");
-    const Bootstrap *bootstrap = &file->bootstraps.items[site.owner];
-    MemberReference linker = handle_member(&file->pool, bootstrap->handle);
-    const char *linker_class = pool_text(&file->pool, linker.owner, CONSTANT_CLASS);
+    const Bootstrap *bootstrap = &context->bootstraps.items[site.owner];
+    MemberReference linker = handle_member(&context->pool, bootstrap->handle);
+    const char *linker_class = pool_text(&context->pool, linker.owner, CONSTANT_CLASS);
     if (same_text(linker_class, "java/lang/runtime/SwitchBootstraps") && same_text(linker.name, site.name))
-        return switch_on_patterns(c, site, file, arguments, result);
+        return switch_on_patterns(c, site, context, arguments, result);
     if (same_text(linker_class, "java/lang/runtime/ObjectMethods"))
-        return invoke_record_method(c, site.name, &file->pool, bootstrap, arguments, result);
-    if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || adds_members(&file->pool, bootstrap))
+        return invoke_record_method(c, site.name, &context->pool, bootstrap, arguments, result);
+    if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || adds_members(&context->pool, bootstrap))
         return unsupported(c, "it calls %s through invokedynamic", site.name);
     Class *class = map_get(&c->synthetic_members, (uintptr_t)context, constant);
     if (!class)
-        class = define_lambda(c, context, site, &file->pool, bootstrap);
+        class = define_lambda(c, context, site, bootstrap);
     if (!class)
         return unsupported(c, "a lambda cannot be linked");
     map_put(c->arena, &c->synthetic_members, (uintptr_t)context, constant, class);

@@ -49,6 +49,8 @@ static bool is_source(Invocation call) {
 /* Gives the slots above the stream after a step that leaves the stream alone; negative for any other step. */
 static int32_t slots_after(const CallNode *node, const Step *step, int32_t above) {
     uint8_t opcode = step->instruction.opcode;
+    if (opcode == BC_NOP)
+        return above;
     if (is_call(step)) {
         Invocation call = invocation_at(node, &step->instruction);
         return call.arguments <= above ? above - call.arguments + call.results : -1;
@@ -73,11 +75,11 @@ static void accept(Step *step, unsigned effects) {
 }
 
 /* With `accepts`, marks the chain's calls. Returns whether it ends as a parallel stream. */
-static bool follow_chain(const CallNode *node, Step *source, const bool *is_target, bool accepts) {
+static bool follow_chain(const CallNode *node, Step *source, bool accepts) {
     bool is_parallel = false;
     int32_t above = 0;
     for (Step *step = source + 1; step < node->steps.items + node->steps.count && above >= 0; step++) {
-        if (is_target[step->instruction.pc])
+        if (node->is_target[step->instruction.pc])
             return false;
         Invocation call = is_call(step) ? invocation_at(node, &step->instruction) : (Invocation){""};
         if (!is_of_stream(call) || call.arguments != above + 1) {
@@ -95,16 +97,16 @@ static bool follow_chain(const CallNode *node, Step *source, const bool *is_targ
     return false;
 }
 
-void find_stream_chains(CallNode *node, const bool *is_target) {
+void find_stream_chains(CallNode *node) {
     vec_each (step, &node->steps) {
         if (step->instruction.opcode != BC_INVOKESTATIC)
             continue;
         Invocation call = invocation_at(node, &step->instruction);
         if (same_text(call.owner, "java/util/Arrays") && same_text(call.member.name, "parallelSetAll"))
             accept(step, EFFECT_STREAM | EFFECT_ORDERED);
-        if (is_source(call) && follow_chain(node, step, is_target, false)) {
+        if (is_source(call) && follow_chain(node, step, false)) {
             accept(step, 0);
-            follow_chain(node, step, is_target, true);
+            follow_chain(node, step, true);
         }
     }
 }

@@ -3,7 +3,7 @@
 #include "front/compiler.h"
 
 typedef struct {
-    const ClassFile *file;
+    const Class *context;
     const char *enum_name; /* if strings name this enum's constants */
     Value value;
 } Switch;
@@ -24,19 +24,19 @@ static bool is_enum_constant(Compiler *c, Value value, const char *class, const 
 }
 
 /* A descriptor is a dynamic constant, whose bootstrap's arguments are a factory and what to pass to it. */
-static uint32_t descriptor_argument(Compiler *c, const ClassFile *file, uint32_t constant, uint32_t position) {
-    uint32_t index = u2_at(pool_entry(&file->pool, constant, CONSTANT_DYNAMIC));
-    if (index >= file->bootstraps.count || position + 1 >= file->bootstraps.items[index].argument_count)
+static uint32_t descriptor_argument(Compiler *c, const Class *context, uint32_t constant, uint32_t position) {
+    uint32_t index = u2_at(pool_entry(&context->pool, constant, CONSTANT_DYNAMIC));
+    if (index >= context->bootstraps.count || position + 1 >= context->bootstraps.items[index].argument_count)
         decline(c, "a switch has a label of an unknown kind");
-    return bootstrap_argument(&file->bootstraps.items[index], position + 1);
+    return bootstrap_argument(&context->bootstraps.items[index], position + 1);
 }
 
 /* EnumDesc.of(ClassDesc.of(class), name) */
 static bool is_described_constant(Compiler *c, const Switch *it, uint32_t label, Node **matches) {
-    const ConstantPool *pool = &it->file->pool;
-    uint32_t class = descriptor_argument(c, it->file, descriptor_argument(c, it->file, label, 0), 0);
+    const ConstantPool *pool = &it->context->pool;
+    uint32_t class = descriptor_argument(c, it->context, descriptor_argument(c, it->context, label, 0), 0);
     return is_enum_constant(c, it->value, pool_text(pool, class, CONSTANT_STRING),
-                            pool_text(pool, descriptor_argument(c, it->file, label, 1), CONSTANT_STRING), matches);
+                            pool_text(pool, descriptor_argument(c, it->context, label, 1), CONSTANT_STRING), matches);
 }
 
 static bool equals_label(Compiler *c, Value value, Value label, Node **matches) {
@@ -51,7 +51,7 @@ static bool equals_label(Compiler *c, Value value, Value label, Node **matches) 
 }
 
 static bool test_label(Compiler *c, const Switch *it, uint32_t label, Node **matches) {
-    const ConstantPool *pool = &it->file->pool;
+    const ConstantPool *pool = &it->context->pool;
     ConstantTag tag = pool_tag(pool, label);
     switch (tag) {
     case CONSTANT_CLASS: *matches = is_instance(c, it->value, label_class(c, pool_text(pool, label, tag))); return true;
@@ -66,13 +66,13 @@ static bool test_label(Compiler *c, const Switch *it, uint32_t label, Node **mat
     }
 }
 
-bool switch_on_patterns(Compiler *c, MemberReference site, const ClassFile *file, const Value *arguments,
+bool switch_on_patterns(Compiler *c, MemberReference site, const Class *context, const Value *arguments,
                         Value *result) {
     Builder *b = &c->b;
-    const Bootstrap *bootstrap = &file->bootstraps.items[site.owner];
+    const Bootstrap *bootstrap = &context->bootstraps.items[site.owner];
     if (arguments[0].kind == VALUE_PRIMITIVE)
         return unsupported(c, "it switches on primitive patterns");
-    Switch it = {file, NULL, arguments[0]};
+    Switch it = {context, NULL, arguments[0]};
     if (same_text(site.name, "enumSwitch"))
         it.enum_name = arena_string(c->arena, site.descriptor + 2, strcspn(site.descriptor + 2, ";"));
     Node *chosen = build_int(b, (int32_t)bootstrap->argument_count), *matches = NULL;

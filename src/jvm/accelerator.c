@@ -78,7 +78,7 @@ static void analyze_entry(void *context) {
     if (!run || (run->modifiers & (ACC_ABSTRACT | ACC_NATIVE)))
         bail(&a->arena, STATUS_UNSUPPORTED, "its entry point has no bytecode");
     a->graph = (CallGraph){&a->arena, classes};
-    a->root = call_graph_add(&a->graph, run, NULL, NULL);
+    a->root = call_graph_add(&a->graph, run);
     assume_same_code(current_env(), a->assumptions, classes);
 }
 

@@ -1,20 +1,13 @@
-/* Start-up: reads the options, defines the glue classes inside java.util.stream, and points AbstractPipeline's
- * parallel evaluations at them. */
+/* Start-up: reads the options, defines the glue classes inside java.util.stream, and starts patching classes. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "jvm/assumptions.h"
-#include "jvm/install.h"
+#include "jvm/linkage.h"
 #include "jvm/offload.h"
+#include "jvm/patching.h"
 
 Java java;
-
-static const char hooked_class[] = "java/util/stream/AbstractPipeline";
-static const Redirection redirections[] = {
-    {"evaluate", "evaluateParallel"},
-    {"evaluate", "evaluateToNode"},
-    {"evaluateToArrayNode", "opEvaluateParallel"},
-};
 
 static void JNICALL at_exit(jvmtiEnv *jvmti, JNIEnv *env) {
     (void)jvmti;
@@ -27,11 +20,10 @@ static void open_jvmti(Installation *it) {
                                       .can_get_constant_pool = 1,
                                       .can_get_line_numbers = 1,
                                       .can_get_source_file_name = 1,
-                                      .can_redefine_classes = 1,
                                       .can_retransform_classes = 1,
                                       .can_generate_garbage_collection_events = 1};
     jvmtiEventCallbacks callbacks = {.VMDeath = at_exit,
-                                     .ClassFileLoadHook = capture_class_bytes,
+                                     .ClassFileLoadHook = patch_retransformed_class,
                                      .ClassPrepare = assumptions_note_class,
                                      .GarbageCollectionFinish = pinning_note_collection};
     require(it,
@@ -47,21 +39,14 @@ static void open_jvmti(Installation *it) {
 }
 
 static void start(void *context) {
-    open_jvmti(context);
-    define_glue(context);
+    Installation *it = context;
+    open_jvmti(it);
+    define_glue(it);
+    require(it, register_gate(it->env), "it refuses native methods");
 }
 
 static void hook_streams(void *context) {
-    Installation *it = context;
-    jvmtiClassDefinition patched = {.klass = (*it->env)->FindClass(it->env, hooked_class)};
-    require(it, patched.klass != NULL, "it has no AbstractPipeline");
-    const ClassFile *file = jvm_class_file(it->env, &it->arena, patched.klass, hooked_class);
-    require(it, file != NULL, "it does not show AbstractPipeline's code");
-    size_t size;
-    patched.class_bytes =
-        class_file_redirect(file, "java/util/stream/BromoHook", redirections, COUNT_OF(redirections), &size);
-    patched.class_byte_count = (jint)size;
-    require(it, !(*java.jvmti)->RedefineClasses(java.jvmti, 1, &patched), "it refuses to redefine AbstractPipeline");
+    patching_start(context);
 }
 
 static jbyteArray bytes_of(JNIEnv *env, const char *prefix, const Status *status) {
@@ -85,6 +70,7 @@ static jbyteArray install(JNIEnv *env, jobject agent, void (*step)(void *context
 JNIEXPORT jbyteArray JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values);
 JNIEXPORT void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobject runtime);
 JNIEXPORT jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self);
+JNIEXPORT jboolean JNICALL Java_dev_bromo_agent_Agent_glueLinks(JNIEnv *env, jclass self);
 
 jbyteArray JNICALL Java_dev_bromo_agent_Agent_configure(JNIEnv *env, jclass self, jobjectArray values) {
     (void)self;
@@ -98,6 +84,9 @@ void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobje
     jlong heap_size = (*env)->CallLongMethod(env, runtime, max_memory);
     caught(env);
     jbyteArray why = install(env, agent, start);
+    /* The library goes with its class loader, unless the glue has kept that. */
+    if (why && java.jvmti)
+        (*java.jvmti)->DisposeEnvironment(java.jvmti);
     if (why && !caught(env))
         (*env)->SetObjectField(env, agent, failure, why);
     else
@@ -110,4 +99,9 @@ jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass se
     if (!failure && !caught(env))
         offload_start(env);
     return failure;
+}
+
+jboolean JNICALL Java_dev_bromo_agent_Agent_glueLinks(JNIEnv *env, jclass self) {
+    (void)self;
+    return glue_links(env);
 }

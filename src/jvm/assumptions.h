@@ -2,8 +2,8 @@
 
 #include "jvm/jvm.h"
 
-/* The last set is for whatever comes too late, and never holds. */
-enum { MOST_SETS = 1 << 14, NO_ASSUMPTIONS = MOST_SETS - 1 };
+/* A set that never holds. */
+enum { NO_ASSUMPTIONS = 0 };
 
 int32_t assumptions_new(void);
 void assumptions_drop(int32_t id);

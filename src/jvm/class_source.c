@@ -1,12 +1,13 @@
 /* Describes loaded classes through JVMTI. JNI's own look-ups would initialise them. */
 #include "jvm/assumptions.h"
+#include "jvm/bootstraps.h"
 #include "jvm/offload.h"
 
 typedef struct {
     ClassSource source;
     Arena *arena;
     JNIEnv *env;
-    Map by_id, by_name, files, answers;
+    Map by_id, by_name, answers;
     int32_t assumptions;
 } Classes;
 
@@ -30,9 +31,16 @@ static char *adopt_string(const Classes *c, char *text) {
     return adopt(c, text, strlen(text) + 1);
 }
 
-static jclass mirror(JNIEnv *env, int32_t id) {
+jclass jvm_class_mirror(JNIEnv *env, int32_t id) {
     jclass class = (*env)->CallStaticObjectMethod(env, java.Classes, java.class_by_id, id);
     return caught(env) ? NULL : class;
+}
+
+jint redefinitions_of(JNIEnv *env, jclass class) {
+    static _Atomic(jfieldID) field;
+    if (!field)
+        field = (*env)->GetFieldID(env, (*env)->GetObjectClass(env, class), "classRedefinedCount", "I");
+    return field ? (*env)->GetIntField(env, class, field) : 0;
 }
 
 /* Takes the id that a call into Java gave; 0 if it threw. */
@@ -124,7 +132,7 @@ static void describe(Classes *c, Class *class, jclass handle) {
 
 /* Starts a frame of local references, which the caller pops. After a bailout, the thread's end does. */
 static jclass enter(const Classes *c, int32_t id) {
-    jclass handle = (*c->env)->PushLocalFrame(c->env, 256) == 0 ? mirror(c->env, id) : NULL;
+    jclass handle = (*c->env)->PushLocalFrame(c->env, 256) == 0 ? jvm_class_mirror(c->env, id) : NULL;
     if (caught(c->env) || !handle)
         bail(c->arena, STATUS_TRANSIENT, "a class went away while it was being compiled");
     return handle;
@@ -191,8 +199,9 @@ static void load_pool(Classes *c, Class *class) {
         (*c->env)->CallStaticLongMethod(c->env, java.Classes, java.redefinitions, address_of(&class->id), 1);
     caught(c->env);
     check(c, (*java.jvmti)->GetConstantPool(java.jvmti, enter(c, class->id), &count, &size, &bytes));
-    leave(c);
     bytes = adopt(c, bytes, (size_t)size);
+    read_bootstraps(c->env, c->arena, class);
+    leave(c);
     class->pool = pool_read(&(Reader){c->arena, bytes, bytes + size}, (uint32_t)count);
 }
 
@@ -216,19 +225,8 @@ static void load_code(ClassSource *source, Method *method) {
                  (LineStart){(uint32_t)lines[i].start_location, (uint32_t)lines[i].line_number});
 }
 
-static const ClassFile *class_file(ClassSource *source, Class *class) {
-    Classes *c = (Classes *)source;
-    const ClassFile *file = map_get(&c->files, (uint64_t)class->id, 0);
-    if (!file) {
-        file = jvm_class_file(c->env, c->arena, enter(c, class->id), class->name);
-        leave(c);
-        map_put(c->arena, &c->files, (uint64_t)class->id, 0, (void *)file);
-    }
-    return file;
-}
-
 bool jvm_class_is_initialized(JNIEnv *env, int32_t id) {
-    jclass handle = mirror(env, id);
+    jclass handle = jvm_class_mirror(env, id);
     bool initialized = handle && (status_of(handle) & (JVMTI_CLASS_STATUS_INITIALIZED | JVMTI_CLASS_STATUS_ARRAY));
     (*env)->DeleteLocalRef(env, handle);
     return initialized;
@@ -316,7 +314,6 @@ ClassSource *jvm_class_source(Arena *arena) {
                               .find = find,
                               .array_of = array_of,
                               .load_code = load_code,
-                              .class_file = class_file,
                               .is_initialized = is_initialized,
                               .initialize = initialize,
                               .field_offset = field_offset,

@@ -3,11 +3,9 @@
 
 #include "diag/timeline.h"
 #include "jvm/install.h"
+#include "jvm/linkage.h"
 #include "jvm/offload.h"
 #include "runtime/site.h"
-
-/* The build packs the glue's class files here, superclasses first: each a uint32_t size and then its bytes. */
-extern const uint8_t glue_classes[], glue_classes_end[];
 
 static jclass glue_class(Installation *it, const char *name) {
     JNIEnv *env = it->env;
@@ -25,13 +23,10 @@ static jmethodID find_method(Installation *it, jclass class, const char *name, c
 
 void define_glue(Installation *it) {
     JNIEnv *env = it->env;
-    for (const uint8_t *at = glue_classes; at < glue_classes_end;) {
-        uint32_t size;
-        memcpy(&size, at, sizeof size);
-        jclass class = (*env)->DefineClass(env, NULL, NULL, (const jbyte *)at + sizeof size, (jsize)size);
+    for (GlueFile file = {0}; next_glue_file(&file);) {
+        jclass class = (*env)->DefineClass(env, NULL, NULL, (const jbyte *)file.bytes, (jsize)file.size);
         require(it, class != NULL, "its java.util.stream is not as expected");
         (*env)->DeleteLocalRef(env, class);
-        at += sizeof size + size;
     }
     require(it, register_natives(env, glue_class(it, "Native")), "it refuses native methods");
     require(it, offload_link(env), "it refuses native methods");
@@ -39,6 +34,7 @@ void define_glue(Installation *it) {
     java.Pool = glue_class(it, "Pool");
     java.Classes = glue_class(it, "Classes");
     java.Hook = glue_class(it, "Hook");
+    java.BridgeLoop = glue_class(it, "BridgeLoop");
     java.DirectMemory = glue_class(it, "Direct$Memory");
 #define INSTANCE(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, false);
 #define STATIC(id, class, name, descriptor) java.id = find_method(it, java.class, name, descriptor, true);

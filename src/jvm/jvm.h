@@ -38,14 +38,15 @@
     STATIC(initialize_class, Classes, "initialize", "(I)V") \
     STATIC(field_offset, Classes, "offsetOf", "(Ljava/lang/reflect/Field;)J") \
     STATIC(redefinitions, Classes, "redefinitions", "(JI)J") \
-    STATIC(others_redefinitions, Classes, "othersRedefinitions", "(JI)J") \
-    STATIC(note_wrap, Classes, "noteWrap", "(IJ)V") \
+    STATIC(word_in_class, Classes, "wordIn", "(IJ)J") \
+    STATIC(sees_class, Classes, "sees", "(Ljava/lang/ClassLoader;Ljava/lang/String;)Z") \
+    STATIC(arm_loop, BridgeLoop, "arm", "(IIJI)V") \
     STATIC(helper_path, Hook, "helperPath", "()[B")
 
 typedef struct {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    jclass Heap, Pool, Classes, Hook, DirectMemory;
+    jclass Heap, Pool, Classes, Hook, BridgeLoop, DirectMemory;
     jfieldID heap_objects, heap_direct, direct_address;
 #define METHOD(id, class, name, descriptor) jmethodID id;
     JAVA_METHODS(METHOD, METHOD)
@@ -100,13 +101,9 @@ ClassSource *jvm_class_source(Arena *arena);
 /* One that can list subtypes, and adds what it lists to a set of assumptions (assumptions.h). */
 ClassSource *jvm_assuming_class_source(Arena *arena, int32_t assumptions);
 bool jvm_class_is_initialized(JNIEnv *env, int32_t id);
-
-/* class_bytes.c */
-void JNICALL capture_class_bytes(jvmtiEnv *jvmti, JNIEnv *env, jclass class, jobject loader, const char *name,
-                                 jobject domain, jint size, const unsigned char *bytes, jint *new_size,
-                                 unsigned char **new_bytes);
-/* The class file that a loaded class is running; null if the JVM will not give it. */
-const ClassFile *jvm_class_file(JNIEnv *env, Arena *arena, jclass class, const char *name);
+/* A local reference; null if the class has been unloaded. */
+jclass jvm_class_mirror(JNIEnv *env, int32_t id);
+jint redefinitions_of(JNIEnv *env, jclass class);
 
 /* natives.c, accelerator.c */
 bool register_natives(JNIEnv *env, jclass class);

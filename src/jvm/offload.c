@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 #include "classfile/bytecode.h"
-#include "jvm/wraps.h"
+#include "jvm/linkage.h"
+#include "jvm/patching.h"
 #include "runtime/offload_names.h"
 #include "runtime/site.h"
 
@@ -67,21 +68,32 @@ typedef struct {
     jobject loader;
     ClassFile *file;
     Choice wanted;
+    bool is_new; /* to its loader */
 } Patcher;
 
 static const char *kept(const char *text) {
     return arena_string(&chosen.arena, text, strlen(text));
 }
 
-/* A retransformed class keeps its ids, and so its sites. */
+/* One of `loader`, which may be null for the boot loader; or else one whose loader has been unloaded. */
+static Choice *find_choice(const Patcher *p, bool is_unloaded) {
+    const Choice *wanted = &p->wanted;
+    for (Choice *choice = chosen.choices; choice; choice = choice->next)
+        if (same_text(choice->class, wanted->class) && same_text(choice->name, wanted->name) &&
+            same_text(choice->descriptor, wanted->descriptor) && !choice->loader == !p->loader &&
+            (is_unloaded
+                 ? same_text(choice->source, wanted->source) && (*p->env)->IsSameObject(p->env, choice->loader, NULL)
+                 : (*p->env)->IsSameObject(p->env, choice->loader, p->loader)))
+            return choice;
+    return NULL;
+}
+
+/* A redefined class keeps its ids, and so its sites. */
 static void find_or_add_choice(void *context) {
     Patcher *p = context;
-    Choice *wanted = &p->wanted, *choice = chosen.choices;
-    while (choice && !(same_text(choice->class, wanted->class) && same_text(choice->name, wanted->name) &&
-                       same_text(choice->descriptor, wanted->descriptor) && !choice->loader == !p->loader &&
-                       (*p->env)->IsSameObject(p->env, choice->loader, p->loader)))
-        choice = choice->next;
-    if (!choice) {
+    Choice *wanted = &p->wanted, *choice = find_choice(p, false);
+    p->is_new = !choice;
+    if (!choice && !(choice = find_choice(p, true))) {
         choice = arena_new(&chosen.arena, Choice);
         *choice = (Choice){chosen.choices,
                            chosen.choices ? chosen.choices->id + 1 : 0,
@@ -90,8 +102,12 @@ static void find_or_add_choice(void *context) {
                            kept(wanted->name),
                            kept(wanted->descriptor),
                            kept(wanted->source)};
-        choice->loader = p->loader ? (*p->env)->NewWeakGlobalRef(p->env, p->loader) : NULL;
         chosen.choices = choice;
+    }
+    if (p->is_new && p->loader) {
+        if (choice->loader)
+            (*p->env)->DeleteWeakGlobalRef(p->env, choice->loader);
+        choice->loader = (*p->env)->NewWeakGlobalRef(p->env, p->loader);
     }
     wanted->id = choice->id;
 }
@@ -99,13 +115,16 @@ static void find_or_add_choice(void *context) {
 static void wrap_choice(void *context) {
     Patcher *p = context;
     const Choice *wanted = &p->wanted;
+    Arena *arena = p->file->pool.arena;
+    if (!loader_sees(p->env, p->loader, HOOKS_PREFIX))
+        bail(arena, STATUS_UNSUPPORTED, "its class loader hides Bromo's classes");
     pthread_mutex_lock(&chosen.lock);
     bool added = arena_try(&chosen.arena, find_or_add_choice, p);
     pthread_mutex_unlock(&chosen.lock);
-    if (!added)
-        bail(p->file->pool.arena, STATUS_NO_MEMORY, "out of native memory");
-    *p->file = class_file_wrap(p->file, &(Wrap){wanted->name, wanted->descriptor, HOOKS_PREFIX, "enter", "leave",
-                                                wanted->id, .diverts = true});
+    if (caught(p->env) || !added || (p->is_new && !offload_reset(p->env, wanted->id)))
+        bail(arena, STATUS_NO_MEMORY, "out of memory");
+    *p->file =
+        class_file_wrap(p->file, &(Wrap){wanted->name, wanted->descriptor, HOOKS_PREFIX, "enter", "leave", wanted->id});
 }
 
 static void check_name(const ClassFile *file, const OffloadName *entry, const char *wanted, const char *class) {
@@ -156,7 +175,7 @@ void offload_patch(JNIEnv *env, jobject loader, ClassFile *file) {
         vec_each (entry, &chosen.names)
             is_chosen |=
                 offload_name_method(entry, class) && is_named(arena, offload_name_method(entry, class), method);
-        if (!is_chosen || is_foundation(class))
+        if (!is_chosen || is_foundation(class) || !glue_links(env))
             continue;
         Patcher p = {env, loader, file, {.class = class, .name = method->name, .descriptor = method->descriptor}};
         p.wanted.source = arena_format(arena, "%s:%u", original.source_file ? original.source_file : class,
@@ -216,12 +235,10 @@ static void patch_if_concerned(JNIEnv *env, jclass class, const char *name, bool
     unsigned char *pool = NULL;
     if (!is_jdk && !starts_with(name, "dev/bromo/"))
         (*jvmti)->GetConstantPool(jvmti, class, &count, &size, &pool);
-    jvmtiError error =
-        offload_may_concern(name, pool, (size_t)size) ? (*jvmti)->RetransformClasses(jvmti, 1, &class) : 0;
-    caught(env);
+    Status status;
+    if (offload_may_concern(name, pool, (size_t)size) && !patch_loaded_class(env, class, &status))
+        fprintf(stderr, "bromo: the methods of %s cannot be offloaded: %s\n", name, status.message);
     (*jvmti)->Deallocate(jvmti, pool);
-    if (error)
-        fprintf(stderr, "bromo: the JVM refuses to change %s (JVMTI error %d)\n", name, error);
 }
 
 static void parse_list(void *context) {
@@ -233,7 +250,6 @@ static void parse_list(void *context) {
 const char *offload_choose(JNIEnv *env, const char *list) {
     if (!arena_try(&chosen.arena, parse_list, (void *)list))
         return chosen.arena.status.message;
-    watch_class_files(true);
     walk_loaded_classes(&(ClassWalk){env, .visit = patch_if_concerned});
     return NULL;
 }

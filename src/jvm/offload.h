@@ -4,7 +4,8 @@
 #include "classfile/wrap.h"
 #include "jvm/jvm.h"
 
-/* A chosen method of one class loader's class. It lasts for the life of the process. */
+/* A chosen method of one class loader's class. It lasts for the life of the process, and passes to another loader once
+ * its own has been unloaded. */
 typedef struct Choice {
     struct Choice *next;
     int32_t id;
@@ -25,6 +26,8 @@ void offload_finish(JNIEnv *env);
 
 /* offload_calls.c: registers BromoMethod's natives, along with the rest of the glue's. */
 bool offload_link(JNIEnv *env);
+/* Makes the glue forget what it knows of a choice. */
+bool offload_reset(JNIEnv *env, int32_t id);
 /* Reads bromo.offload, and watches classes from then on. */
 void offload_start(JNIEnv *env);
 /* As ClassSource.ask_user. `*replacement` is a reflected method. */

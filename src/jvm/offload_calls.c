@@ -6,7 +6,7 @@
 
 static struct {
     jclass Method;
-    jmethodID ask, take_result;
+    jmethodID ask, take_result, reset;
     atomic_bool has_producers;
 } glue;
 
@@ -92,6 +92,12 @@ bool offload_link(JNIEnv *env) {
     glue.Method = (*env)->NewGlobalRef(env, class);
     glue.ask = (*env)->GetStaticMethodID(env, class, "ask", "(Ljava/lang/reflect/Method;" STRING ")Ljava/lang/Object;");
     glue.take_result = (*env)->GetStaticMethodID(env, class, "takeResult", "(" HEAP ")V");
+    glue.reset = (*env)->GetStaticMethodID(env, class, "reset", "(I)V");
+    return !caught(env);
+}
+
+bool offload_reset(JNIEnv *env, int32_t id) {
+    (*env)->CallStaticVoidMethod(env, glue.Method, glue.reset, id);
     return !caught(env);
 }
 

@@ -32,9 +32,10 @@ static void read_code(void *context) {
 static void patch(void *context) {
     Input *in = context;
     bool diverts = in->method->code_length % 2;
-    const Insertion insertion = {in->method->code_length / 2, "keep"};
-    class_file_wrap(&in->file, &(Wrap){in->method->name, in->method->descriptor, HOOKS_PREFIX, "enter", "leave", 1,
-                                       diverts, &insertion, !diverts});
+    const uint32_t point = in->method->code_length / 2;
+    ClassFile wrapped = class_file_wrap(&in->file, &(Wrap){in->method->name, in->method->descriptor, HOOKS_PREFIX,
+                                                           diverts ? "enter" : NULL, "leave", 1, &point, !diverts});
+    class_file_unwrap(&wrapped);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -28,7 +28,7 @@ static const uint8_t sample[] = {
 };
 /* clang-format on */
 
-TEST(class_file_shows_methods_constants_and_bootstraps) {
+TEST(class_file_shows_methods_and_constants) {
     ClassFile file = class_file_read(arena, sample, sizeof sample);
     assert_int_equal(file.methods.count, 1);
     assert_string_equal(file.methods.items[0].name, "run");
@@ -36,9 +36,6 @@ TEST(class_file_shows_methods_constants_and_bootstraps) {
     assert_int_equal(file.methods.items[0].code_length, 7);
     assert_int_equal(u4_at(pool_entry(&file.pool, 3, CONSTANT_LONG) + 4), 42);
     assert_string_equal(pool_member(&file.pool, 9).name, "go");
-    assert_int_equal(file.bootstraps.count, 1);
-    assert_int_equal(file.bootstraps.items[0].handle, 12);
-    assert_int_equal(u2_at(file.bootstraps.items[0].arguments), 3);
 }
 
 TEST(redirection_makes_a_static_call_of_the_same_length) {
@@ -53,7 +50,6 @@ TEST(redirection_makes_a_static_call_of_the_same_length) {
     assert_string_equal(pool_text(&patched.pool, callee.owner, CONSTANT_CLASS), "Hook");
     assert_string_equal(callee.name, "go");
     assert_string_equal(callee.descriptor, "(LT;)V");
-    assert_int_equal(patched.bootstraps.count, 1);
 }
 
 typedef struct {
@@ -99,22 +95,29 @@ TEST(damaged_class_files_are_read_within_bounds_or_refused) {
     assert_in_range(refused, 1000, 4999);
 }
 
-TEST(a_wrap_puts_hooks_around_and_inside_the_body) {
-    ClassFile file = class_file_read(arena, sample, sizeof sample);
-    Wrap wrap = {"run", "()V", "Hooks", "in", "out", 70000, .insertions = &(Insertion){1, "before"}, 1};
-    ClassFile wrapped = class_file_wrap(&file, &wrap);
-    const MethodBody *method = class_file_method(&wrapped, "run", "()V");
-    Text calls = {.arena = arena};
+/* Each call's name, after the constant that it is passed. */
+static const char *calls_in(const ClassFile *file) {
+    const MethodBody *method = class_file_method(file, "run", "()V");
+    Text calls = {.arena = file->pool.arena};
     for (Instruction it = {0}; it.next < method->code_length;) {
-        it = bytecode_decode(arena, method->code, method->code_length, it.next);
+        it = bytecode_decode(calls.arena, method->code, method->code_length, it.next);
         if (it.opcode == BC_LDC)
-            assert_int_equal(u4_at(pool_entry(&wrapped.pool, (uint32_t)it.operand, CONSTANT_INTEGER)), 70000);
+            text_printf(&calls, "%u ", u4_at(pool_entry(&file->pool, (uint32_t)it.operand, CONSTANT_INTEGER)));
         if (it.opcode == BC_INVOKESTATIC || it.opcode == BC_INVOKEINTERFACE)
-            text_printf(&calls, "%s ", pool_member(&wrapped.pool, (uint32_t)it.operand).name);
+            text_printf(&calls, "%s ", pool_member(&file->pool, (uint32_t)it.operand).name);
     }
-    assert_string_equal(text_string(&calls), "in before go out out ");
+    return text_string(&calls);
+}
+
+TEST(a_wrap_puts_hooks_after_and_inside_the_body_and_can_be_undone) {
+    ClassFile file = class_file_read(arena, sample, sizeof sample);
+    Wrap wrap = {"run", "()V", HOOKS_PREFIX, NULL, "out", 70000, &(uint32_t){1}, 1};
+    ClassFile wrapped = class_file_wrap(&file, &wrap);
+    assert_string_equal(calls_in(&wrapped), "70001 out go 70000 out 70000 out ");
+    const MethodBody *method = class_file_method(&wrapped, "run", "()V");
     assert_int_equal(method->handlers.count, 1);
     assert_int_equal(method->code[method->handlers.items->start], BC_ACONST_NULL);
     assert_int_equal(method->code[method->handlers.items->end - 1], BC_RETURN);
-    assert_int_equal(wrapped.bootstraps.count, 1);
+    ClassFile unwrapped = class_file_unwrap(&wrapped);
+    assert_string_equal(calls_in(&unwrapped), "70001 go 70000 70000 ");
 }

@@ -3,12 +3,14 @@ package dev.bromo.agent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Loads the native library, which does the rest: for {@code -javaagent:bromo.jar}, or when the API first needs it. */
-public final class Agent implements Consumer<Object>, Supplier<byte[]> {
+public final class Agent implements Consumer<Object>, Supplier<byte[]>, PrivilegedAction<byte[]> {
     private static final String[] PROPERTIES = {
         "device", "report", "log", "dump", "exclude", "relaxed", "timeline", "memory", "shuffle",
     };
@@ -17,10 +19,14 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
     /** Why the library is not running; null if it is. */
     private static String problem;
     private static boolean isSupported = true;
+    private static String device = "auto";
+    /** As the operating system spells them. */
+    private static Charset fileNames;
 
     private final NativeFiles files;
     /** Set by {@link #accept}. */
     private byte[] failure;
+    private boolean hasComplained;
 
     private Agent(NativeFiles files) {
         this.files = files;
@@ -34,7 +40,7 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
                     "the agent takes no arguments; set properties such as -Dbromo.device instead of '" + arguments
                         + "'");
             }
-            if (!install() && isSupported) {
+            if (!hook() && isSupported) {
                 System.err.println("bromo: streams stay on the JVM: " + problem);
             }
         } catch (IllegalStateException e) {
@@ -45,13 +51,16 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
 
     /** Hooks parallel streams, and returns whether it could. The program runs unchanged, unless it named a device. */
     public static synchronized boolean install() {
-        String device = System.getProperty("bromo.device", "auto").strip();
-        boolean isRequired = !device.equalsIgnoreCase("auto") && !device.equalsIgnoreCase("jvm");
-        if (start(false) && !hooked) {
+        return hook() && start(false);
+    }
+
+    /** Leaves the check of the glue to its first use. */
+    private static synchronized boolean hook() {
+        if (loadOnce() && !hooked) {
             problem = decode(hookStreams());
             hooked = true;
         }
-        if (problem != null && isRequired) {
+        if (problem != null && !device.equalsIgnoreCase("auto") && !device.equalsIgnoreCase("jvm")) {
             throw new IllegalStateException("bromo.device is " + device + ", but " + problem);
         }
         return problem == null;
@@ -62,21 +71,42 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
      * if it {@code isRequired} and does not run.
      */
     public static synchronized boolean start(boolean isRequired) {
-        if (!started) {
-            problem = load();
-            started = true;
+        boolean runs = loadOnce() && glueLinks();
+        if (!runs && isRequired) {
+            throw new IllegalStateException(problem != null ? problem : "Bromo cannot run on this JDK");
         }
-        if (problem != null && isRequired) {
-            throw new IllegalStateException(problem);
+        return runs;
+    }
+
+    private static boolean loadOnce() {
+        if (!started) {
+            try {
+                problem = load();
+            } catch (SecurityException e) {
+                problem = forbidden(e);
+            } catch (IllegalCallerException e) {
+                problem = "native access is denied; --enable-native-access=" + moduleName() + " allows it";
+            }
+            started = true;
         }
         return problem == null;
     }
 
+    private static String forbidden(SecurityException e) {
+        return "the security manager must grant Bromo's jar all permissions: " + e.getMessage();
+    }
+
+    private static String moduleName() {
+        return Agent.class.getModule().isNamed() ? Agent.class.getModule().getName() : "ALL-UNNAMED";
+    }
+
     private static String load() {
+        device = System.getProperty("bromo.device", "auto").strip();
         if (!System.getProperty("os.name").equals("Linux") || !System.getProperty("os.arch").equals("amd64")) {
             isSupported = false;
             return "Bromo runs only on Linux x86-64";
         }
+        fileNames = Charset.forName(System.getProperty("sun.jnu.encoding"));
         Agent agent;
         try {
             agent = new Agent(NativeFiles.load());
@@ -97,12 +127,11 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
     }
 
     private static String decode(byte[] text) {
-        return text == null ? null : new String(text, Charset.forName(System.getProperty("sun.jnu.encoding")));
+        return text == null ? null : new String(text, fileNames);
     }
 
-    /** As the operating system spells file names. */
     private static byte[] encode(String text) {
-        return text == null ? null : text.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding")));
+        return text == null ? null : text.getBytes(fileNames);
     }
 
     /** These two give null, or what is wrong. */
@@ -110,13 +139,30 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]> {
 
     private static native byte[] hookStreams();
 
+    private static native boolean glueLinks();
+
     /** Defines the glue. A narrower parameter would put a bridge method between this and its caller. */
     @Override
     public native void accept(Object runtime);
 
     /** The path of the LLVM helper, which is unpacked when it is first needed. */
     @Override
-    public byte[] get() {
+    @SuppressWarnings("removal")
+    public synchronized byte[] get() {
+        try {
+            return AccessController.doPrivileged(this);
+        } catch (SecurityException e) {
+            if (!hasComplained) {
+                System.err.println("bromo: nothing more is compiled: " + forbidden(e));
+                hasComplained = true;
+            }
+            throw e;
+        }
+    }
+
+    /** Unpacks the helper, with the jar's own permissions if the program has installed a security manager. */
+    @Override
+    public byte[] run() {
         try {
             return encode(files.unpack("bromo-llvm"));
         } catch (IOException e) {

@@ -46,7 +46,7 @@ final class BromoCall extends BromoJob {
         protected long[] computeValue(Class<?> type) {
             long[] offsets = {};
             for (Class<?> each = type; each != null && each.getClassLoader() != null; each = each.getSuperclass()) {
-                for (Field field : declaredFields(each)) {
+                for (Field field : BromoClasses.declaredFields(each)) {
                     if (field.getType().isArray() && !Modifier.isStatic(field.getModifiers())) {
                         offsets = Arrays.copyOf(offsets, offsets.length + 1);
                         offsets[offsets.length - 1] = BromoClasses.offsetOf(field);
@@ -54,14 +54,6 @@ final class BromoCall extends BromoJob {
                 }
             }
             return offsets;
-        }
-
-        private static Field[] declaredFields(Class<?> type) {
-            try {
-                return type.getDeclaredFields();
-            } catch (LinkageError e) {
-                return new Field[0];
-            }
         }
     }
 

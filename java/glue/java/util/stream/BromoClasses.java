@@ -3,8 +3,9 @@ package java.util.stream;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import jdk.internal.misc.Unsafe;
 
@@ -15,8 +16,9 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
 
     private static final BromoClasses INFOS = new BromoClasses();
     private static final long REDEFINITIONS = UNSAFE.objectFieldOffset(Class.class, "classRedefinedCount");
-    private static volatile Info[] byId = new Info[256];
-    private static int count;
+    /** By the low bits of the id. An unloaded class gives up its slot, but its id is never used again. */
+    private static volatile Info[] slots = new Info[256];
+    private static int lastId;
 
     /** What the glue needs to know of a class. */
     static final class Info extends WeakReference<Class<?>> {
@@ -25,8 +27,6 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         final long base;
         final boolean holdsReferences;
         private long[] functionFields;
-        /** The redefinitions that only added hooks for scopes. */
-        private volatile int wraps;
 
         Info(Class<?> type, int id) {
             super(type);
@@ -36,13 +36,50 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         }
     }
 
+    /** Not a lambda, since linking the first one takes tens of milliseconds. */
+    private static final class FieldLister implements PrivilegedAction<Field[]> {
+        private final Class<?> type;
+
+        FieldLister(Class<?> type) {
+            this.type = type;
+        }
+
+        @Override
+        public Field[] run() {
+            return type.getDeclaredFields();
+        }
+    }
+
     @Override
     protected synchronized Info computeValue(Class<?> type) {
-        Info info = new Info(type, ++count);
-        Info[] table = count < byId.length ? byId : Arrays.copyOf(byId, 2 * count);
-        table[count] = info;
-        byId = table;
+        Info[] table = slots;
+        do {
+            lastId = Math.incrementExact(lastId);
+            if ((lastId & table.length - 1) == 0) {
+                table = withRoom(table);
+            }
+        } while (isLoaded(table[lastId & table.length - 1]));
+        Info info = new Info(type, lastId);
+        table[lastId & table.length - 1] = info;
+        slots = table;
         return info;
+    }
+
+    private static boolean isLoaded(Info info) {
+        return info != null && !info.refersTo(null);
+    }
+
+    /** Ids that have different slots still do in a table of twice the size. */
+    private static Info[] withRoom(Info[] table) {
+        Info[] larger = new Info[2 * table.length];
+        int loaded = 0;
+        for (Info info : table) {
+            if (isLoaded(info)) {
+                larger[info.id & larger.length - 1] = info;
+                loaded++;
+            }
+        }
+        return 2 * loaded > table.length ? larger : table;
     }
 
     static Info infoOf(Class<?> type) {
@@ -53,14 +90,21 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         return infoOf(type).id;
     }
 
+    /** Null if it has been unloaded. */
     static Class<?> classOf(int id) {
-        return byId[id].get();
+        Info[] table = slots;
+        Info info = table[id & table.length - 1];
+        return info != null && info.id == id ? info.get() : null;
     }
 
     /** Loads a class as the class {@code context} would; as Bromo's jar would if that is 0. */
     static int find(int context, String name) throws ClassNotFoundException {
         ClassLoader loader = context == 0 ? ownLoader : classOf(context).getClassLoader();
         return idOf(Class.forName(name.replace('/', '.'), false, loader));
+    }
+
+    static boolean sees(ClassLoader loader, String name) throws ClassNotFoundException {
+        return Class.forName(name.replace('/', '.'), false, loader).getClassLoader() == null;
     }
 
     /** The array class of a class, or the component class of an array; 0 if that is primitive. */
@@ -71,8 +115,26 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
 
     /** Reflecting on a class links it, and does not initialize it. */
     static void link(int id) {
-        classOf(id).getConstructors();
-        classOf(id).getDeclaredFields();
+        declaredFields(classOf(id));
+    }
+
+    /**
+     * Reflects with the JDK's permissions, not those of the program whose frames are on the stack. Gives none if a
+     * field's type cannot be loaded, or a security manager refuses even the JDK.
+     */
+    @SuppressWarnings("removal")
+    static Field[] declaredFields(Class<?> type) {
+        try {
+            return AccessController.doPrivileged(new FieldLister(type));
+        } catch (LinkageError | RuntimeException e) {
+            return new Field[0];
+        }
+    }
+
+    /** A word that the JVM keeps in a Class object. */
+    static long wordIn(int id, long offset) {
+        Class<?> type = classOf(id);
+        return type != null ? UNSAFE.getLong(type, offset) : 0;
     }
 
     static void initialize(int id) {
@@ -97,18 +159,6 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         return total;
     }
 
-    static synchronized void noteWrap(int id, long redefinitionsBefore) {
-        byId[id].wraps += UNSAFE.getIntVolatile(classOf(id), REDEFINITIONS) > redefinitionsBefore ? 1 : 0;
-    }
-
-    static long othersRedefinitions(long ids, int idCount) {
-        long total = redefinitions(ids, idCount);
-        for (int i = 0; i < idCount && total > 0; i++) {
-            total -= byId[UNSAFE.getInt(ids + 4L * i)].wraps;
-        }
-        return total;
-    }
-
     /** The offsets of the fields in which an object of one of the JDK's classes keeps functions. */
     static long[] functionFields(Class<?> type) {
         Info info = infoOf(type);
@@ -116,7 +166,7 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         if (offsets == null) {
             List<Field> fields = new ArrayList<>();
             for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
-                for (Field field : owner.getDeclaredFields()) {
+                for (Field field : declaredFields(owner)) {
                     if (!Modifier.isStatic(field.getModifiers()) && isFunction(field.getType())) {
                         fields.add(field);
                     }

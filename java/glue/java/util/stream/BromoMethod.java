@@ -87,6 +87,13 @@ final class BromoMethod implements Runnable {
         return known[id];
     }
 
+    /** The id has passed from an unloaded class to a new one. */
+    static synchronized void reset(int id) {
+        if (id < byId.length) {
+            byId[id] = new BromoMethod(id);
+        }
+    }
+
     BromoCall enter() {
         Timing running = timing;
         if (running != null && running.thread == Thread.currentThread()) {

@@ -1,0 +1,98 @@
+/* Reads the bootstrap methods of a loaded class, which its invokedynamic instructions index and JVMTI does not show.
+ *
+ * A class file would not do. Only a retransformation yields one, which runs other agents' code, and after a
+ * redefinition its table is not the one that the running code indexes. So this reads HotSpot's own table, at the
+ * offsets that HotSpot exports for debuggers. */
+#include "jvm/bootstraps.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Each is an offset in bytes, and negative if this JVM has no such field. */
+static struct {
+    int64_t klass;         /* in a Class object */
+    int64_t pool;          /* in that klass */
+    int64_t table;         /* in the pool: an array of uint16_t, with a handle, a count and arguments for each entry */
+    int64_t length, items; /* in the array */
+    bool has_index;        /* the array starts with each entry's position, as it does up to JDK 25 */
+    bool is_known;
+} layout;
+
+static uint64_t exported(void *jvm, const char *name) {
+    const uint64_t *value = dlsym(jvm, name);
+    return value ? *value : 0;
+}
+
+static void *pointer_at(const char *base, uint64_t offset) {
+    return __atomic_load_n((void *const *)(base + offset), __ATOMIC_ACQUIRE);
+}
+
+/* The offset of an instance field, or the value of a static int; negative if there is neither. */
+static int64_t find_field(void *jvm, const char *type, const char *name) {
+    uint64_t stride = exported(jvm, "gHotSpotVMStructEntryArrayStride");
+    uint64_t type_at = exported(jvm, "gHotSpotVMStructEntryTypeNameOffset");
+    uint64_t name_at = exported(jvm, "gHotSpotVMStructEntryFieldNameOffset");
+    const char *entry = (const char *)exported(jvm, "gHotSpotVMStructs");
+    for (; entry && stride && pointer_at(entry, type_at); entry += stride) {
+        if (!same_text(pointer_at(entry, type_at), type) || !same_text(pointer_at(entry, name_at), name))
+            continue;
+        const int32_t *value = pointer_at(entry, exported(jvm, "gHotSpotVMStructEntryAddressOffset"));
+        return value ? *value : *(const int64_t *)(entry + exported(jvm, "gHotSpotVMStructEntryOffsetOffset"));
+    }
+    return -1;
+}
+
+static void find_layout(void) {
+    Dl_info library;
+    void *jvm =
+        dladdr((void *)(*java.vm)->GetEnv, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!jvm)
+        return;
+    layout.klass = find_field(jvm, "java_lang_Class", "_klass_offset");
+    layout.pool = find_field(jvm, "InstanceKlass", "_constants");
+    layout.table = find_field(jvm, "ConstantPool", "_operands");
+    layout.has_index = layout.table >= 0;
+    if (!layout.has_index) {
+        int64_t entries = find_field(jvm, "ConstantPool", "_bsm_entries");
+        int64_t methods = find_field(jvm, "BSMAttributeEntries", "_bootstrap_methods");
+        layout.table = MIN(entries, methods) < 0 ? -1 : entries + methods;
+    }
+    layout.length = find_field(jvm, "Array<int>", "_length");
+    layout.items = find_field(jvm, "Array<u2>", "_data");
+    layout.is_known = (layout.klass | layout.pool | layout.table | layout.length | layout.items) >= 0;
+    dlclose(jvm);
+}
+
+/* A redefinition replaces the pool, and later frees the old one. That stays mapped while its class is loaded, so it
+ * may be read, but nothing read from it counts until this check has passed. */
+static void require_current(Arena *arena, const char *klass, const char *pool) {
+    atomic_thread_fence(memory_order_acquire);
+    if (pointer_at(klass, (uint64_t)layout.pool) != pool)
+        bail(arena, STATUS_TRANSIENT, "a class was redefined while it was being compiled");
+}
+
+static const uint16_t *copy_table(Arena *arena, const char *klass, uint32_t *length) {
+    const char *pool = pointer_at(klass, (uint64_t)layout.pool), *array = pointer_at(pool, (uint64_t)layout.table);
+    require_current(arena, klass, pool);
+    *length = array ? *(const uint32_t *)(array + layout.length) : 0;
+    require_current(arena, klass, pool);
+    const uint16_t *copy = *length ? arena_copy(arena, array + layout.items, *length * sizeof *copy) : NULL;
+    require_current(arena, klass, pool);
+    return copy;
+}
+
+void read_bootstraps(JNIEnv *env, Arena *arena, Class *class) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_layout);
+    if (!layout.is_known)
+        return;
+    jlong klass = (*env)->CallStaticLongMethod(env, java.Classes, java.word_in_class, class->id, layout.klass);
+    if (caught(env) || !klass)
+        bail(arena, STATUS_TRANSIENT, "the JVM did not describe a class");
+    uint32_t length;
+    const uint16_t *table = copy_table(arena, (const char *)(intptr_t)klass, &length);
+    uint32_t at = layout.has_index && length >= 2 ? table[0] | (uint32_t)table[1] << 16 : 0;
+    for (; at + 2 <= length && at + 2 + table[at + 1] <= length; at += 2U + table[at + 1])
+        vec_push(arena, &class->bootstraps, (Bootstrap){table[at], table[at + 1], table + at + 2});
+}
