@@ -99,7 +99,7 @@ build/tests/mpfr-check: build/objects/tests/math/mpfr_check.o
 
 build/tests/full-gpu/libcuda.so.1: build/objects/tests/cuda/full_gpu.o
 	@mkdir -p $(@D)
-	@$(CC) -shared -o $@ $^
+	@$(CC) -shared -Wl,-soname,$(@F) -o $@ $^
 
 build/tests/failing-allocator.so: build/objects/tests/production/failing_allocator.o
 	@$(CC) -shared -o $@ $^

@@ -15,8 +15,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import (agent, cases, command, faults, gen, kernels, lint, methods, native, production,  # noqa: E402
-                    programs, safety, targets)
+from suites import (agent, cases, command, devices, faults, gen, kernels, lint, methods, native,  # noqa: E402
+                    production, programs, safety, targets)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -35,6 +35,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "command": command.tests,
     "targets": targets.tests,
     "gen": gen.tests,
+    "devices": devices.tests,
     "faults": faults.tests,
     "safety": safety.tests,
     "production": production.tests,

@@ -43,6 +43,11 @@ size_t budget_peak(void) {
     return peak;
 }
 
+size_t budget_room(void) {
+    size_t now = held;
+    return limit - MIN(limit, now);
+}
+
 size_t budget_headroom(void) {
     return cgroup_headroom(&cgroup);
 }

@@ -11,10 +11,11 @@
 #include <stdint.h>
 
 /* Until one of these is called there is no limit. The second derives one from the Java heap's size and the cgroup. */
-void budget_set(size_t limit);
+void budget_set(size_t bytes);
 void budget_follow_heap(size_t heap_size);
 size_t budget_limit(void);
 size_t budget_peak(void);
+size_t budget_room(void);
 /* What the cgroup can still take, whatever the budget holds. */
 size_t budget_headroom(void);
 

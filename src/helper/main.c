@@ -112,6 +112,7 @@ static void serve(const char *const *parts) {
 /* LLVM aborts when an allocation fails. */
 static void note_abort(int number) {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): POSIX lets a handler read errno */
     _exit(errno == ENOMEM ? HELPER_OUT_OF_MEMORY : EXIT_FAILURE);
 }
 

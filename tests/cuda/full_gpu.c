@@ -20,7 +20,7 @@ CUDA_FUNCTIONS(F)
 
 static _Thread_local bool has_launched;
 static _Thread_local int entries; /* into the context */
-static atomic_long retains, things;
+static atomic_long retains, things, generation;
 
 static void require(bool holds, const char *complaint) {
     if (!holds) {
@@ -55,7 +55,7 @@ __attribute__((used)) static CuResult in_context(void) {
 __attribute__((used)) static CuResult make_thing(CuHandle *thing) {
     CuResult result = in_context();
     if (result == CU_SUCCESS) {
-        *thing = &things;
+        *thing = (CuHandle)generation;
         things++;
     }
     return result;
@@ -77,6 +77,7 @@ CuResult cuDevicePrimaryCtxRetain(CuHandle *context, int device) {
     if (result == CU_SUCCESS) {
         *context = &retains;
         retains++;
+        generation++;
         log_context("taken\n");
     }
     return result;
@@ -159,7 +160,8 @@ CuResult cuMemFreeHost(void *address) {
 CuResult cuLaunchKernel(CuHandle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared_bytes, CuHandle stream, void **parameters,
                         void **extra) {
-    (void)function, (void)shared_bytes, (void)stream, (void)parameters, (void)extra;
+    require(function == (CuHandle)generation, "it launched a kernel of another context");
+    (void)shared_bytes, (void)stream, (void)parameters, (void)extra;
     fprintf(stderr, "a kernel has %u threads\n", grid_x * grid_y * grid_z * block_x * block_y * block_z);
     has_launched = true;
     return in_context();

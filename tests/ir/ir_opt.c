@@ -12,6 +12,7 @@ static const char usage[] = "usage: ir-opt [options] FILE\n"
                             "  --items=LOW,HIGH  inclusive (default: 0,999)\n"
                             "  --target=NAME     avx512 (default), avx2 or ptx\n"
                             "  --skips-items     launches may leave items out\n"
+                            "  --watchdog        the device has one\n"
                             "  --facts           also print what the accesses pass found\n"
                             "  --checked         print the copy that the fork pass made instead\n"
                             "  --llvm            print LLVM's text form instead\n";
@@ -19,7 +20,7 @@ static const char usage[] = "usage: ir-opt [options] FILE\n"
 typedef struct {
     Arena arena;
     const char *path, *passes, *args, *items, *target;
-    bool skips_items, facts, checked, llvm;
+    bool skips_items, watchdog, facts, checked, llvm;
 } Request;
 
 static const char *read_file(Arena *arena, const char *path) {
@@ -99,7 +100,8 @@ static void serve(void *context) {
     Optimizer optimizer = {.graph = graph,
                            .machine = {.is_vector = target != TARGET_PTX,
                                        .runs_in_place = target != TARGET_PTX,
-                                       .has_shuffles = target == TARGET_PTX},
+                                       .has_shuffles = target == TARGET_PTX,
+                                       .has_watchdog = r->watchdog},
                            .args = parse_numbers(arena, r->args, graph->args.count),
                            .items = {items[0], items[1]},
                            .skips_items = r->skips_items};
@@ -121,15 +123,11 @@ static void serve(void *context) {
 
 int main(int argc, char **argv) {
     static const struct option options[] = {
-        {"passes", required_argument, NULL, 'p'},
-        {"args", required_argument, NULL, 'a'},
-        {"items", required_argument, NULL, 'i'},
-        {"target", required_argument, NULL, 't'},
-        {"skips-items", no_argument, NULL, 's'},
-        {"facts", no_argument, NULL, 'f'},
-        {"checked", no_argument, NULL, 'c'},
-        {"llvm", no_argument, NULL, 'l'},
-        {0},
+        {"passes", required_argument, NULL, 'p'}, {"args", required_argument, NULL, 'a'},
+        {"items", required_argument, NULL, 'i'},  {"target", required_argument, NULL, 't'},
+        {"skips-items", no_argument, NULL, 's'},  {"watchdog", no_argument, NULL, 'w'},
+        {"facts", no_argument, NULL, 'f'},        {"checked", no_argument, NULL, 'c'},
+        {"llvm", no_argument, NULL, 'l'},         {0},
     };
     Request request = {.passes = "", .args = "", .items = "0,999", .target = "avx512"};
     bool valid = true;
@@ -140,6 +138,7 @@ int main(int argc, char **argv) {
         case 'i': request.items = optarg; break;
         case 't': request.target = optarg; break;
         case 's': request.skips_items = true; break;
+        case 'w': request.watchdog = true; break;
         case 'f': request.facts = true; break;
         case 'c': request.checked = true; break;
         case 'l': request.llvm = true; break;

@@ -57,12 +57,13 @@ class Trial:
         return list(mount)
 
 
-def _fail_each_in_turn(trial: Trial, device: str, counter: str, env: dict[str, str], notice: str) -> int:
+def fail_each_in_turn(trial: Trial, device: str, counter: str, env: dict[str, str], notice: str,
+                      whole: bool = False) -> int:
     """Gives how many there were. A named device that fails as it starts stops the JVM, with a message."""
     command: list[str | Path] = [trial.jdk.java, "-Xcheck:jni", *trial.context.agent(device=device), "-cp",
                                  programs(trial.context)]
     for number in count(1):
-        done = run([*command, "Mixed", "one"], status=None, env=env | {counter: str(number)})
+        done = run([*command, "Mixed", *([] if whole else ["one"])], status=None, env=env | {counter: str(number)})
         if notice not in done.stderr:
             break
         said = re.sub(r"a kernel has .*\n", "", done.stderr.replace(notice, ""))
@@ -76,12 +77,12 @@ def _fail_each_in_turn(trial: Trial, device: str, counter: str, env: dict[str, s
 def each_allocation_fails_in_turn(trial: Trial) -> None:
     trial.mixed()
     preload = {"LD_PRELOAD": str(harness.ROOT / "build/tests/failing-allocator.so")}
-    number = _fail_each_in_turn(trial, "cpu", "FAILING_ALLOCATION", preload, "an allocation fails\n")
+    number = fail_each_in_turn(trial, "cpu", "FAILING_ALLOCATION", preload, "an allocation fails\n")
     require(number > 30, f"only {number} allocations were seen")
 
 
 def each_driver_call_fails_in_turn(trial: Trial) -> None:
-    number = _fail_each_in_turn(trial, "cuda", "FAILING_CALL", STAND_IN_DRIVER, "a driver call fails\n")
+    number = fail_each_in_turn(trial, "cuda", "FAILING_CALL", STAND_IN_DRIVER, "a driver call fails\n")
     require(number > 30, f"only {number} calls were seen")
 
 

@@ -64,11 +64,11 @@ def _java(context: Context, flags: Sequence[str], *program: str | Path, env: Map
                env={**context.cache_env, **(env or {})}, status=status)
 
 
-def _disguise(context: Context, words: str) -> dict[str, str]:
-    """An environment in which PoCL's device differs as tests/targets/disguise.c describes."""
+def disguise(context: Context, words: str) -> dict[str, str]:
+    """An environment in which PoCL's device differs as tests/targets/disguise.c and failures.c describe."""
     def build() -> Path:
         layer = context.new_folder() / "disguise.so"
-        run(["clang-19", "-shared", "-fPIC", "-o", layer, SOURCES / "disguise.c"])
+        run(["clang-19", "-shared", "-fPIC", "-o", layer, SOURCES / "disguise.c", SOURCES / "failures.c"])
         return layer
 
     return {"OPENCL_LAYERS": str(context.once("disguise", build)), "DISGUISE": words,
@@ -87,7 +87,7 @@ def _sites(context: Context, device: str, *program: str, env: Mapping[str, str] 
 
 
 def _declines_only(context: Context, words: str, reason: str, *declined: str) -> None:
-    sites = _sites(context, "opencl", "Features", *FEATURES, env=_disguise(context, words))
+    sites = _sites(context, "opencl", "Features", *FEATURES, env=disguise(context, words))
     require_equal([name for name, site in zip(FEATURES, sites) if not site.runs.get("opencl")], list(declined),
                   "the streams that stayed on the JVM")
     for site in sites:
@@ -96,7 +96,7 @@ def _declines_only(context: Context, words: str, reason: str, *declined: str) ->
 
 
 def _moves_memory(context: Context, words: str) -> None:
-    sites = _sites(context, "opencl", "Features", "ints", env=_disguise(context, words))
+    sites = _sites(context, "opencl", "Features", "ints", env=disguise(context, words))
     harness.require_offload(sites, "opencl", True)
 
 
@@ -110,23 +110,23 @@ def says_what_to_install(context: Context) -> None:
     empty = context.new_folder()
     _refuses(context, "hsail", ".* install hsail-tools and gccbrig-11", {"PATH": str(empty)})
     _refuses(context, "opencl", "OpenCL has no device: install", {"OCL_ICD_VENDORS": str(empty)})
-    _refuses(context, "opencl", ".* has no shared virtual memory: install", _disguise(context, "no-svm"))
+    _refuses(context, "opencl", ".* has no shared virtual memory: install", disguise(context, "no-svm"))
     (empty / "libOpenCL.so.1").touch()
     _refuses(context, "opencl", "the OpenCL loader is missing: install", {"LD_LIBRARY_PATH": str(empty)})
 
 
 def chooses_by_number_or_name(context: Context) -> None:
     for choice in ("0", "portable"):
-        sites = _sites(context, f"opencl:{choice}", "Features", "ints", env=_disguise(context, ""))
+        sites = _sites(context, f"opencl:{choice}", "Features", "ints", env=disguise(context, ""))
         harness.require_offload(sites, "opencl", True)
-    _refuses(context, "opencl:1", "no OpenCL device matches '1'", _disguise(context, ""))
+    _refuses(context, "opencl:1", "no OpenCL device matches '1'", disguise(context, ""))
 
 
 def auto_takes_only_gpus_that_cuda_cannot(context: Context) -> None:
     for words, outcome in (("gpu", "items on opencl"), ("", "better served by cpu"),
                            ("gpu nvidia", "better served by cuda")):
         log = context.new_folder() / "log"
-        _java(context, context.agent(log=log), "Hot", log, outcome, env=_disguise(context, words))
+        _java(context, context.agent(log=log), "Hot", log, outcome, env=disguise(context, words))
         require("hsail" not in log.read_text(), "auto tried hsail")
 
 
@@ -175,7 +175,7 @@ def opencl_takes_more_arguments_than_fit_its_parameters(context: Context) -> Non
 
 def opencl_shares_long_sums_on_a_gpu(context: Context) -> None:
     folder = context.new_folder()
-    sites = _sites(context, "opencl", "Teams", env=_disguise(context, "gpu"), dump=folder)
+    sites = _sites(context, "opencl", "Teams", env=disguise(context, "gpu"), dump=folder)
     harness.require_offload(sites, "opencl", timed=False)
     shared = [path for path in folder.glob("*.cl") if "barrier" in path.read_text()]
     require(len(shared) >= 3, f"only {len(shared)} kernels have teams")

@@ -1,10 +1,10 @@
 /* An OpenCL layer that makes PoCL look like another device. DISGUISE holds words for the ways in which it differs.
  * Mapping fails unless memory is "coarse", and so does copying if it is "uncopied". */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "failures.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -74,6 +74,7 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
         disguised.clEnqueueSVMMap = (cl_api_clEnqueueSVMMap)(void *)refuse;
     if (is("broken"))
         disguised.clEnqueueNDRangeKernel = (cl_api_clEnqueueNDRangeKernel)(void *)refuse;
+    add_failures(&disguised);
     *layer_dispatch_ret = &disguised;
     return CL_SUCCESS;
 }

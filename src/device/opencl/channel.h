@@ -21,10 +21,15 @@ typedef struct {
 #define ENQUEUE(channel, status, name, ...) \
     (channel_make_room(channel, status) && \
      CL(status, name, (channel)->queue, __VA_ARGS__, 0, NULL, &(channel)->events[(channel)->event_count]) && \
-     ++(channel)->event_count)
+     channel_keep_event(channel))
 
 bool channel_make_room(Channel *channel, Status *status);
 bool channel_wait(Channel *channel, Status *status);
+
+static inline bool channel_keep_event(Channel *channel) {
+    channel->event_count++;
+    return true;
+}
 
 void opencl_set_up_channels(OpenclDevice *device);
 /* As channels_acquire(). Fails at once if the device is lost. */

@@ -16,8 +16,9 @@
 #include "target/llvm/cache.h"
 
 enum { TIMEOUT_SECONDS = 60 };
-/* The helper's memory is brief, so a small budget does not deny it what ordinary kernels need. A cgroup may. */
-static const size_t least_memory = (size_t)256 << 20, most_memory = (size_t)4 << 30;
+/* For a compilation, the helper may have what the budget has left. It gives that back at once, so a full budget does
+ * not deny it what ordinary kernels need. A cgroup may. */
+static const size_t least_memory = (size_t)160 << 20, most_memory = (size_t)4 << 30;
 
 /* Most of -O2 would only cost time. Where items run one at a time, LLVM may still vectorise their inner loops. */
 #define CPU_PASSES(more) \
@@ -105,7 +106,7 @@ static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_
         stop_helper(true);
     if (!helper.process && !start_helper(path, status))
         return NULL;
-    uint64_t memory = MIN(MIN(MAX(budget_limit(), least_memory), most_memory), budget_headroom() / 2);
+    uint64_t memory = MIN(MIN(MAX(budget_room(), least_memory), most_memory), budget_headroom() / 2);
     *size = sizeof memory;
     for (int i = 0; i < REQUEST_PARTS; i++)
         *size += strlen(parts[i]) + 1;
