@@ -18,7 +18,7 @@ LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES) $(CLI_SOURCES),$(wildcard src/
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
 NATIVE := build/jar/dev/bromo/native
 GLUE := build/glue/java/util/stream
-GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Fold Values Source Table Pool$$Bulk)
+GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Fold Leaves Values Source Table Pool$$Bulk)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -33,10 +33,15 @@ build/sanitized/%.o: %.c build.mk
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -O1 $(SANITIZERS) -c $< -o $@
 
+build/layout/java/util/stream/BromoLayout.java: build/objects/tools/java_layout.o
+	@mkdir -p $(@D)
+	@$(CC) -o build/java_layout $<
+	@build/java_layout >$@
+
 # The glue is part of java.util.stream, so the library defines it there, superclasses first.
-build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build.mk
+build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build/layout/java/util/stream/BromoLayout.java build.mk
 	rm -rf build/glue
-	@$(JAVAC) --patch-module java.base=java/glue:java/stubs -implicit:none -d build/glue $(filter %.java,$^)
+	@$(JAVAC) --patch-module java.base=java/glue:java/stubs:build/layout -implicit:none -d build/glue $(filter %.java,$^)
 	@{ echo '.section .note.GNU-stack,"",@progbits; .section .rodata; .globl glue_classes, glue_classes_end; glue_classes:'; \
 	for class in $$(ls $(GLUE_SUPERCLASSES) $(GLUE)/* -U | awk '!seen[$$0]++'); do \
 		echo ".long 2f - 1f; 1: .incbin \"$$class\"; 2:"; \

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/budget.h"
 #include "base/clock.h"
@@ -119,6 +120,17 @@ bool arena_try(Arena *arena, void (*work)(void *context), void *context) {
     }
     arena->bailout = outer;
     return arena->status.code == STATUS_OK;
+}
+
+bool arena_persist(Arena *arena, void (*work)(void *context), void *context) {
+    enum { MOST_TRIES = 100, MICROSECONDS_BETWEEN = 1000 };
+    arena->overdraws = true;
+    for (int tries = 1; !arena_try(arena, work, context); tries++) {
+        if (arena->status.code != STATUS_NO_MEMORY || tries == MOST_TRIES)
+            return false;
+        usleep(MICROSECONDS_BETWEEN);
+    }
+    return true;
 }
 
 void arena_exempt(Arena *arena, void (*work)(void *context), void *context) {

@@ -27,6 +27,9 @@ typedef struct Arena {
 
 /* Runs `work`. Returns false, with the reason in arena->status, if it bailed out. */
 bool arena_try(Arena *arena, void (*work)(void *context), void *context);
+/* Likewise, for work that may be repeated but not given up: a shortage of memory is waited out, for a tenth of a
+ * second. */
+bool arena_persist(Arena *arena, void (*work)(void *context), void *context);
 /* Runs `work`, whose allocations count towards neither `size` nor `limit`. */
 void arena_exempt(Arena *arena, void (*work)(void *context), void *context);
 noreturn void bail(Arena *arena, StatusCode code, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -19,6 +19,14 @@ void bitmap_set(uint32_t *bitmap, uint32_t from, uint32_t end) {
     }
 }
 
+void bitmap_copy(uint32_t *to, uint32_t at, const uint32_t *source, uint32_t from, uint32_t count) {
+    for (uint32_t step; count; at += step, from += step, count -= step) {
+        step = MIN(count, 32 - MAX(at % 32, from % 32));
+        uint32_t mask = UINT32_MAX >> (32 - step), bits = source ? source[from / 32] >> from % 32 & mask : mask;
+        to[at / 32] = (to[at / 32] & ~(mask << at % 32)) | bits << at % 32;
+    }
+}
+
 uint32_t bitmap_count(const uint32_t *bitmap, uint32_t count) {
     uint32_t total = bitmap ? 0 : count;
     for (size_t i = 0; bitmap && i < bitmap_words(count); i++)

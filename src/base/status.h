@@ -7,7 +7,8 @@ typedef enum {
     STATUS_OK,
     STATUS_UNSUPPORTED, /* the input is valid but beyond Bromo */
     STATUS_NO_MEMORY,
-    STATUS_TRANSIENT, /* the environment failed; the same request may work later */
+    STATUS_TRANSIENT,  /* the environment failed; the same request may work later */
+    STATUS_TOO_COSTLY, /* it would take longer than the job is worth */
     STATUS_BUG,
 } StatusCode;
 

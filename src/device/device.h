@@ -14,14 +14,22 @@ typedef struct {
     size_t size;
 } DeviceMemory;
 
+typedef struct Span Span;
+
+/* Hears of what is about to overwrite a span's arrays. */
+typedef struct Undo {
+    void (*save)(struct Undo *undo, Heap *heap, const Span *span, const Window *coming);
+} Undo;
+
 /* Part of a launch's memory and what it mirrors: `host`, or `slices`, or else zeroes. */
-typedef struct {
+struct Span {
     int64_t start, end;
     void *host;
     const Slice *slices; /* in order */
     uint32_t slice_count;
     int64_t marks; /* where the dirty mark of the element at `start` is; 0 to take every element */
-} Span;
+    Undo *undo;    /* or null */
+};
 
 /* Arrays that a launch uses in place. */
 typedef struct {
@@ -185,6 +193,10 @@ bool host_copy(Device *device, uint64_t to, uint64_t from, size_t size, Status *
 bool host_move(Device *device, Heap *heap, uint64_t base, const Span *spans, uint32_t count, bool upload,
                Status *status);
 
+static inline bool device_may_fail_to_move(const Device *device) {
+    return device->backend->move != host_move;
+}
+
 /* pool.c: blocks are reused, and come with whatever they last held. */
 bool pool_trim(Spares *spares, int64_t time);
 DeviceMemory device_acquire(Device *device, Arena *arena, size_t size);
@@ -204,12 +216,13 @@ typedef Vec(Span) SpanVec;
 
 /* Copies between what a span mirrors and its image at `data`, whose marks are at `marks`. */
 static inline void span_exchange(Heap *heap, const Span *span, void *data, const uint8_t *marks, bool upload) {
-    size_t size = (size_t)(span->end - span->start);
+    Window window = {span->start, span->end, data, span->marks ? marks : NULL};
+    if (span->undo && !upload)
+        span->undo->save(span->undo, heap, span, &window);
     if (span->host)
-        memcpy(upload ? data : span->host, upload ? span->host : data, size);
+        memcpy(upload ? data : span->host, upload ? span->host : data, (size_t)(span->end - span->start));
     else
-        (upload ? heap->copy_out : heap->copy_in)(heap, span->slices, span->slice_count,
-                                                  &(Window){span->start, span->end, data, span->marks ? marks : NULL});
+        (upload ? heap->copy_out : heap->copy_in)(heap, span->slices, span->slice_count, &window);
 }
 
 /* span.c: takes the first `size` bytes off `rest`. */

@@ -5,6 +5,8 @@ static int64_t slice_end(const Slice *slice) {
 }
 
 Span span_cut(Span *rest, int64_t size) {
+    for (; rest->slice_count > 1 && slice_end(rest->slices) <= rest->start; rest->slice_count--)
+        rest->slices++;
     Span part = *rest;
     rest->start = part.end = MIN(rest->end, rest->start + size);
     if (rest->host)
@@ -14,7 +16,5 @@ Span span_cut(Span *rest, int64_t size) {
     rest->marks += rest->marks ? size >> part.slices->shift : 0;
     for (part.slice_count = 1; part.slice_count < rest->slice_count && part.slices[part.slice_count].offset < part.end;)
         part.slice_count++;
-    for (; rest->slice_count > 1 && slice_end(rest->slices) <= rest->start; rest->slice_count--)
-        rest->slices++;
     return part;
 }

@@ -1,58 +1,88 @@
-/* The JSON report. Sites' records are only kept if there is to be one. */
+#include "diag/report.h"
+
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "diag/json.h"
-#include "runtime/site.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SiteRecord *records, **last_link = &records;
+static atomic_long queued_copy_ns, queued_kernel_ns;
 
 SiteRecord *report_add(const char *source) {
     SiteRecord *record = calloc(1, sizeof *record + strlen(source) + 1);
     if (!record)
         return NULL;
     memcpy(record->source, source, strlen(source) + 1);
+    record->references = 1;
     if (options_report()) {
         pthread_mutex_lock(&lock);
-        *last_link = record;
+        *last_link = record_retain(record);
         last_link = &record->next;
         pthread_mutex_unlock(&lock);
     }
     return record;
 }
 
-void report_forget(SiteRecord *record) {
-    if (!options_report())
-        free(record);
+SiteRecord *record_retain(SiteRecord *record) {
+    if (record)
+        record->references++;
+    return record;
 }
 
-void report_decline(SiteRecord *record, const char *why) {
+void record_release(SiteRecord *record) {
+    if (!record || --record->references)
+        return;
+    for (Note note = 0; note < NOTE_COUNT; note++)
+        free(record->notes[note]);
+    free(record);
+}
+
+void report_add_costs(SiteRecord *record, const Costs *costs) {
+    if (!options_report())
+        return;
+    *(record ? &record->copy_ns : &queued_copy_ns) += costs->marshal_ns + costs->upload_ns + costs->download_ns;
+    *(record ? &record->kernel_ns : &queued_kernel_ns) += costs->kernel_ns;
+    if (!record)
+        return;
+    record->items += costs->items;
+    record->bytes_up += costs->bytes_up;
+    record->bytes_down += costs->bytes_down;
+}
+
+bool report_set_text(SiteRecord *record, Note note, const char *text) {
     pthread_mutex_lock(&lock);
-    bool is_news = strncmp(record->declined, why, sizeof record->declined - 1) != 0;
-    if (is_news)
-        snprintf(record->declined, sizeof record->declined, "%s", why);
+    char **known = &record->notes[note];
+    bool is_news = !same_text(*known ? *known : "", text);
+    char *copy = is_news ? strdup(text) : NULL;
+    if (copy) {
+        free(*known);
+        *known = copy;
+    }
     pthread_mutex_unlock(&lock);
-    if (is_news)
-        log_line(record->source, "stays on the JVM: %s", why);
+    return is_news;
 }
 
 void report_reason(const SiteRecord *record, Status *why) {
     pthread_mutex_lock(&lock);
-    status_fail(why, STATUS_UNSUPPORTED, "%s", record->declined);
+    const char *text = record->notes[NOTE_DECLINED];
+    status_fail(why, STATUS_UNSUPPORTED, "%s", text ? text : "");
     pthread_mutex_unlock(&lock);
 }
 
-void report_sequential_loops(SiteRecord *record, const char *lines) {
-    for (const char *line = lines; *line; line = strchr(line, '\n') + 1)
-        log_line(record->source, "%.*s", (int)strcspn(line, "\n"), line);
-    if (!options_report() || !*lines)
-        return;
-    pthread_mutex_lock(&lock);
-    free(record->sequential);
-    record->sequential = strdup(lines);
-    pthread_mutex_unlock(&lock);
+static json_t *note_json(const SiteRecord *record, Note note) {
+    return record->notes[note] ? json_from_jvm(record->notes[note]) : json_null();
+}
+
+static json_t *lines_json(const char *lines) {
+    json_t *array = lines ? json_array() : NULL;
+    for (const char *line = lines; line && *line; line = strchr(line, '\n') + 1) {
+        Status text;
+        status_fail(&text, STATUS_OK, "%.*s", (int)strcspn(line, "\n"), line);
+        json_array_append_new(array, json_from_jvm(text.message));
+    }
+    return array;
 }
 
 static json_t *site_json(const SiteRecord *record) {
@@ -60,16 +90,13 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    json_t *sequential = record->sequential ? json_array() : NULL;
-    for (const char *line = record->sequential; line && *line; line = strchr(line, '\n') + 1) {
-        char text[sizeof record->declined];
-        snprintf(text, sizeof text, "%.*s", (int)strcspn(line, "\n"), line);
-        json_array_append_new(sequential, json_from_jvm(text));
-    }
-    return json_pack("{so so sI sI sI sI so so*}", "source", json_from_jvm(record->source), "runs", runs, "items",
-                     (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "bytes_up",
-                     (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "declined",
-                     *record->declined ? json_from_jvm(record->declined) : json_null(), "sequential", sequential);
+    return json_pack("{so so sI sI so sI sI sI sI sI so so*}", "source", json_from_jvm(record->source), "runs", runs,
+                     "items", (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back,
+                     "handed_back_because", note_json(record, NOTE_HANDED_BACK), "bytes_up",
+                     (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "compile_ns",
+                     (json_int_t)record->compile_ns, "copy_ns", (json_int_t)record->copy_ns, "kernel_ns",
+                     (json_int_t)record->kernel_ns, "declined", note_json(record, NOTE_DECLINED), "sequential",
+                     lines_json(record->notes[NOTE_SEQUENTIAL]));
 }
 
 /* Kernels that only ever ran fused with others, or that could not be fused, leave empty records. */
@@ -77,7 +104,7 @@ static bool has_news(const SiteRecord *record) {
     bool ran = false;
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         ran |= record->runs[place] > 0;
-    return ran || *record->declined;
+    return ran || record->notes[NOTE_DECLINED];
 }
 
 void report_write(void) {
@@ -89,7 +116,9 @@ void report_write(void) {
         if (has_news(record))
             json_array_append_new(sites, site_json(record));
     pthread_mutex_unlock(&lock);
-    json_t *report = json_pack("{so}", "sites", sites);
+    json_t *report = json_pack("{so s{sI sI} s{sI sI}}", "sites", sites, "queued", "copy_ns",
+                               (json_int_t)queued_copy_ns, "kernel_ns", (json_int_t)queued_kernel_ns, "memory",
+                               "budget", (json_int_t)MIN(budget_limit(), INT64_MAX), "peak", (json_int_t)budget_peak());
     if (json_dump_file(report, options_report(), JSON_INDENT(2)) != 0)
         fprintf(stderr, "bromo: cannot write the report %s: %s\n", options_report(), strerror(errno));
     json_decref(report);

@@ -98,6 +98,15 @@ static bool needs_collector(Class *class) {
 }
 
 bool new_object(Compiler *c, Class *class, Value *result) {
+    /* `new Integer(1)` is not the box that valueOf() would give. */
+    if (lacks_identity(c, class)) {
+        c->boxes_have_identity = true;
+        restart(c);
+    }
+    return new_instance(c, class, result);
+}
+
+bool new_instance(Compiler *c, Class *class, Value *result) {
     if (!require_initialized(c, class))
         return false;
     if ((class->modifiers & (ACC_ABSTRACT | ACC_INTERFACE)) || needs_collector(class))

@@ -236,6 +236,8 @@ void finish_shape(Compiler *c);
 /* allocation.c */
 uint32_t site_here(Compiler *c, const Class *class);
 bool new_object(Compiler *c, Class *class, Value *result);
+/* Likewise, but a box does not gain an identity by it. */
+bool new_instance(Compiler *c, Class *class, Value *result);
 bool new_array(Compiler *c, Class *class, Node *length, Value *result);
 bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t dimensions, Value *result);
 Object *object_copy(Compiler *c, const Object *object);

@@ -62,6 +62,7 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         if (root)
             note_field_names(c);
         finish_shape(c);
+        c->shape->interns_boxes = !c->boxes_have_identity;
         c->program.graph = c->graph;
         c->program.shape = c->shape;
         return c->program;

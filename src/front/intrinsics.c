@@ -102,7 +102,7 @@ static bool copy_element(Compiler *c, Call *call) {
 /* A box is its value until it leaves the kernel, and then it is the one that valueOf() gives. */
 static bool box(Compiler *c, Call *call) {
     Class *class = call->method->owner;
-    return new_object(c, class, &call->result) &&
+    return new_instance(c, class, &call->result) &&
            put_field(c, call->result, class_resolve_field(class, "value", NULL), call->arguments[0]);
 }
 

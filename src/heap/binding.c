@@ -9,14 +9,15 @@ enum { MAX_OBJECTS = 1 << 28, MAX_CLASSES_IN_PLACE = 256 };
 enum { FEW_OBJECTS = 4096 };
 
 void binding_check_heap(const Binding *binding) {
-    if (binding->heap->failed)
-        bail(binding->arena, STATUS_NO_MEMORY, "the Java heap has no room for the tables of a launch");
+    heap_check(binding->heap, binding->arena);
 }
 
 static ObjectHeader *room_for(Binding *b, size_t more) {
     size_t total = b->heap->count + more + 1;
     if (total > MAX_OBJECTS)
         bail(b->arena, STATUS_UNSUPPORTED, "it reaches more than %d objects", MAX_OBJECTS);
+    if (b->heap->most_objects && total > b->heap->most_objects)
+        bail(b->arena, STATUS_TOO_COSTLY, "it reaches too many objects for the little work that it does with them");
     /* The first large batch is a sign that the launch is like the last one. */
     total = total > FEW_OBJECTS ? MAX(total, b->heap->expected_count) : total;
     vec_reserve(b->arena, &b->first_group, total);

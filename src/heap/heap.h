@@ -29,10 +29,22 @@ typedef struct {
     const uint8_t *marks; /* a byte for each element, non-zero if it was written; null if all were */
 } Window;
 
-typedef enum { COMMIT_ADD, COMMIT_COMPARE, COMMIT_SWAP } CommitMode;
+/* Which copies of some data are current. */
+typedef enum { CURRENT_ON_HOST, CURRENT_ON_BOTH, CURRENT_ON_DEVICE } Coherence;
 
-/* Of an accelerator's buffer: which copies are current. */
-typedef enum { BUFFER_ON_HOST, BUFFER_SHARED, BUFFER_ON_DEVICE } BufferState;
+/* An array that may stay on a device. */
+typedef struct {
+    Ref number;       /* negative, and it outlasts the launch; 0 if the array may not stay */
+    int32_t is_owned; /* it is an accelerator's buffer */
+} Kept;
+
+/* The variable of a Java atomic: a field (`index` is -1) or an element. */
+typedef struct {
+    Ref object;
+    int32_t index;
+    int64_t offset;
+    Cell cell;
+} AtomicVariable;
 
 typedef enum {
     TRACE_JOB,
@@ -54,15 +66,12 @@ typedef struct {
     int32_t subject;
 } TraceStep;
 
-static inline bool is_kept_buffer(Ref kept) {
-    return kept % 2 == 0;
-}
-
 typedef struct Heap Heap;
 struct Heap {
     bool failed;
     uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */
+    uint32_t most_objects;   /* unless 0, walking more would take longer than the job is worth */
     /* Calls that meet objects describe the new ones in headers[count...]; the caller provides the room. With
      * `unique`, an object that such a call has met before keeps its number. So do large and reference arrays. */
     void (*job)(Heap *heap, Ref *to, ObjectHeader *headers);
@@ -90,16 +99,22 @@ struct Heap {
     void (*create)(Heap *heap, const Ref *objects, const ObjectHeader *headers, uint32_t count);
     /* Replaces each box among `objects` with the one that valueOf() gives. */
     void (*intern_boxes)(Heap *heap, const Ref *objects, uint32_t count);
-    /* Atomically, on a field (`index` is -1) or on an element. False if it does not hold `expected`. */
-    bool (*update)(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected,
-                   int64_t value);
+    /* Whether Bromo may make objects of this many bytes more, without bringing the program near to a full heap. */
+    bool (*has_room)(Heap *heap, int64_t bytes);
+    int64_t (*load_atomic)(Heap *heap, const AtomicVariable *variable);
+    /* `amount` is the bits of a double, for that cell. */
+    void (*add_atomic)(Heap *heap, const AtomicVariable *variable, int64_t amount);
 
-    /* For a job with a residence. Gives each array that may stay on a device a negative number, which outlasts the
-     * launch and may stand in an Slice; any other gets 0. */
-    void (*keep)(Heap *heap, const Ref *arrays, uint32_t count, Ref *kept);
-    void (*set_state)(Heap *heap, Ref buffer, BufferState state);
+    /* For a job with a device cache. Gives the arrays' kept numbers, which may stand in a Slice. With `adds`, an array
+     * that may stay gets one if it has none. */
+    void (*keep)(Heap *heap, const Ref *arrays, uint32_t count, bool adds, Kept *kept);
+    void (*set_current)(Heap *heap, Ref owned, Coherence current);
     /* False if a step fails. */
     bool (*trace)(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results);
+    /* Puts these of the job's items at `position` in the log, with the values that the steps find now, and ends the log
+     * there. False if it cannot. */
+    bool (*log)(Heap *heap, uint32_t position, const TraceStep *steps, uint32_t step_count, int32_t first,
+                uint32_t count);
 
     /* Calls work(context) once on each of up to `threads` threads of the caller's pool. Hold no lock across it. */
     void (*parallel)(Heap *heap, uint32_t threads, void (*work)(void *context), void *context);
@@ -112,6 +127,11 @@ struct Heap {
                         void *context);
     bool (*can_pin)(Heap *heap);
 };
+
+static inline void heap_check(const Heap *heap, Arena *arena) {
+    if (heap->failed)
+        bail(arena, STATUS_NO_MEMORY, "the Java heap has no room for the tables of a launch");
+}
 
 enum { HEAP_BLOCK = 8192 };
 

@@ -58,6 +58,7 @@ typedef struct {
     Vec(Edge) edges;
     /* Regions, or NO_INDEX: the columns of each object's header, and the allocator's two counters. */
     uint32_t class_region, length_region, data_region, allocator_region;
+    bool interns_boxes; /* the boxes that the kernel makes stand for those that valueOf() gives */
 } Shape;
 
 enum { ALLOCATED_OBJECTS, ALLOCATED_BYTES, ALLOCATOR_COUNTERS };

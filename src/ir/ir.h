@@ -269,6 +269,13 @@ static inline Region *node_region(const Graph *graph, const Node *access) {
     return &graph->regions.items[access->value];
 }
 
+static inline bool graph_has_arg(const Graph *graph, ArgKind kind) {
+    vec_each (arg, &graph->args)
+        if (arg->kind == kind)
+            return true;
+    return false;
+}
+
 /* Whether the kernel has scratch memory; valid after analyze_accesses(). */
 bool uses_scratch(const Graph *graph);
 

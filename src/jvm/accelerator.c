@@ -4,35 +4,33 @@
 #include "front/call_graph.h"
 #include "jvm/assumptions.h"
 #include "runtime/foreign.h"
-#include "runtime/resident.h"
+#include "runtime/residency.h"
 
 #define UNUSED __attribute__((unused))
 
-static void throw_new(JNIEnv *env, const char *class_name, const char *message) {
-    jclass class = (*env)->FindClass(env, class_name);
-    if (class)
-        (*env)->ThrowNew(env, class, valid_message(message).message);
+static jlong JNICALL new_residency(UNUSED JNIEnv *env, UNUSED jclass self, jboolean is_recoverable) {
+    return address_of(residency_new(is_recoverable));
 }
 
-static jlong JNICALL new_residence(UNUSED JNIEnv *env, UNUSED jclass self) {
-    return address_of(residence_new());
+static void JNICALL free_residency(UNUSED JNIEnv *env, UNUSED jclass self, jlong residency) {
+    residency_free((Residency *)(intptr_t)residency);
 }
 
-static void JNICALL free_residence(UNUSED JNIEnv *env, UNUSED jclass self, jlong residence) {
-    residence_free((Residence *)(intptr_t)residence);
-}
-
-static jstring JNICALL release(JNIEnv *env, UNUSED jclass self, jlong address, jobject heap, jint what, jint buffer) {
-    Residence *residence = (Residence *)(intptr_t)address;
+static jint JNICALL release(JNIEnv *env, UNUSED jclass self, jlong address, jobject heap, jint what, jint buffer) {
+    Residency *residency = (Residency *)(intptr_t)address;
     JvmJob job;
+    Released released;
     jvm_job_open(&job, env, heap, 0, 0);
-    bool released = residence_release(residence, &job.heap, (Release)what, buffer);
+    residency_release(residency, &job.heap, (Release)what, buffer, &released);
     jvm_job_close(&job, env);
-    if (released)
-        return NULL;
-    /* Everything has been dropped, so the residence can start again. */
-    residence->failure.code = STATUS_OK;
-    return (*env)->NewStringUTF(env, valid_message(residence->failure.message).message);
+    if (released.is_lost && residency->cache.is_recoverable) {
+        throw_torn(env, &released.why);
+    } else if (released.is_lost) {
+        Status text;
+        status_fail(&text, STATUS_TRANSIENT, "Bromo lost results that were on a device: %s", released.why.message);
+        throw_new(env, "java/lang/InternalError", text.message);
+    }
+    return (jint)released.replays;
 }
 
 static jboolean JNICALL holds(JNIEnv *env, UNUSED jclass self, jint assumptions) {
@@ -196,9 +194,9 @@ bool register_accelerator_natives(JNIEnv *env, jclass class) {
 #define STRING "Ljava/lang/String;"
 #define HEAP "Ljava/util/stream/BromoHeap;"
     static const JNINativeMethod methods[] = {
-        {"newResidence", "()J", (void *)new_residence},
-        {"freeResidence", "(J)V", (void *)free_residence},
-        {"release", "(J" HEAP "II)" STRING, (void *)release},
+        {"newResidency", "(Z)J", (void *)new_residency},
+        {"freeResidency", "(J)V", (void *)free_residency},
+        {"release", "(J" HEAP "II)I", (void *)release},
         {"holds", "(I)Z", (void *)holds},
         {"deviceNames", "()" STRING, (void *)device_names},
         {"openDevice", "(" STRING ")I", (void *)open_device},

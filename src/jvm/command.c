@@ -70,7 +70,7 @@ static jobject construct(JNIEnv *env, const char *name, const char *descriptor, 
 }
 
 static jobject sample_heap(JNIEnv *env, jobject body) {
-    jobject job = construct(env, "java/util/stream/BromoAccelerator$Items", "(Ljava/util/function/IntConsumer;II)V",
+    jobject job = construct(env, "java/util/stream/BromoJob$Items", "(Ljava/util/function/IntConsumer;II)V",
                             (jvalue[]){{.l = body}, {.i = 0}, {.i = INT32_MAX}});
     if (!job)
         return NULL;

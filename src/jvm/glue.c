@@ -32,6 +32,8 @@ void define_glue(Installation *it) {
     require(it, offload_link(env), "it refuses native methods");
     java.Heap = glue_class(it, "Heap");
     java.Pool = glue_class(it, "Pool");
+    java.Compiler = glue_class(it, "Compiler");
+    java.Threads = glue_class(it, "Threads");
     java.Classes = glue_class(it, "Classes");
     java.Hook = glue_class(it, "Hook");
     java.BridgeLoop = glue_class(it, "BridgeLoop");
@@ -41,6 +43,10 @@ void define_glue(Installation *it) {
     JAVA_METHODS(INSTANCE, STATIC)
     java.heap_objects = (*env)->GetFieldID(env, java.Heap, "objects", "[Ljava/lang/Object;");
     java.heap_direct = (*env)->GetFieldID(env, java.Heap, "direct", "Ljava/util/stream/BromoDirect;");
+    java.heap_job = (*env)->GetFieldID(env, java.Heap, "job", "Ljava/util/stream/BromoJob;");
+    jclass job = glue_class(it, "Job");
+    java.job_left = (*env)->GetFieldID(env, job, "left", "[I");
+    java.job_probe = (*env)->GetFieldID(env, job, "probe", "I");
     java.direct_address = (*env)->GetFieldID(env, java.DirectMemory, "address", "J");
     if ((*env)->CallStaticBooleanMethod(env, java.Hook, find_method(it, java.Hook, "avoidsAvx512", "()Z", true)))
         cpu_avoid_avx512();

@@ -96,18 +96,29 @@ static void intern_boxes(Heap *heap, const Ref *objects, uint32_t count) {
     call(heap, 'V', java.intern_boxes, address_of(objects), count);
 }
 
-static bool update(Heap *heap, Ref object, int64_t offset, int32_t index, Cell cell, CommitMode mode, int64_t expected,
-                   int64_t value) {
-    return call(heap, 'Z', java.update, object, offset, index, cell_shift(cell), cell == CELL_F64, mode, expected,
-                value);
+static bool has_room(Heap *heap, int64_t bytes) {
+    return call(heap, 'Z', java.has_room, bytes);
 }
 
-static void keep(Heap *heap, const Ref *arrays, uint32_t count, Ref *kept) {
-    call(heap, 'V', java.keep, address_of(arrays), count, address_of(kept));
+static int64_t load_atomic(Heap *heap, const AtomicVariable *it) {
+    return call(heap, 'J', java.load_atomic, it->object, it->offset, it->index, it->cell);
 }
 
-static void set_state(Heap *heap, Ref buffer, BufferState state) {
-    call(heap, 'V', java.set_state, buffer, state);
+static void add_atomic(Heap *heap, const AtomicVariable *it, int64_t amount) {
+    call(heap, 'V', java.add_atomic, it->object, it->offset, it->index, it->cell, amount);
+}
+
+static void keep(Heap *heap, const Ref *arrays, uint32_t count, bool adds, Kept *kept) {
+    call(heap, 'V', java.keep, address_of(arrays), count, adds, address_of(kept));
+}
+
+static void set_current(Heap *heap, Ref owned, Coherence current) {
+    call(heap, 'V', java.set_current, owned, current);
+}
+
+static bool log_launch(Heap *heap, uint32_t position, const TraceStep *steps, uint32_t step_count, int32_t first,
+                       uint32_t count) {
+    return call(heap, 'Z', java.log, position, address_of(steps), step_count, first, count);
 }
 
 static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results) {
@@ -185,10 +196,13 @@ const Heap jvm_heap_functions = {
     .scatter_elements = scatter_elements,
     .create = create,
     .intern_boxes = intern_boxes,
-    .update = update,
+    .has_room = has_room,
+    .load_atomic = load_atomic,
+    .add_atomic = add_atomic,
     .keep = keep,
-    .set_state = set_state,
+    .set_current = set_current,
     .trace = trace,
+    .log = log_launch,
     .parallel = parallel,
     .copy_out = copy_out,
     .copy_in = copy_in,

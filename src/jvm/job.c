@@ -1,5 +1,7 @@
 /* The Job interface, as calls to a BromoHeap. */
+#include "base/clock.h"
 #include "jvm/jvm.h"
+#include "runtime/placement.h"
 
 static jobject object_of(const Job *job) {
     return ((const JvmJob *)job)->object;
@@ -26,24 +28,29 @@ Status valid_message(const char *text) {
     return valid;
 }
 
-static void abandon(Job *job, const char *why) {
-    JNIEnv *env = current_env();
-    jstring text = (*env)->NewStringUTF(env, valid_message(why).message);
-    caught(env);
-    (*env)->CallVoidMethod(env, object_of(job), java.abandon, text);
-    caught(env);
-    (*env)->DeleteLocalRef(env, text);
+void throw_new(JNIEnv *env, const char *class_name, const char *message) {
+    jclass class = (*env)->FindClass(env, class_name);
+    if (class)
+        (*env)->ThrowNew(env, class, valid_message(message).message);
 }
 
-static int64_t run_on_jvm(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns) {
-    JNIEnv *env = current_env();
-    /* Code on the JVM brings the arrays home, and ends a scope. */
-    job->residence = job->flags & JOB_EXPLICIT ? job->residence : NULL;
-    jint done = (*env)->CallIntMethod(env, object_of(job), java.run_items, first, count, address_of(bitmap), ns);
-    if (!caught(env))
-        return done;
-    abandon(job, "the JVM could not run the remaining items");
-    return -1;
+void throw_torn(JNIEnv *env, const Status *why) {
+    Status text;
+    status_fail(&text, STATUS_NO_MEMORY, "there was no memory to take all the results of a kernel: %s", why->message);
+    throw_new(env, "java/lang/OutOfMemoryError", text.message);
+}
+
+bool has_stack_for_launch(void) {
+    /* HotSpot's guard and shadow pages take 96 KB of this. */
+    enum { LAUNCH_STACK = 136 << 10 };
+    static _Thread_local char *bottom;
+    pthread_attr_t attributes;
+    size_t size;
+    if (!bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, (void **)&bottom, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return bottom && (char *)__builtin_frame_address(0) - bottom > LAUNCH_STACK;
 }
 
 static bool is_initialized(Job *job, int32_t class_id) {
@@ -58,10 +65,27 @@ static int64_t redefinitions(Job *job, const int32_t *class_ids, uint32_t count)
     return caught(env) ? -1 : total;
 }
 
-static bool spawn(Job *job, void (*work)(Job *job, void *context), void *context) {
+/* Someone who names a device would rather wait for the pool than have a launch declined. */
+static bool is_alone(Job *job) {
+    (void)job;
     JNIEnv *env = current_env();
-    (*env)->CallVoidMethod(env, object_of(job), java.spawn, (jlong)(intptr_t)work, address_of(context));
+    jlong patience_ns = (placement_adapts() ? 2 : 100) * MILLISECOND;
+    bool alone = (*env)->CallStaticBooleanMethod(env, java.Threads, java.is_alone, patience_ns);
+    return !caught(env) && alone;
+}
+
+static bool queue_compilation(Job *job, void (*work)(Job *job, void *context), void *context, bool is_urgent) {
+    JNIEnv *env = current_env();
+    (*env)->CallVoidMethod(env, object_of(job), java.queue_compilation, (jlong)(intptr_t)work, address_of(context),
+                           is_urgent);
     return !caught(env);
+}
+
+static bool compiler_is_blocked(Job *job) {
+    (void)job;
+    JNIEnv *env = current_env();
+    bool is_blocked = (*env)->CallStaticBooleanMethod(env, java.Compiler, java.compiler_is_blocked);
+    return caught(env) || is_blocked;
 }
 
 static ClassSource *classes(Job *job, Arena *arena) {
@@ -91,12 +115,12 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
                     .count = (uint32_t)count,
                     .heap = &it->heap,
                     .reset = reset,
-                    .run_on_jvm = run_on_jvm,
-                    .abandon = abandon,
                     .is_initialized = is_initialized,
                     .redefinitions = redefinitions,
                     .find_scopes = jvm_find_scopes,
-                    .spawn = spawn,
+                    .is_alone = is_alone,
+                    .queue_compilation = queue_compilation,
+                    .compiler_is_blocked = compiler_is_blocked,
                     .classes = classes,
                     .helper_path = helper_path};
 }

@@ -21,14 +21,17 @@
     INSTANCE(scatter_elements, Heap, "scatterElements", "(IIIJJ)V") \
     INSTANCE(create, Heap, "create", "(JJII)V") \
     INSTANCE(intern_boxes, Heap, "internBoxes", "(JI)V") \
-    INSTANCE(update, Heap, "update", "(IJIIZIJJ)Z") \
-    INSTANCE(keep, Heap, "keep", "(JIJ)V") \
-    INSTANCE(set_state, Heap, "setState", "(II)V") \
+    INSTANCE(has_room, Heap, "hasRoom", "(J)Z") \
+    INSTANCE(load_atomic, Heap, "loadAtomic", "(IJII)J") \
+    INSTANCE(add_atomic, Heap, "addAtomic", "(IJIIJ)V") \
+    INSTANCE(keep, Heap, "keep", "(JIZJ)V") \
+    INSTANCE(set_current, Heap, "setCurrent", "(II)V") \
     INSTANCE(trace, Heap, "trace", "(JIJ)Z") \
+    INSTANCE(log, Heap, "log", "(IJIII)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
-    INSTANCE(run_items, Heap, "runItems", "(IIJJ)I") \
-    INSTANCE(abandon, Heap, "abandon", "(Ljava/lang/String;)V") \
-    INSTANCE(spawn, Heap, "spawn", "(JJ)V") \
+    INSTANCE(queue_compilation, Heap, "queueCompilation", "(JJZ)V") \
+    STATIC(compiler_is_blocked, Compiler, "isAnyBlocked", "()Z") \
+    STATIC(is_alone, Threads, "isAlone", "(J)Z") \
     STATIC(parallel, Pool, "runNative", "(IJ)V") \
     STATIC(class_id, Classes, "idOf", "(Ljava/lang/Class;)I") \
     STATIC(class_by_id, Classes, "classOf", "(I)Ljava/lang/Class;") \
@@ -46,8 +49,8 @@
 typedef struct {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    jclass Heap, Pool, Classes, Hook, BridgeLoop, DirectMemory;
-    jfieldID heap_objects, heap_direct, direct_address;
+    jclass Heap, Pool, Compiler, Threads, Classes, Hook, BridgeLoop, DirectMemory;
+    jfieldID heap_objects, heap_direct, heap_job, job_left, job_probe, direct_address;
 #define METHOD(id, class, name, descriptor) jmethodID id;
     JAVA_METHODS(METHOD, METHOD)
 #undef METHOD
@@ -82,6 +85,11 @@ typedef struct {
 
 /* JNI takes only modified UTF-8, but a message may have been cut short, or hold a driver's log. */
 Status valid_message(const char *text);
+void throw_new(JNIEnv *env, const char *class_name, const char *message);
+/* For results that are partly in the heap, when the JVM has had no memory to take the rest. */
+void throw_torn(JNIEnv *env, const Status *why);
+/* Whether the caller's stack has room for a launch, and for its calls back into Java. */
+bool has_stack_for_launch(void);
 extern const Heap jvm_heap_functions;
 void run_parallel_task(void *task);
 /* Its heap has failed if there is no memory. */
@@ -105,7 +113,8 @@ bool jvm_class_is_initialized(JNIEnv *env, int32_t id);
 jclass jvm_class_mirror(JNIEnv *env, int32_t id);
 jint redefinitions_of(JNIEnv *env, jclass class);
 
-/* natives.c, accelerator.c */
+/* natives.c, accelerator.c. BromoNative.execute() gives an Outcome with these flags. */
+enum { RESULT_OUTCOME = 0xFF, RESULT_ON_DEVICE = 0x100, RESULT_STAYED = 0x200 };
 bool register_natives(JNIEnv *env, jclass class);
 bool register_accelerator_natives(JNIEnv *env, jclass class);
 

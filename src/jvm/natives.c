@@ -1,9 +1,8 @@
 /* The native methods of BromoNative. */
+#include "base/bitmap.h"
 #include "jvm/jvm.h"
-#include "runtime/site.h"
-
-/* As in BromoNative. */
-enum { NOT_STARTED = -1, MIXED = 0x100 };
+#include "runtime/executor.h"
+#include "runtime/placement.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -31,35 +30,83 @@ static void JNICALL release_site(UNUSED JNIEnv *env, UNUSED jclass self, jlong s
 static void JNICALL decline(JNIEnv *env, UNUSED jclass self, jlong site, jstring why) {
     const char *text = (*env)->GetStringUTFChars(env, why, NULL);
     if (text) {
-        report_decline(site_at(site)->record, text);
+        event_decline(site_at(site)->record, text);
         (*env)->ReleaseStringUTFChars(env, why, text);
     }
     caught(env);
 }
 
-static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jboolean cheap_to_start,
-                           jlong residence) {
-    return (jint)site_choose(site_at(site), elements, cheap_to_start, (const Residence *)(intptr_t)residence);
+static jlong JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jboolean cheap_to_start,
+                            jlong residency) {
+    if (!has_stack_for_launch())
+        return PLACE_JVM;
+    Choice choice = site_choose(site_at(site), elements, cheap_to_start, (const Residency *)(intptr_t)residency);
+    return choice.lead_ns * PLACE_COUNT + choice.place;
+}
+
+static jint JNICALL poll_site(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements,
+                              jlong done, jlong ns) {
+    return (jint)site_poll(site_at(site), (Placement)place, elements, done, ns);
+}
+
+static jboolean JNICALL outlasts_compiler(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place,
+                                          jlong elements) {
+    return site_outlasts_compiler(site_at(site), (Placement)place, elements);
 }
 
 static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jint threads) {
     return (jint)place_fold_items((Placement)place, (uint32_t)threads);
 }
 
-static jint JNICALL run(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jint first, jint count,
-                        jint elements, jint threads, jlong residence, jint flags) {
+/* Leaves an exception pending if the heap has no room for the bitmap. */
+static void pass_on_left_items(JNIEnv *env, jobject heap, const Execution *execution, jsize words) {
+    jobject job = (*env)->GetObjectField(env, heap, java.heap_job);
+    jintArray left = (*env)->GetObjectField(env, job, java.job_left);
+    if (execution->left && !left && !(left = (*env)->NewIntArray(env, words)))
+        return;
+    if (execution->left)
+        (*env)->SetIntArrayRegion(env, left, 0, words, (const jint *)execution->left);
+    caught(env);
+    (*env)->SetObjectField(env, job, java.job_left, execution->left ? left : NULL);
+    (*env)->SetIntField(env, job, java.job_probe, (jint)execution->probe);
+}
+
+static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jint first,
+                                jint count, jint elements, jintArray todo, jint threads, jlong residency, jint flags) {
+    if (!has_stack_for_launch())
+        return OUTCOME_DECLINED;
+    jint *bitmap = todo ? (*env)->GetIntArrayElements(env, todo, NULL) : NULL;
+    if (caught(env) || (todo && !bitmap))
+        return OUTCOME_DECLINED;
     JvmJob job;
     jvm_job_open(&job, env, heap, first, count);
+    job.job.todo = (const uint32_t *)bitmap;
     job.job.elements = elements;
     job.job.threads = (uint32_t)threads;
-    job.job.residence = (Residence *)(intptr_t)residence;
+    job.job.residency = (Residency *)(intptr_t)residency;
     job.job.flags = (unsigned)flags;
-    JobOutcome outcome =
-        job.heap.failed ? (JobOutcome){PLACE_JVM} : site_run(site_at(site), (Placement)place, &job.job);
+    Execution execution;
+    execute(site_at(site), (Placement)place, &job.job, &execution);
     jvm_job_close(&job, env);
-    if (outcome.started && (flags & JOB_EXPLICIT))
-        site_at(site)->record->runs[outcome.place]++;
-    return outcome.started ? (jint)outcome.place | (outcome.mixed ? MIXED : 0) : NOT_STARTED;
+    if (bitmap)
+        (*env)->ReleaseIntArrayElements(env, todo, bitmap, JNI_ABORT);
+    bool has_progress = execution.outcome == OUTCOME_RAN || execution.outcome == OUTCOME_PROBE;
+    if (execution.outcome == OUTCOME_TORN)
+        throw_torn(env, &execution.why);
+    else if (has_progress && (execution.left || todo))
+        pass_on_left_items(env, heap, &execution, (jsize)bitmap_words((uint32_t)count));
+    arena_release(&execution.arena);
+    return (jint)execution.outcome | (execution.on_device ? RESULT_ON_DEVICE : 0) |
+           (execution.stayed ? RESULT_STAYED : 0);
+}
+
+static void JNICALL note_handed_back(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements) {
+    site_at(site)->record->handed_back += elements;
+}
+
+static void JNICALL note_part(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jlong done,
+                              jlong ns) {
+    site_note_time(site_at(site), PLACE_JVM, elements, (double)done, ns);
 }
 
 static void JNICALL note_run(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements, jlong ns) {
@@ -96,10 +143,14 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"newSite", "(" STRING STRING STRING ")J", (void *)new_site},
         {"releaseSite", "(J)V", (void *)release_site},
         {"decline", "(J" STRING ")V", (void *)decline},
-        {"choose", "(JJZJ)I", (void *)choose},
+        {"choose", "(JJZJ)J", (void *)choose},
+        {"poll", "(JIJJJ)I", (void *)poll_site},
+        {"outlastsCompiler", "(JIJ)Z", (void *)outlasts_compiler},
         {"foldItems", "(II)I", (void *)fold_items},
-        {"run", "(JI" HEAP "IIIIJI)I", (void *)run},
+        {"execute", "(JI" HEAP "III[IIJI)I", (void *)execute_job},
         {"noteRun", "(JIJJ)V", (void *)note_run},
+        {"noteHandedBack", "(JJ)V", (void *)note_handed_back},
+        {"notePart", "(JJJJ)V", (void *)note_part},
         {"work", "(J)V", (void *)work},
         {"compile", "(JJ" HEAP "II)V", (void *)compile},
         {"arrayBase", "(Ljava/lang/Object;Ljava/lang/Class;)I", (void *)array_base},

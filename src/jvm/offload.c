@@ -28,8 +28,8 @@ static void complain(const char *source, const char *why) {
     fprintf(stderr, "bromo: %s\n", why);
     SiteRecord *record = report_add(source);
     if (record) {
-        report_decline(record, why);
-        report_forget(record);
+        event_decline(record, why);
+        record_release(record);
     }
 }
 

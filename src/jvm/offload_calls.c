@@ -39,7 +39,7 @@ static jboolean JNICALL is_automatic(UNUSED JNIEnv *env, UNUSED jclass self) {
 }
 
 static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong size) {
-    return (jint)method_choose(site_at(site), size);
+    return (jint)(has_stack_for_launch() ? method_choose(site_at(site), size) : PLACE_JVM);
 }
 
 static jstring JNICALL open_device(JNIEnv *env, UNUSED jclass self, jlong site, jint place) {
@@ -61,7 +61,11 @@ static jboolean JNICALL launch(JNIEnv *env, UNUSED jclass self, jlong site, jint
     jvm_job_open(&job, env, heap, 0, 1);
     job.job.elements = size;
     job.job.threads = (uint32_t)threads;
-    bool ran = !job.heap.failed && method_run(site_at(site), (Placement)place, &job.job);
+    Execution execution;
+    bool ran = method_run(site_at(site), (Placement)place, &job.job, &execution);
+    arena_release(&execution.arena);
+    if (execution.outcome == OUTCOME_TORN)
+        throw_torn(env, &execution.why);
     if (ran)
         (*env)->CallStaticVoidMethod(env, glue.Method, glue.take_result, heap);
     jthrowable thrown = (*env)->ExceptionOccurred(env);

@@ -2,8 +2,7 @@
  * cannot read the Java heap as fast as a device can take it. */
 #include "memory/transfer.h"
 
-/* Each batch costs a wait for the device, but smaller ones go round more threads. */
-enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20, MOST_THREADS = 12 };
+enum { MOST_THREADS = 12 };
 
 size_t spans_size(const SpanVec *spans) {
     size_t total = 0;

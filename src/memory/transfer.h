@@ -5,6 +5,9 @@
 
 #include "device/device.h"
 
+/* Each batch costs a wait for the device, but smaller ones go round more threads. */
+enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 4 << 20 };
+
 typedef struct {
     Device *device;
     Heap *heap;

@@ -73,8 +73,8 @@ static void launch_slice(PlanRun *run, const Step *step, const Sizing *sizing) {
                      .threads = whole->threads,
                      .queue = &run->queue,
                      .timed = whole->timed};
-    run->has_begun = true;
     run->plan->device->backend->launch(run->plan->device, step->code, &launch);
+    run->has_begun = true;
     whole->kernel_ns += launch.kernel_ns;
     run->left.low += count;
     if (launch.unfinished)

@@ -12,7 +12,7 @@ struct PlanRun {
     Heap *team;
     Arena *arena; /* for one kernel's launch; it takes the bailouts */
     Queue *queue;
-    bool has_begun; /* a kernel may have run */
+    bool has_begun; /* a kernel has run */
     DeviceMemory memory;
     uint64_t partials;
     int64_t *values;   /* by node id */

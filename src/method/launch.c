@@ -15,6 +15,7 @@ typedef struct {
     uint32_t *slots, count;
     void **addresses;
     Status failure;
+    Arena arena; /* only for bailouts */
 } Session;
 
 PlanRun *plan_bind(Arena *arena, MethodPlan *plan, const PlanCall *call) {
@@ -67,6 +68,11 @@ static bool is_running(const Session *s) {
     return s->run->at && !s->run->fault && s->failure.code == STATUS_OK;
 }
 
+/* What kernels have written in place cannot be taken back. */
+static bool must_finish(const Session *s) {
+    return s->run->has_begun && s->count;
+}
+
 static void run_while_pinned(void *context) {
     Session *s = context;
     PlanRun *run = s->run;
@@ -81,20 +87,26 @@ static void run_while_pinned(void *context) {
         Arena arena = {0};
         run->arena = &arena;
         run->constants = NULL;
-        if (!arena_try(&arena, take_turn, &turn))
+        if (!arena_try(&arena, take_turn, &turn) && !(must_finish(s) && arena_persist(&arena, take_turn, &turn)))
             s->failure = arena.status;
         arena_release(&arena);
         run->arena = NULL;
     } while (is_running(s) && clock_ns() < turn.deadline);
 }
 
-static void lead(Heap *team, void *context) {
+static void pin_and_run(void *context) {
     Session *s = context;
     Launch *launch = s->run->launch;
+    if (!launch->heap->with_pinned(launch->heap, s->arrays, s->count, s->addresses, run_while_pinned, s))
+        bail(&s->arena, STATUS_NO_MEMORY, "there is no memory to pin its arrays");
+}
+
+static void lead(Heap *team, void *context) {
+    Session *s = context;
     s->run->team = team;
-    while (is_running(s) && !launch->interrupted)
-        launch->interrupted =
-            !launch->heap->with_pinned(launch->heap, s->arrays, s->count, s->addresses, run_while_pinned, s);
+    while (is_running(s))
+        if (!(must_finish(s) ? arena_persist : arena_try)(&s->arena, pin_and_run, s))
+            s->failure = s->arena.status;
 }
 
 static void acquire_memory(PlanRun *run, Arena *arena) {
@@ -119,9 +131,7 @@ void plan_launch(PlanRun *run, Launch *launch) {
     uint32_t *unfinished = arena_array(launch->arena, uint32_t, bitmap_words(1));
     run->launch = launch;
     list_pins(&s, launch);
-    if (!run->memory.size)
-        acquire_memory(run, launch->arena);
-    launch->interrupted = false;
+    acquire_memory(run, launch->arena);
     if (run->plan->device->machine.runs_in_place)
         team_run(launch->heap, run->work < work_for_a_team ? 1 : launch->threads, lead, &s);
     else

@@ -43,7 +43,8 @@ const char *plan_notes(const MethodPlan *plan);
 /* Null unless the plan's kernels are the ones for this call. Sets the work in its ranges to that of the longest item
  * of any kernel. */
 PlanRun *plan_bind(Arena *arena, MethodPlan *plan, const PlanCall *call);
-/* Stands in for Device.launch(). If the launch is interrupted, another call goes on from where it stopped. */
+/* Stands in for Backend.launch(). */
 void plan_launch(PlanRun *run, Launch *launch);
+/* Whether a kernel has run. */
 bool plan_has_begun(const PlanRun *run);
 void plan_unbind(PlanRun *run);

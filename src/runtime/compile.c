@@ -1,20 +1,27 @@
-/* Compiles a site's kernels, one at a time for each device, on threads of their own. */
+#include "runtime/compile.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "diag/timeline.h"
-#include "runtime/resident.h"
+#include "runtime/placement.h"
+#include "runtime/trace.h"
 
 enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
+/* Each keeps its job's objects alive. */
+enum { MOST_QUEUED = 16 };
 
+static const int64_t between_deadlock_checks_ns = 50 * MILLISECOND;
+static atomic_uint queued; /* or under way */
 static const size_t compiler_memory_limit = (size_t)3 << 30;
 
 typedef struct {
     Site *site;
     Placement place;
     bool skips_items;
-    unsigned flags; /* of the job */
+    unsigned flags; /* these three are of the job that asked for it */
+    int64_t elements;
+    uint32_t most_objects;
     Listing readable;
     Job *job;
     Arena arena;
@@ -118,7 +125,7 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
                          dump_enabled() ? dump_stage : NULL,
                          load_step,
                          c,
-                         .must_pay = options_device() == PLACE_AUTO};
+                         .must_pay = placement_adapts()};
 }
 
 static void keep(void *context) {
@@ -134,12 +141,13 @@ static void keep(void *context) {
     if (c->flags & JOB_EXPLICIT)
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
+    kernel->ordering = graph_ordering(kernel->graph);
     if (!c->site->method.name) {
-        plans_prepare_trace(kernel);
+        kernel_build_trace(kernel);
     } else if (!kernel->declined) {
         PlanRequest request = request_plan(c, kernel->graph);
         plan_compile(&request, &kernel->method);
-        report_sequential_loops(c->site->record, plan_notes(kernel->method));
+        event_note(EVENT_SEQUENTIAL, c->site->record, c->place, plan_notes(kernel->method));
         kernel->declined = plan_declined(kernel->method);
     }
 }
@@ -180,6 +188,11 @@ static void compile(void *context) {
 static void note_failure(Compilation *c) {
     Site *site = c->site;
     const Status *status = &c->arena.status;
+    if (status->code == STATUS_TOO_COSTLY) {
+        site_note_refusal(site, c->place, c->elements);
+        event_decline(site->record, status->message);
+        return;
+    }
     /* A device that is not there is no fault of the site's. */
     bool absent = !c->kernel && status->code == STATUS_UNSUPPORTED;
     pthread_mutex_lock(&site->lock);
@@ -191,7 +204,7 @@ static void note_failure(Compilation *c) {
     if (final)
         site_refuse(site, c->place, absent ? NULL : status->message);
     if (!final || absent)
-        log_line(site->record->source, "not compiled for %s: %s", place_name(c->place), status->message);
+        event_note(EVENT_NOT_COMPILED, site->record, c->place, status->message);
 }
 
 static void finish(Site *site, Placement place) {
@@ -200,12 +213,14 @@ static void finish(Site *site, Placement place) {
     pthread_cond_broadcast(&site->compiled);
     pthread_mutex_unlock(&site->lock);
     site_release(site);
+    queued--;
 }
 
 static void compile_and_add(Job *job, void *context) {
     Compilation *c = context;
     Site *site = c->site;
     c->job = job;
+    job->heap->most_objects = c->most_objects;
     c->arena.limit = compiler_memory_limit;
     c->stages.arena = &c->arena;
     int64_t start = clock_ns();
@@ -215,12 +230,11 @@ static void compile_and_add(Job *job, void *context) {
         site->devices[c->place].compilations++;
         pthread_mutex_unlock(&site->lock);
         if (c->kernel->code || (c->kernel->method && !c->kernel->declined))
-            log_line(site->record->source, "compiled for %s in %.3f ms", place_name(c->place),
-                     (double)(clock_ns() - start) / MILLISECOND);
+            event_emit(&(Event){EVENT_COMPILED, site->record, c->place, .start = start});
     } else {
         note_failure(c);
     }
-    timeline_add("compile", site->record->source, place_name(c->place), start);
+    event_step(site->record, c->place, "compile", &start);
     if (c->stages.chars.count)
         dump_form(c, "ir", c->stages.chars.items, c->stages.chars.count);
     kernel_release(c->kernel);
@@ -229,32 +243,57 @@ static void compile_and_add(Job *job, void *context) {
     free(c);
 }
 
+bool compile_queue_is_full(void) {
+    return queued >= MOST_QUEUED;
+}
+
+static void start_compilation(Site *site, Placement place, Job *job, bool skips_items, bool is_urgent) {
+    site->references++;
+    queued++;
+    Compilation *c = malloc(sizeof *c);
+    if (c)
+        *c = (Compilation){site, place, skips_items, job->flags, job->elements, job->heap->most_objects};
+    if (!c || !job->queue_compilation(job, compile_and_add, c, is_urgent)) {
+        free(c);
+        finish(site, place);
+    }
+}
+
+/* Takes and returns with the site's lock. The compiler loads classes, so it may need a lock that the caller holds; the
+ * caller then stops waiting. */
+static void await_compilation(Site *site, const SiteDevice *device, Job *job, uint32_t compilations) {
+    for (bool is_blocked = false; !is_blocked && device->compiling && device->compilations == compilations;) {
+        int64_t deadline = clock_ns() + between_deadlock_checks_ns, second = 1000 * MILLISECOND;
+        if (pthread_cond_clockwait(&site->compiled, &site->lock, CLOCK_MONOTONIC,
+                                   &(struct timespec){deadline / second, deadline % second}) == 0)
+            continue;
+        pthread_mutex_unlock(&site->lock);
+        is_blocked = job->compiler_is_blocked(job);
+        pthread_mutex_lock(&site->lock);
+    }
+}
+
 CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t compilations, bool skips_items, bool wait) {
     SiteDevice *device = &site->devices[place];
     if (compilations >= MAX_COMPILATIONS)
         site_refuse(site, place, "its objects keep changing shape");
+    if (wait && job->compiler_is_blocked(job))
+        wait = false;
     pthread_mutex_lock(&site->lock);
-    while (wait && device->compiling)
-        pthread_cond_wait(&site->compiled, &site->lock);
-    bool starts = !device->refused && !device->compiling && device->compilations == compilations;
+    if (wait)
+        await_compilation(site, device, job, compilations);
+    bool is_needed = !device->refused && !device->compiling && device->compilations == compilations;
+    bool starts = is_needed && (wait || !compile_queue_is_full());
     device->compiling |= starts;
     pthread_mutex_unlock(&site->lock);
-    if (starts) {
-        site->references++;
-        Compilation *c = malloc(sizeof *c);
-        if (c)
-            *c = (Compilation){.site = site, .place = place, .skips_items = skips_items, .flags = job->flags};
-        if (!c || !job->spawn(job, compile_and_add, c)) {
-            free(c);
-            finish(site, place);
-        }
-    }
+    if (starts)
+        start_compilation(site, place, job, skips_items, wait);
     pthread_mutex_lock(&site->lock);
-    while (wait && device->compiling && device->compilations == compilations)
-        pthread_cond_wait(&site->compiled, &site->lock);
-    CompileOutcome outcome = device->compilations != compilations ? COMPILE_DONE
-                             : device->compiling                  ? COMPILE_PENDING
-                                                                  : COMPILE_FAILED;
+    if (wait && starts)
+        await_compilation(site, device, job, compilations);
+    CompileOutcome outcome = device->compilations != compilations          ? COMPILE_DONE
+                             : device->compiling || (is_needed && !starts) ? COMPILE_PENDING
+                                                                           : COMPILE_FAILED;
     pthread_mutex_unlock(&site->lock);
     return outcome;
 }

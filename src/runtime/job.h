@@ -1,4 +1,5 @@
-/* One parallel stream, as the JVM side presents it: an object whose item(int) does the work for one index. */
+/* Work that the JVM side hands over: an object whose item(int) does the work for one index. A stream, a call of an
+ * offloaded method and an explicit kernel all come as jobs. */
 #pragma once
 
 #include "device/device.h"
@@ -10,33 +11,39 @@ enum {
     JOB_EXPLICIT = 1, /* an accelerator's kernel, which waits for its compilation and answers for its own races */
     JOB_FUSED = 2,    /* several of those, which may run as one only if each item keeps to its own elements */
     JOB_COMPILE_ONLY = 4,
+    JOB_HAS_RESULTS = 8,  /* one of the arrays that its items write is the job's own, which the program never sees */
+    JOB_SPECULATIVE = 16, /* its items may run twice, or for nothing, so they may write nothing else */
+    JOB_MAY_PROBE = 32,   /* the JVM can run one of its items out of turn, to initialise a class */
+    JOB_PROBED = 64,      /* and has just done so */
+    JOB_COUNTED = 128,    /* the report has its items already, from before the probe */
 };
 
-typedef struct Residence Residence;
+typedef struct Residency Residency;
 typedef struct Job Job;
 struct Job {
     int32_t first;
     uint32_t count;
-    int64_t elements; /* of the stream; an item may cover several */
+    const uint32_t *todo; /* a bitmap of the items that are yet to run */
+    int64_t elements;     /* of the stream; an item may cover several */
     uint32_t threads;
     Heap *heap;
-    Residence *residence; /* where its arrays may stay afterwards; or null */
+    Residency *residency; /* where its arrays may stay afterwards; or null */
     unsigned flags;
     /* Forgets the heap's numbering, and any failure. */
     void (*reset)(Job *job);
-    /* Runs the items in a bitmap as Java, in order, stopping after about `ns` unless that is 0. Gives how many of
-     * `count` it got past; or -1 if one threw, which ends the stream. */
-    int64_t (*run_on_jvm)(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns);
-    /* Ends the stream with an error, when its results are partly written and the rest are lost. */
-    void (*abandon)(Job *job, const char *why);
     bool (*is_initialized)(Job *job, int32_t class_id);
     /* How often these classes have been redefined, in all; negative if one is gone. */
     int64_t (*redefinitions)(Job *job, const int32_t *class_ids, uint32_t count);
+    /* Whether no other thread can run any of the program's code until the caller gives it some. */
+    bool (*is_alone)(Job *job);
     /* Looks among the caller's frames for loops over which arrays could stay on a device (jvm/scopes.c). */
     void (*find_scopes)(Job *job, const char *source);
-    /* Calls `work` on a new thread with a deep stack, and a job of its own. False if no thread could start. */
-    bool (*spawn)(Job *job, void (*work)(Job *job, void *context), void *context);
-    /* For that thread only. Both bail out on failure. */
+    /* Queues `work` for a compiler thread, where it gets a job of its own. Urgent work goes first. False if it cannot
+     * be queued. */
+    bool (*queue_compilation)(Job *job, void (*work)(Job *job, void *context), void *context, bool is_urgent);
+    /* Whether a compiler thread has long been waiting for a lock, which may be one that the caller holds. */
+    bool (*compiler_is_blocked)(Job *job);
+    /* For compiler threads only. Both bail out on failure. */
     ClassSource *(*classes)(Job *job, Arena *arena);
     const char *(*helper_path)(Job *job, Arena *arena);
 };

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "runtime/launch.h"
+#include "runtime/placement.h"
 
 /* A first call may be the only one. One with this many elements waits until the compiler has seen how much work it
  * is, and then for the kernels too, if the JVM would take several times as long as they do to compile. */
@@ -13,8 +13,8 @@ static const double long_call_work = 1e10, long_call_ns = 500.0 * MILLISECOND;
 static const double jvm_ns_per_work = 0.025;
 
 Placement method_choose(Site *site, int64_t size) {
-    Placement place = site_choose(site, size, size >= LARGE_CALL, NULL);
-    bool is_free = options_device() == PLACE_AUTO && place != PLACE_JVM;
+    Placement place = site_choose(site, size, size >= LARGE_CALL, NULL).place;
+    bool is_free = placement_adapts() && place != PLACE_JVM;
     return is_free && site_jvm_deserves_call(site, place, size) ? PLACE_JVM : place;
 }
 
@@ -26,40 +26,37 @@ bool method_open_device(Site *site, Placement place) {
     return false;
 }
 
-static int64_t leave_to_body(Job *job, int32_t first, uint32_t count, const uint32_t *bitmap, int64_t ns) {
-    (void)job, (void)first, (void)bitmap, (void)ns;
-    return count;
+static bool is_worth_waiting(const Site *site, Placement place, double jvm_ns) {
+    if (jvm_ns == 0)
+        return site->method_work == 0 || site->method_work > long_call_work;
+    return jvm_ns > long_call_ns && place == PLACE_CPU;
 }
 
 /* Returns whether the kernels are ready. */
-static bool wait_if_long(Site *site, Placement place, const Job *job) {
+static bool wait_if_long(Site *site, Placement place, Job *job) {
     double ns = site_jvm_ns_per_element(site, job->elements) * (double)job->elements;
-    for (; ns == 0 ? site->method_work == 0 || site->method_work > long_call_work
-                   : ns > long_call_ns && place == PLACE_CPU;
-         usleep(POLL_MICROSECONDS))
+    while (is_worth_waiting(site, place, ns) && !job->compiler_is_blocked(job)) {
         if (!site_is_compiling(site, place))
             return true;
+        usleep(POLL_MICROSECONDS);
+    }
     return false;
 }
 
-bool method_run(Site *site, Placement place, Job *job) {
-    Totals totals = {0};
-    Status why;
-    job->run_on_jvm = leave_to_body;
+bool method_run(Site *site, Placement place, Job *job, Execution *execution) {
     int64_t start = clock_ns();
-    LaunchOutcome outcome = launch_items(site, place, job, &totals, &why);
-    bool is_first = options_device() == PLACE_AUTO && site_jvm_ns_per_element(site, job->elements) == 0;
-    if (outcome == LAUNCH_AWAITS_KERNEL && wait_if_long(site, place, job)) {
+    execute(site, place, job, execution);
+    bool is_first = placement_adapts() && site_jvm_ns_per_element(site, job->elements) == 0;
+    if (execution->outcome == OUTCOME_AWAITS_KERNEL && wait_if_long(site, place, job)) {
+        arena_release(&execution->arena);
         start = clock_ns();
-        outcome = launch_items(site, place, job, &totals, &why);
+        execute(site, place, job, execution);
     }
-    if (outcome == LAUNCH_TOO_LARGE)
-        report_decline(site->record, why.message);
-    if (totals.on_device)
-        site_account(site, place, &totals, 1, 1, clock_ns() - start);
-    bool ran = outcome == LAUNCH_FINISHED && !totals.handed_back;
-    if (!ran && outcome != LAUNCH_AWAITS_KERNEL)
+    bool ran = execution->outcome == OUTCOME_RAN && !execution->left;
+    if (execution->outcome == OUTCOME_RAN && !ran) {
+        site->record->handed_back++;
         site_note_refusal(site, place, job->elements);
+    }
     /* The estimate stands for the JVM's time, which may never be measured. As half a call, it is no whole run. */
     if (ran && is_first)
         site_note_time(site, PLACE_JVM, job->elements, (double)job->elements / 2,
@@ -69,34 +66,4 @@ bool method_run(Site *site, Placement place, Job *job) {
         site_note_time(site, place, job->elements, (double)job->elements, clock_ns() - start);
     }
     return ran;
-}
-
-typedef struct {
-    Image *image;
-    PlanRun *run;
-} Attempt;
-
-static void launch_plan(void *context) {
-    const Attempt *attempt = context;
-    plan_launch(attempt->run, attempt->image->launch);
-}
-
-/* What it wrote in place cannot be taken back, so a call that can no longer pin commits and goes on with copies. */
-void method_launch(Image *image, PlanRun *run) {
-    Launch *launch = image->launch;
-    if (!arena_try(launch->arena, launch_plan, &(Attempt){image, run})) {
-        image->touched_heap = plan_has_begun(run) && image_writes_in_place(image);
-        bail_with(launch->arena, &launch->arena->status);
-    }
-    if (!launch->interrupted || launch->graph->faults_late)
-        return;
-    if (plan_has_begun(run))
-        image_commit(image);
-    device_release(image->device, image->memory);
-    image->memory = (DeviceMemory){0};
-    image->needs.runs_long = true;
-    launch->pins.count = 0;
-    image_build(image);
-    image_upload(image);
-    plan_launch(run, launch);
 }

@@ -1,9 +1,12 @@
 /* `auto`: a site starts on the JVM, earns each device by the time that it takes, tries it, and then goes where
  * launches of that size have been fastest. */
+#include "runtime/placement.h"
+
 #include <float.h>
 
 #include "base/clock.h"
-#include "runtime/resident.h"
+#include "runtime/compile.h"
+#include "runtime/residency.h"
 
 enum { TRIALS = 4, PROBES = 6, FIRST_RETRIAL = 8, FEWEST_TO_MOVE = 256 };
 
@@ -15,6 +18,12 @@ static const double rival_ratio = 1.5, launches_per_loss = 20;
 static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECOND;
 static const double warming_share = 0.03, launches_to_warm = 10000, shortest_burst = 16,
                     longest_short_launch_ns = MILLISECOND;
+
+/* A first stream is timed for this long. One with less than the second to go would end before a compiler could help. */
+static const int64_t first_lead_ns = 8 * MILLISECOND;
+static const double long_stream_ns = 80.0 * MILLISECOND;
+/* Walking an object takes longer than this, so a launch that passes the limit had no hope. */
+static const double fewest_ns_per_object = 5, objects_always_walked = 1 << 16;
 
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
@@ -29,8 +38,14 @@ static double jvm_ns_per_element(const Site *site, int size) {
     return 0;
 }
 
+static bool is_usable(const Site *site, Placement place) {
+    return place == PLACE_JVM || (!site->devices[place].refused && !place_device(place)->lost);
+}
+
 static bool is_available(const Site *site, Placement place) {
-    return !site->devices[place].refused && !site->devices[place].compiling;
+    const SiteDevice *device = &site->devices[place];
+    return is_usable(site, place) && !device->compiling &&
+           (place == PLACE_JVM || device->kernel_count || !compile_queue_is_full());
 }
 
 /* A launch that is a little too short may only look long because the JVM is cold, so it must wait longer. */
@@ -123,15 +138,17 @@ bool site_jvm_deserves_call(Site *site, Placement place, int64_t elements) {
     return deserves;
 }
 
-int64_t site_take_probe(Site *site, Placement place, int64_t elements) {
-    pthread_mutex_lock(&site->lock);
+/* How long a stream should first run on the JVM, if at all. The JVM's early times are those of cold code, and may be a
+ * hundred times too high; a probe warms it, and finishes only if it is a close rival. */
+static int64_t take_lead(Site *site, Placement place, int64_t elements) {
     SizeClass *size = &site->sizes[size_class(elements)];
+    if (jvm_ns_per_element(site, size_class(elements)) == 0)
+        return first_lead_ns;
     double rival = size->places[place].ns_per_element;
     double ns = MAX(hopeless_ratio * rival * (double)elements, shortest_probe_ns);
     bool takes = !is_close(&size->places[PLACE_JVM], rival) && size->probes < PROBES &&
                  ns * (size->probes + 1) < probe_share * size->device_ns;
     size->probes += takes;
-    pthread_mutex_unlock(&site->lock);
     return takes ? (int64_t)ns : 0;
 }
 
@@ -143,18 +160,68 @@ static void forget_copying_times(Site *site) {
     site->has_stayed = true;
 }
 
-Placement site_choose(Site *site, int64_t elements, bool cheap_to_start, const Residence *residence) {
-    Placement place = options_device();
-    pthread_mutex_lock(&site->lock);
-    if (residence && !site->has_stayed)
+uint32_t shuffle_next(uint32_t bound) {
+    static _Atomic uint64_t draws;
+    uint64_t bits = (options_shuffle() << 32) + ++draws;
+    for (int round = 0; round < 3; round++)
+        bits = (bits ^ bits >> 29) * 0x9E3779B97F4A7C15;
+    return (uint32_t)((bits >> 32) % bound);
+}
+
+/* Most launches go to a device, so that several in a row often do. */
+static Choice choose_at_random(const Site *site) {
+    Placement places[PLACE_COUNT];
+    uint32_t count = 0;
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        if (is_usable(site, place) &&
+            (options_device() == PLACE_AUTO ? place_device(place)->backend->earned_ns > 0 : place == options_device()))
+            places[count++] = place;
+    if (!count || shuffle_next(6) == 0)
+        return (Choice){PLACE_JVM};
+    return (Choice){places[shuffle_next(count)], .lead_ns = shuffle_next(8) == 0};
+}
+
+static Choice choose_by_time(Site *site, int64_t elements, bool cheap_to_start, const Residency *residency) {
+    if (residency && !site->has_stayed)
         forget_copying_times(site);
-    if (place == PLACE_AUTO && residence && residence->visit_count && is_available(site, residence->place))
-        place = residence->place;
-    place = place == PLACE_AUTO            ? choose(site, elements, cheap_to_start)
-            : site->devices[place].refused ? PLACE_JVM
-                                           : place;
+    if (residency && residency->visit_count && is_available(site, residency->cache.place))
+        return (Choice){residency->cache.place};
+    Placement place = choose(site, elements, cheap_to_start);
+    bool may_lead = place == PLACE_CPU && !site->method.name && !(residency && residency->cache.buffers);
+    return (Choice){place, may_lead ? take_lead(site, place, elements) : 0};
+}
+
+Choice site_choose(Site *site, int64_t elements, bool cheap_to_start, const Residency *residency) {
+    Placement named = options_device();
+    pthread_mutex_lock(&site->lock);
+    Choice choice = named == PLACE_JVM    ? (Choice){PLACE_JVM}
+                    : options_shuffle()   ? choose_at_random(site)
+                    : named == PLACE_AUTO ? choose_by_time(site, elements, cheap_to_start, residency)
+                                          : (Choice){is_usable(site, named) ? named : PLACE_JVM};
     pthread_mutex_unlock(&site->lock);
-    return place;
+    return choice;
+}
+
+Move site_poll(Site *site, Placement place, int64_t elements, int64_t done, int64_t ns) {
+    pthread_mutex_lock(&site->lock);
+    bool is_long = (double)ns * (double)(elements - done) > long_stream_ns * (double)done;
+    bool is_refused = site->sizes[size_class(elements)].places[place].ns_per_element >= DBL_MAX;
+    Move move = !is_usable(site, place) || (is_refused && placement_adapts()) ? MOVE_NEVER
+                : !is_available(site, place)                                  ? MOVE_WAIT
+                : site->devices[place].kernel_count || !placement_adapts()    ? MOVE_NOW
+                : is_long                                                     ? MOVE_COMPILE
+                                                                              : MOVE_WAIT;
+    pthread_mutex_unlock(&site->lock);
+    return move;
+}
+
+bool site_outlasts_compiler(Site *site, Placement place, int64_t elements) {
+    return place == PLACE_CPU && site_jvm_ns_per_element(site, elements) * (double)elements > long_stream_ns;
+}
+
+uint32_t site_most_objects(Site *site, int64_t elements) {
+    double ns = placement_adapts() ? site_jvm_ns_per_element(site, elements) * (double)elements : 0;
+    return ns > 0 ? (uint32_t)MIN(MAX(ns / fewest_ns_per_object, objects_always_walked), UINT32_MAX) : 0;
 }
 
 void site_note_time(Site *site, Placement place, int64_t elements, double timed, int64_t ns) {

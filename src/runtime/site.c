@@ -55,7 +55,7 @@ void site_release(Site *site) {
             kernel_release(device->kernels[i]);
     pthread_mutex_destroy(&site->lock);
     pthread_cond_destroy(&site->compiled);
-    report_forget(site->record);
+    record_release(site->record);
     free(site);
 }
 
@@ -65,7 +65,7 @@ void site_refuse(Site *site, Placement place, const char *why) {
         site->devices[each].refused |= place == each || place == PLACE_AUTO;
     pthread_mutex_unlock(&site->lock);
     if (why)
-        report_decline(site->record, why);
+        event_decline(site->record, why);
 }
 
 bool site_is_compiling(Site *site, Placement place) {

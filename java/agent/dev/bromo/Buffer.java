@@ -2,6 +2,7 @@ package dev.bromo;
 
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.stream.BromoAccelerator;
 
 /**
  * An array outside the Java heap, for host code and kernels alike. One that an {@link Accelerator} made starts zeroed,
@@ -13,9 +14,9 @@ import java.util.Objects;
 public abstract sealed class Buffer implements AutoCloseable
     permits BooleanArray, ByteArray, CharArray, ShortArray, IntArray, LongArray, HalfArray, FloatArray, DoubleArray {
     /** The first three are the runtime's BufferState. */
-    private static final int ON_HOST = 0;
-    private static final int ON_DEVICE = 2;
-    private static final int CLOSED = 3;
+    private static final int ON_HOST = BromoAccelerator.ON_HOST;
+    private static final int ON_DEVICE = BromoAccelerator.ON_DEVICE;
+    private static final int CLOSED = ON_DEVICE + 1;
 
     /** What a compiled kernel takes for an array of the elements; null for a view, or once closed. */
     Object storage;

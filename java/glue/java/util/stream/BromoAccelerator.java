@@ -7,27 +7,15 @@ import java.util.function.IntConsumer;
 /** What the classes of {@code dev.bromo} use of the runtime: one device, and the arrays that are on it. Not an API. */
 public final class BromoAccelerator {
     /** The items run only if the kernel compiles, and each keeps to its own elements. */
-    public static final int FUSED = BromoNative.FUSED;
+    public static final int FUSED = BromoLayout.JOB_FUSED;
     /** The items do not run. */
-    public static final int COMPILE_ONLY = BromoNative.COMPILE_ONLY;
+    public static final int COMPILE_ONLY = BromoLayout.JOB_COMPILE_ONLY;
+    /** The states of a buffer, which say where its contents are current. Between these two comes "on both". */
+    public static final int ON_HOST = BromoLayout.CURRENT_ON_HOST;
+    public static final int ON_DEVICE = BromoLayout.CURRENT_ON_DEVICE;
 
-    private final BromoStore store = new BromoStore();
+    private final BromoStore store = new BromoStore(false);
     private final int place;
-
-    /** Items that a function does. */
-    private static final class Items extends BromoJob {
-        private final IntConsumer body;
-
-        Items(IntConsumer body, int first, int count) {
-            super(null, null, count, first, count);
-            this.body = body;
-        }
-
-        @Override
-        void item(int index) {
-            body.accept(index);
-        }
-    }
 
     /** The name is as in {@code bromo.device}. Throws IllegalStateException if there is no such device. */
     public BromoAccelerator(String name) {
@@ -87,11 +75,11 @@ public final class BromoAccelerator {
     }
 
     public void fetch(Object buffer, boolean toWrite) {
-        store.release(toWrite ? BromoStore.TO_WRITE : BromoStore.TO_READ, (BromoDirect.Memory) buffer);
+        store.release(toWrite ? BromoLayout.RELEASE_TO_WRITE : BromoLayout.RELEASE_TO_READ, (BromoDirect.Memory) buffer);
     }
 
     public void close(Object buffer) {
-        store.release(BromoStore.TO_CLOSE, (BromoDirect.Memory) buffer);
+        store.release(BromoLayout.RELEASE_TO_CLOSE, (BromoDirect.Memory) buffer);
     }
 
     /** Waits for all kernels, and brings arrays home. From then on those of these cells may stay. Gives the last. */
@@ -99,7 +87,7 @@ public final class BromoAccelerator {
         synchronized (store) {
             int former = store.cells;
             store.cells = cells;
-            store.release(BromoStore.ARRAYS, null);
+            store.release(BromoLayout.RELEASE_ARRAYS, null);
             BromoCrew.endLaunch();
             return former;
         }
@@ -108,28 +96,27 @@ public final class BromoAccelerator {
     /** Gives null if it is done, or else why the kernel cannot be compiled. */
     public String launch(Object site, IntConsumer body, int first, int count, int mode) {
         long address = ((BromoSite) site).address();
-        BromoJob job = new Items(body, first, count);
-        int where = BromoNative.NOT_STARTED;
+        BromoJob job = new BromoJob.Items(body, first, count);
+        int result = BromoLayout.OUTCOME_DECLINED;
         synchronized (store) {
-            store.used = true;
             if (address != 0) {
-                where = BromoNative.run(address, place, new BromoHeap(job, store), first, count, count,
-                                        BromoPool.threads(), store.residence, BromoNative.EXPLICIT | mode);
+                result = job.execute(address, place, store, BromoLayout.JOB_EXPLICIT | mode);
             }
         }
-        if (where == BromoNative.NOT_STARTED) {
+        boolean hasRun = (result & BromoLayout.RESULT_OUTCOME) == BromoLayout.OUTCOME_RAN;
+        if (!hasRun) {
             String obstacle = address == 0 ? null : BromoNative.obstacle(address, place);
             ((BromoSite) site).isRefused = obstacle != null;
             if (obstacle != null || mode != 0) {
                 return obstacle == null && mode == FUSED ? "" : obstacle;
             }
-            store.release(BromoStore.ALL, null);
-            BromoPool.runItems(job, first, count, 0, 0);
-            BromoNative.noteRun(address, BromoNative.JVM, count, -1);
+            store.yieldToJvm();
         }
+        BromoNative.noteRun(address, (result & BromoLayout.RESULT_ON_DEVICE) != 0 ? place : BromoLayout.PLACE_JVM,
+                count, -1);
         Reference.reachabilityFence(site);
-        if (job.failure != null) {
-            BromoClasses.UNSAFE.throwException(job.failure);
+        if (!hasRun || job.left != null) {
+            BromoPool.runItems(job, first, count, hasRun);
         }
         return null;
     }

@@ -7,13 +7,11 @@ final class BromoBridgeScope {
     private static final ThreadLocal<BromoBridgeScope> SCOPES = new ThreadLocal<>();
     private static final AtomicInteger KEEPING_THREADS = new AtomicInteger();
 
-    private final BromoStore store = new BromoStore();
+    private final BromoStore store = new BromoStore(true);
     /** Null unless arrays are being kept. */
     private BromoBridgeLoop keeper;
 
-    private BromoBridgeScope() {
-        store.cells = BromoStore.EVERY_CELL;
-    }
+    private BromoBridgeScope() {}
 
     /** Null unless this thread's streams may leave their arrays on a device. */
     private static BromoBridgeScope keeping() {
@@ -39,7 +37,7 @@ final class BromoBridgeScope {
             scope = new BromoBridgeScope();
             SCOPES.set(scope);
         }
-        if (scope.store.residence != 0) {
+        if (scope.store.residency != 0) {
             KEEPING_THREADS.incrementAndGet();
             scope.keeper = loop;
         }
@@ -52,7 +50,7 @@ final class BromoBridgeScope {
             scope.keeper = null;
             KEEPING_THREADS.decrementAndGet();
             try {
-                scope.store.release(BromoStore.ARRAYS, null);
+                scope.store.release(BromoLayout.RELEASE_ARRAYS, null);
             } finally {
                 BromoCrew.endLaunch();
             }

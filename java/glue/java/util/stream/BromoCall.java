@@ -64,7 +64,7 @@ final class BromoCall extends BromoJob {
 
     @Override
     void item(int index) {
-        throw new InternalError("only the method's own body runs a call on the JVM");
+        throw new UnsupportedOperationException("only the method's own body runs a call on the JVM");
     }
 
     /** For an array that the method would make. {@code lengths} is a native address. */

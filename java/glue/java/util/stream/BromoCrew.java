@@ -70,6 +70,10 @@ final class BromoCrew {
         }
     }
 
+    static boolean awaitsMembers(Thread thread) {
+        return LockSupport.getBlocker(thread) instanceof Shift;
+    }
+
     /** Each member wakes two more, which is quicker than one thread waking all. */
     private void recruit() {
         for (int i = 0; i < 2; i++) {

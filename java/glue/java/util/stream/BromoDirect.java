@@ -60,9 +60,9 @@ final class BromoDirect {
             address = UNSAFE.getLong(this.owner, ADDRESS);
         }
 
-        void setState(int state) {
-            states.accept(state);
-            isOnDevice = state != 0;
+        void setCurrent(int current) {
+            states.accept(current);
+            isOnDevice = current != BromoLayout.CURRENT_ON_HOST;
         }
     }
 

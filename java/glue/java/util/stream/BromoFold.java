@@ -31,7 +31,7 @@ abstract class BromoFold extends BromoJob {
     final void fold(int item, int start, int end, int step) {
         // Never true, but it shows the compiler that an item cannot avoid its stages.
         if (start >= end) {
-            throw new InternalError();
+            throw new IllegalArgumentException();
         }
         AccumulatingSink<Object, Object> partial = op.makeSink();
         partial.begin(-1);
@@ -42,26 +42,21 @@ abstract class BromoFold extends BromoJob {
         partials[item] = partial;
     }
 
-    /** Adds this job's result to {@code total}, which may be null. */
-    final AccumulatingSink<Object, Object> combine(AccumulatingSink<Object, Object> total) {
-        new BromoPool.Bulk() {
-            @Override
-            void range(int from, int end) {
-                for (int i = from + 1; i < end; i++) {
-                    partial(from).combine(partial(i));
-                }
-            }
-        }.over(count);
-        AccumulatingSink<Object, Object> combined = total != null ? total : partial(0);
-        for (int i = total != null ? 0 : BromoPool.Bulk.RANGE; i < count; i += BromoPool.Bulk.RANGE) {
-            combined.combine(partial(i));
-        }
-        return combined;
+    @Override
+    final int flags() {
+        return BromoLayout.JOB_MAY_PROBE | BromoLayout.JOB_HAS_RESULTS;
     }
 
+    @Override
     @SuppressWarnings("unchecked")
-    private AccumulatingSink<Object, Object> partial(int item) {
-        return (AccumulatingSink<Object, Object>) partials[item];
+    final void pass(int from, int end, Sink<Object> sink) {
+        for (int item = from; item < end; item++) {
+            if (isLeft(item)) {
+                item(item);
+            }
+            ((AccumulatingSink<Object, Object>) sink).combine((AccumulatingSink<Object, Object>) partials[item]);
+            partials[item] = null;
+        }
     }
 
     /** Each item takes a run of elements, so any associative function will do. */

@@ -7,13 +7,13 @@ import java.lang.reflect.Array;
  * native addresses, and objects are numbered by their place in {@link #objects}.
  */
 final class BromoHeap extends BromoTable {
-    private static final int PIECE_BYTES = 24;
-    private static final int COMMIT_ADD = 0;
-    private static final int COMMIT_COMPARE = 1;
     private static final long ALL_MARKED = 0x0101010101010101L;
 
     final BromoJob job;
     private final Object root;
+    /** The bytes of the objects that the job has made, and how many it may; 0 until that is needed. */
+    private long madeBytes;
+    private long mostBytes;
 
     /** The store may be null; so may the job, if nothing is to be bound. */
     BromoHeap(BromoJob job, BromoStore store) {
@@ -52,7 +52,7 @@ final class BromoHeap extends BromoTable {
         return shift == 0 ? UNSAFE.getByte(base, offset) : UNSAFE.getShort(base, offset);
     }
 
-    private static void storeBits(Object base, long offset, int shift, long bits) {
+    static void storeBits(Object base, long offset, int shift, long bits) {
         if (shift == 3) {
             UNSAFE.putLong(base, offset, bits);
         } else if (shift == 2) {
@@ -117,8 +117,9 @@ final class BromoHeap extends BromoTable {
             @Override
             void range(int from, int end) {
                 for (int i = from; i < end; i++) {
-                    Class<?> type = BromoClasses.classOf(intAt(headers, 2 * i));
-                    int length = intAt(headers, 2 * i + 1);
+                    long header = headers + (long) BromoLayout.HEADER_BYTES * i;
+                    Class<?> type = BromoClasses.classOf(UNSAFE.getInt(header + BromoLayout.HEADER_CLASS_ID));
+                    int length = UNSAFE.getInt(header + BromoLayout.HEADER_LENGTH);
                     objects[intAt(made, i)] = length < 0 ? allocate(type)
                             : Array.newInstance(type.getComponentType(), length);
                 }
@@ -126,11 +127,11 @@ final class BromoHeap extends BromoTable {
         }.over(count);
     }
 
-    private static Object allocate(Class<?> type) {
+    static Object allocate(Class<?> type) {
         try {
             return UNSAFE.allocateInstance(type);
         } catch (InstantiationException e) {
-            throw new InternalError(e);
+            throw new IllegalArgumentException(e);
         }
     }
 
@@ -156,57 +157,79 @@ final class BromoHeap extends BromoTable {
         return object instanceof Character box ? Character.valueOf(box.charValue()) : object;
     }
 
-    boolean update(int object, long offset, int index, int shift, boolean real, int mode, long expected, long value) {
-        Object base = objects[object];
-        long at = index < 0 ? offset : BromoClasses.infoOf(base.getClass()).base + ((long) index << shift);
-        while (true) {
-            long old = shift == 2 ? UNSAFE.getIntVolatile(base, at) : UNSAFE.getLongVolatile(base, at);
-            if (mode == COMMIT_COMPARE || mode != COMMIT_ADD && old != expected) {
-                return old == expected;
-            }
-            long sum = real ? Double.doubleToRawLongBits(Double.longBitsToDouble(old) + Double.longBitsToDouble(value))
-                    : old + value;
-            long updated = mode == COMMIT_ADD ? sum : value;
-            if (shift == 2 ? UNSAFE.compareAndSetInt(base, at, (int) old, (int) updated)
-                    : UNSAFE.compareAndSetLong(base, at, old, updated)) {
-                return true;
-            }
+    boolean hasRoom(long bytes) {
+        madeBytes += bytes;
+        if (mostBytes == 0 && !BromoRoom.isSmall(madeBytes)) {
+            mostBytes = BromoRoom.bytes();
+        }
+        boolean fits = mostBytes == 0 || madeBytes <= mostBytes;
+        madeBytes -= fits ? 0 : bytes;
+        return fits;
+    }
+
+    private static long offsetOf(Object holder, long offset, int index, int cell) {
+        return index < 0 ? offset
+                : BromoClasses.infoOf(holder.getClass()).base + ((long) index << (cell == BromoLayout.CELL_I32 ? 2 : 3));
+    }
+
+    long loadAtomic(int object, long offset, int index, int cell) {
+        Object holder = objects[object];
+        long at = offsetOf(holder, offset, index, cell);
+        return cell == BromoLayout.CELL_I32 ? UNSAFE.getIntVolatile(holder, at) : UNSAFE.getLongVolatile(holder, at);
+    }
+
+    void addAtomic(int object, long offset, int index, int cell, long amount) {
+        Object holder = objects[object];
+        long at = offsetOf(holder, offset, index, cell);
+        if (cell == BromoLayout.CELL_I32) {
+            UNSAFE.getAndAddInt(holder, at, (int) amount);
+        } else if (cell == BromoLayout.CELL_F64) {
+            UNSAFE.getAndAddDouble(holder, at, Double.longBitsToDouble(amount));
+        } else {
+            UNSAFE.getAndAddLong(holder, at, amount);
         }
     }
 
-    void keep(long arrays, int count, long kept) {
+    void keep(long arrays, int count, boolean adds, long kept) {
         for (int i = 0; i < count; i++) {
-            UNSAFE.putInt(kept + 4L * i, store.numberOf(objects[intAt(arrays, i)], true));
+            Object array = objects[intAt(arrays, i)];
+            long entry = kept + (long) BromoLayout.KEPT_BYTES * i;
+            UNSAFE.putInt(entry + BromoLayout.KEPT_NUMBER, store.numberOf(array, adds));
+            UNSAFE.putInt(entry + BromoLayout.KEPT_IS_OWNED, array instanceof BromoDirect.Memory ? 1 : 0);
         }
     }
 
-    void setState(int buffer, int state) {
-        ((BromoDirect.Memory) store.objectAt(buffer)).setState(state);
+    void setCurrent(int buffer, int current) {
+        ((BromoDirect.Memory) store.objectAt(buffer)).setCurrent(current);
     }
 
     boolean trace(long steps, int count, long results) {
-        return store.trace(job, steps, count, results);
+        return store.trace(job, steps, count, results, null);
+    }
+
+    boolean log(int position, long steps, int stepCount, int first, int count) {
+        return store.log(job, position, steps, stepCount, first, count);
     }
 
     /** Several threads may call this at once. */
-    void copy(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
-        for (int done = 0; done < pieceCount; done += BromoPool.Bulk.RANGE) {
-            copyPieces(pieces + (long) PIECE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, pieceCount - done), start,
-                       end,
-                       data, marks, out);
+    void copy(long slices, int count, long start, long end, long data, long marks, boolean out) {
+        for (int done = 0; done < count; done += BromoPool.Bulk.RANGE) {
+            copySlices(slices + (long) BromoLayout.SLICE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, count - done),
+                    start, end, data, marks, out);
         }
     }
 
-    private void copyPieces(long pieces, int pieceCount, long start, long end, long data, long marks, boolean out) {
+    private void copySlices(long slices, int count, long start, long end, long data, long marks, boolean out) {
         Class<?> type = null;
         long base = 0;
-        for (long piece = pieces; piece < pieces + (long) PIECE_BYTES * pieceCount; piece += PIECE_BYTES) {
-            long offset = UNSAFE.getLong(piece);
-            int number = intAt(piece, 2);
+        for (int i = 0; i < count; i++) {
+            long slice = slices + (long) BromoLayout.SLICE_BYTES * i;
+            long offset = UNSAFE.getLong(slice + BromoLayout.SLICE_OFFSET);
+            int number = UNSAFE.getInt(slice + BromoLayout.SLICE_ARRAY);
             Object array = number < 0 ? store.objectAt(number) : objects[number];
-            int shift = intAt(piece, 5);
+            int shift = UNSAFE.getInt(slice + BromoLayout.SLICE_SHIFT);
             long from = Math.max(start, offset);
-            long bytes = Math.min(end, offset + ((long) intAt(piece, 4) << shift)) - from;
+            long bytes = Math.min(end, offset + ((long) UNSAFE.getInt(slice + BromoLayout.SLICE_COUNT) << shift)) - from;
             if (bytes <= 0) {
                 continue;
             }
@@ -218,7 +241,7 @@ final class BromoHeap extends BromoTable {
                 type = array.getClass();
                 base = BromoClasses.infoOf(type).base;
             }
-            long inArray = base + ((long) intAt(piece, 3) << shift) + from - offset;
+            long inArray = base + ((long) UNSAFE.getInt(slice + BromoLayout.SLICE_START) << shift) + from - offset;
             if (out) {
                 UNSAFE.copyMemory(array, inArray, null, data + from - start, bytes);
             } else if (marks == 0) {
@@ -251,30 +274,7 @@ final class BromoHeap extends BromoTable {
         }
     }
 
-    int runItems(int first, int itemCount, long bitmap, long nanos) {
-        if (store != null && !releaseForItems()) {
-            return -1;
-        }
-        return BromoPool.runItems(job, first, itemCount, bitmap, nanos);
-    }
-
-    private boolean releaseForItems() {
-        try {
-            BromoBridgeScope.release();
-            store.release(BromoStore.ALL, null);
-            store.used = true;
-            return true;
-        } catch (InternalError lost) {
-            job.failure = lost;
-            return false;
-        }
-    }
-
-    void abandon(String why) {
-        job.failure = new InternalError("Bromo lost part of a parallel stream's results: " + why);
-    }
-
-    void spawn(long function, long context) {
-        new BromoPool.CompilerThread(new BromoHeap(job, store), function, context).start();
+    void queueCompilation(long function, long context, boolean isUrgent) {
+        BromoCompiler.add(new BromoHeap(job, store), function, context, isUrgent);
     }
 }

@@ -15,7 +15,6 @@ final class BromoHook {
     static void install(Supplier<byte[]> installed) {
         agent = installed;
         BromoClasses.ownLoader = installed.getClass().getClassLoader();
-        BromoStages.checkInternals();
     }
 
     /** Kernels keep to the instructions that the JVM was told to use. */
@@ -52,7 +51,7 @@ final class BromoHook {
         }
         try {
             return (Node<?>) launch.finish(
-                    launch.offload() ? launch.result : self.evaluateToNode(pipeline, source, flatten, generator));
+                    launch.offload() ? launch.result : self.evaluateToNode(pipeline, source, flatten, launch.generator));
         } finally {
             launch.count();
         }

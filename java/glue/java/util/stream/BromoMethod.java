@@ -105,7 +105,7 @@ final class BromoMethod implements Runnable {
             return null;
         }
         boolean[] busy = BUSY.get();
-        boolean isOwn = busy != null && busy[0] || Thread.currentThread() instanceof BromoPool.CompilerThread;
+        boolean isOwn = busy != null && busy[0] || Thread.currentThread() instanceof BromoCompiler;
         return isOwn ? null : new BromoCall(this);
     }
 
@@ -116,7 +116,7 @@ final class BromoMethod implements Runnable {
         }
         timing = null;
         long nanos = System.nanoTime() - running.start;
-        BromoNative.noteRun(site, BromoNative.JVM, running.size, nanos);
+        BromoNative.noteRun(site, BromoLayout.PLACE_JVM, running.size, nanos);
         noteSkipped(site, skipped);
         shortCalls = nanos > SHORT_CALL_NANOS ? 0 : shortCalls < MANY_CALLS ? shortCalls + 1 : MANY_CALLS;
         skipped = shortCalls < MANY_CALLS ? 0 : skipped < MOST_SKIPPED ? 2 * skipped + 1 : skipped;
@@ -158,17 +158,14 @@ final class BromoMethod implements Runnable {
     private boolean place(BromoCall call) {
         long size = automatic ? call.size() : 1;
         // A device that turns out to need a kernel first is not chosen again.
-        for (int tried = BromoNative.JVM, place; (place = choose(site, size)) != BromoNative.JVM && place != tried;) {
+        for (int tried = BromoLayout.PLACE_JVM, place; (place = choose(site, size)) != BromoLayout.PLACE_JVM && place != tried;) {
             if (producers != null && callLauncher(call, place, size)) {
                 return true;
             }
             boolean ran = launch(site, place, new BromoHeap(call, null), size, BromoPool.threads());
             BromoCrew.endLaunch();
-            if (call.failure != null) {
-                BromoClasses.UNSAFE.throwException(call.failure);
-            }
             shortCalls = ran ? 0 : shortCalls;
-            if (ran || tried != BromoNative.JVM || !automatic) {
+            if (ran || tried != BromoLayout.PLACE_JVM || !automatic) {
                 return ran || runsOnJvm(size);
             }
             tried = place;

@@ -2,16 +2,6 @@ package java.util.stream;
 
 /** The C runtime. Sites, tasks and contexts are its addresses. */
 final class BromoNative {
-    static final int JVM = 0;
-    static final int NOT_STARTED = -1;
-    /** Added to a place if part of the job ran on the JVM first. */
-    static final int MIXED = 0x100;
-
-    /** The flags of {@link #run}, as in the C side's Job. */
-    static final int EXPLICIT = 1;
-    static final int FUSED = 2;
-    static final int COMPILE_ONLY = 4;
-
     private BromoNative() {}
 
     /** Gives 0 if there is no memory. */
@@ -21,16 +11,30 @@ final class BromoNative {
 
     static native void decline(long site, String why);
 
-    static native int choose(long site, long elements, boolean cheapToStart, long residence);
+    /** Gives the place, plus PLACE_COUNT times the nanoseconds for which the stream should first run on the JVM. */
+    static native long choose(long site, long elements, boolean cheapToStart, long residency);
+
+    /** Gives a Move. */
+    static native int poll(long site, int place, long elements, long done, long nanos);
+
+    static native boolean outlastsCompiler(long site, int place, long elements);
 
     static native int foldItems(int place, int threads);
 
-    /** Gives the place where the job ran, or {@link #NOT_STARTED}. */
-    static native int run(long site, int place, BromoHeap heap, int first, int count, int elements, int threads,
-                          long residence, int flags);
+    /**
+     * Gives an Outcome, with the RESULT flags, and sets the job's {@code left} and {@code probe}. {@code todo} is null
+     * for all items. Throws OutOfMemoryError if the JVM could take only some of the results.
+     */
+    static native int execute(long site, int place, BromoHeap heap, int first, int count, int elements, int[] todo,
+                              int threads, long residency, int flags);
 
     /** {@code nanos} is negative if it says nothing about the next run. */
     static native void noteRun(long site, int place, long elements, long nanos);
+
+    static native void noteHandedBack(long site, long elements);
+
+    /** The JVM ran {@code done} of a stream's elements in this time. */
+    static native void notePart(long site, long elements, long done, long nanos);
 
     static native void work(long task);
 
@@ -39,12 +43,12 @@ final class BromoNative {
     static native int arrayBase(Object unsafe, Class<?> arrayClass);
 
     /** Gives 0 if there is no memory. */
-    static native long newResidence();
+    static native long newResidency(boolean isRecoverable);
 
-    static native void freeResidence(long residence);
+    static native void freeResidency(long residency);
 
-    /** Gives null, or why results were lost. */
-    static native String release(long residence, BromoHeap heap, int what, int buffer);
+    /** Gives how many entries of the log the JVM must replay. Throws if results are lost for good. */
+    static native int release(long residency, BromoHeap heap, int what, int buffer);
 
     static native boolean holds(int assumptions);
 

@@ -25,32 +25,19 @@ final class BromoPool {
         BromoCrew.share(Math.min(threads, threads()), new NativeWork(task));
     }
 
-    /**
-     * Runs as Java the items whose bits are set in native memory at {@code bitmap}, or all if that is 0.
-     * Stops after about {@code nanos}, unless that is 0. Gives how far it got, or -1 if the stream has failed.
-     */
-    static int runItems(BromoJob job, int first, int count, long bitmap, long nanos) {
-        Bulk items = new Bulk() {
+    /** Runs a job's items [first, first + count) as Java: all of them, or only those that it has left. */
+    static void runItems(BromoJob job, int first, int count, boolean onlyLeft) {
+        new Bulk() {
             @Override
             void range(int from, int end) {
-                for (int offset = from; offset < end && job.failure == null; offset++) {
-                    if (bitmap == 0 || (BromoTable.intAt(bitmap, offset >> 5) >> offset & 1) != 0) {
-                        runItem(job, first + offset);
-                    }
+                if (onlyLeft) {
+                    job.deliver(first - job.first + from, first - job.first + end, null);
+                }
+                for (int offset = from; offset < end && !onlyLeft; offset++) {
+                    job.item(first + offset);
                 }
             }
-        };
-        int step = Math.max(1, Math.min(Bulk.STEP, count / (512 * threads())));
-        int done = items.over(count, step, poolThreads(), nanos);
-        return job.failure == null ? done : -1;
-    }
-
-    private static void runItem(BromoJob job, int index) {
-        try {
-            job.item(index);
-        } catch (Throwable thrown) {
-            job.fail(index, thrown);
-        }
+        }.over(count, Math.max(1, Math.min(Bulk.STEP, count / (512 * threads()))), poolThreads());
     }
 
     /** Work that the C side does. */
@@ -75,8 +62,6 @@ final class BromoPool {
 
         private int count;
         private int step;
-        private long timeLimit;
-        private long startTime;
         private volatile Throwable failure;
 
         abstract void range(int from, int end);
@@ -88,30 +73,26 @@ final class BromoPool {
         }
 
         final void over(int length) {
-            over(length, STEP, threads(), 0);
+            over(length, STEP, threads());
         }
 
-        /** Gives how far it got, which is {@code length} unless {@code nanos} is not 0 and has passed. */
-        final int over(int length, int stepLength, int threads, long nanos) {
+        final void over(int length, int stepLength, int threads) {
             if (length <= stepLength) {
                 ranges(0, length);
-                return length;
+                return;
             }
             count = length;
             step = stepLength;
-            timeLimit = nanos;
-            startTime = System.nanoTime();
             BromoCrew.share(Math.min(threads, (length - 1) / stepLength + 1), this);
             if (failure != null) {
                 BromoClasses.UNSAFE.throwException(failure);
             }
-            return (int) Math.min(length, get());
         }
 
         @Override
         public final void run() {
             try {
-                while (timeLimit == 0 || get() == 0 || System.nanoTime() - startTime < timeLimit) {
+                while (failure == null) {
                     long start = getAndAdd(step);
                     if (start >= count) {
                         return;
@@ -121,28 +102,6 @@ final class BromoPool {
             } catch (Throwable thrown) {
                 failure = thrown;
             }
-        }
-    }
-
-    /** Runs the compiler, whose recursion needs a deep stack. Its own streams are not offloaded. */
-    static final class CompilerThread extends Thread {
-        private static final long STACK_BYTES = 256L << 20;
-
-        private final BromoHeap heap;
-        private final long function;
-        private final long context;
-
-        CompilerThread(BromoHeap heap, long function, long context) {
-            super(null, null, "Bromo compiler", STACK_BYTES, false);
-            this.heap = heap;
-            this.function = function;
-            this.context = context;
-            setDaemon(true);
-        }
-
-        @Override
-        public void run() {
-            BromoNative.compile(function, context, heap, heap.job.first, heap.job.count);
         }
     }
 }

@@ -4,6 +4,8 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collections;
+import java.util.ConcurrentModificationException;
+import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
@@ -18,13 +20,19 @@ abstract class BromoSource {
         Spliterators.spliterator(new int[0], 0).getClass(), Spliterators.spliterator(new long[0], 0).getClass(),
         Spliterators.spliterator(new double[0], 0).getClass(), Spliterators.spliterator(new Object[0], 0).getClass(),
     };
-    /** The JDK's spliterators that keep all their progress in their own fields. */
+    /** Of a list that has no spliterator of its own. Its {@code get} may be the program's, so it is never listed. */
+    private static final Class<?> BY_GET = List.of(0, 0, 0).spliterator().getClass();
+    private static final long LIST = UNSAFE.objectFieldOffset(BY_GET, "list");
+    private static final long LIST_INDEX = UNSAFE.objectFieldOffset(BY_GET, "index");
+    private static final long LIST_FENCE = UNSAFE.objectFieldOffset(BY_GET, "fence");
+    private static final Class<?> LATIN_1 = "a".chars().spliterator().getClass();
+    private static final Class<?> UTF_16 = "\u0100".chars().spliterator().getClass();
+    /** The JDK's spliterators that keep all their progress in their own fields, and run none of the program's code. */
     private static final String[] COLLECTIONS = {
-        "java.util.ArrayList$", "java.util.AbstractList$RandomAccess", "java.util.ArrayDeque$", "java.util.Vector$",
+        "java.util.ArrayList$", "java.util.ArrayDeque$", "java.util.Vector$",
         "java.util.HashMap$KeySpliterator", "java.util.HashMap$ValueSpliterator", "java.util.HashMap$EntrySpliterator",
         "java.util.TreeMap$KeySpliterator", "java.util.TreeMap$ValueSpliterator", "java.util.TreeMap$EntrySpliterator",
         "java.util.LinkedList$LLSpliterator",
-        "java.lang.StringLatin1$CharsSpliterator", "java.lang.StringUTF16$CharsSpliterator",
         "java.util.stream.Streams$StreamBuilderImpl", "java.util.stream.Streams$IntStreamBuilderImpl",
         "java.util.stream.Streams$LongStreamBuilderImpl", "java.util.stream.Streams$DoubleStreamBuilderImpl",
         "java.util.Spliterators$EmptySpliterator",
@@ -38,14 +46,27 @@ abstract class BromoSource {
         this.origin = origin;
     }
 
-    static void checkInternals() {
+    static {
         for (Class<?> type : ARRAY_SPLITERATORS) {
-            UNSAFE.objectFieldOffset(type, "array");
-            UNSAFE.objectFieldOffset(type, "index");
+            checkIndexesArray(type);
         }
+        checkIndexesArray(LATIN_1);
+        checkIndexesArray(UTF_16);
+    }
+
+    private static void checkIndexesArray(Class<?> type) {
+        UNSAFE.objectFieldOffset(type, "array");
+        UNSAFE.objectFieldOffset(type, "index");
     }
 
     abstract void push(int index, Sink<Object> sink);
+
+    /** Stops early if {@code searcher}, which may be null, has what it wants. */
+    final void pushFirst(int count, Sink<Object> sink, Sink<Object> searcher) {
+        for (int i = 0; i < count && (searcher == null || !searcher.cancellationRequested()); i++) {
+            push(origin + i, sink);
+        }
+    }
 
     /** The same elements, from {@code offset} on. */
     abstract BromoSource skip(long offset);
@@ -59,7 +80,8 @@ abstract class BromoSource {
         return false;
     }
 
-    private static boolean isCollection(Class<?> type) {
+    static boolean mustBeListed(Spliterator<?> elements) {
+        Class<?> type = elements.getClass();
         for (String prefix : COLLECTIONS) {
             if (type.getName().startsWith(prefix)) {
                 return true;
@@ -68,26 +90,45 @@ abstract class BromoSource {
         return type == SINGLETON;
     }
 
-    static boolean supports(Spliterator<?> elements) {
-        Class<?> type = elements.getClass();
-        return type == Streams.RangeIntSpliterator.class || type == Streams.RangeLongSpliterator.class
-                || isArray(type) || isCollection(type);
+    private static boolean isRange(Class<?> type) {
+        return type == Streams.RangeIntSpliterator.class || type == Streams.RangeLongSpliterator.class;
     }
 
-    /** The spliterator must be supported, and {@code estimateSize} must have bound it. */
-    static BromoSource of(Spliterator<Object> elements) {
+    private static boolean isText(Class<?> type) {
+        return type == LATIN_1 || type == UTF_16;
+    }
+
+    /** Negative unless a source can be made of it. Asking any other spliterator would run the program's code. */
+    static long sizeOf(Spliterator<?> elements) {
         Class<?> type = elements.getClass();
-        if (type == Streams.RangeIntSpliterator.class) {
-            return new IntRange(UNSAFE.getInt(elements, INT_FROM));
+        boolean isKnown = isRange(type) || isArray(type) || isText(type) || type == BY_GET || mustBeListed(elements);
+        return isKnown ? elements.getExactSizeIfKnown() : -1;
+    }
+
+    /** Whether a job over it has no elements to list or walk. */
+    static boolean isCheapToStart(Spliterator<?> elements) {
+        return elements instanceof Spliterator.OfPrimitive;
+    }
+
+    /** {@link #sizeOf} must have bound the spliterator. Null if its collection turns out to have changed. */
+    static BromoSource of(Spliterator<?> elements) {
+        Class<?> type = elements.getClass();
+        if (isRange(type)) {
+            return type == Streams.RangeLongSpliterator.class ? new LongRange(UNSAFE.getLong(elements, LONG_FROM))
+                    : new IntRange(UNSAFE.getInt(elements, INT_FROM));
         }
-        if (type == Streams.RangeLongSpliterator.class) {
-            return new LongRange(UNSAFE.getLong(elements, LONG_FROM));
+        if (isArray(type) || isText(type)) {
+            Object array = UNSAFE.getReference(elements, UNSAFE.objectFieldOffset(type, "array"));
+            int index = UNSAFE.getInt(elements, UNSAFE.objectFieldOffset(type, "index"));
+            // Without compact strings, the two classes are one.
+            return !isText(type) ? new Elements(array, index)
+                    : type == UTF_16 ? new Utf16((byte[]) array, index) : new Latin1((byte[]) array, index);
         }
-        if (isArray(type)) {
-            return new Elements(UNSAFE.getReference(elements, UNSAFE.objectFieldOffset(type, "array")),
-                    UNSAFE.getInt(elements, UNSAFE.objectFieldOffset(type, "index")));
+        if (type == BY_GET) {
+            return new ByGet((List<?>) UNSAFE.getReference(elements, LIST), UNSAFE.getInt(elements, LIST_INDEX));
         }
-        Object listed = list(duplicate(elements));
+        Spliterator<?> copy = duplicate(elements);
+        Object listed = copy != null ? list(copy) : null;
         return listed != null && Array.getLength(listed) == elements.estimateSize() ? new Elements(listed, 0) : null;
     }
 
@@ -106,30 +147,28 @@ abstract class BromoSource {
 
     /** Throws as the collection's own traversal would, if the stream has changed the collection. */
     static void checkUnchanged(Spliterator<Object> elements) {
-        if (isCollection(elements.getClass())) {
+        if (elements.getClass() == BY_GET) {
+            UNSAFE.putInt(elements, LIST_INDEX, UNSAFE.getInt(elements, LIST_FENCE));
+            elements.forEachRemaining(new Drain(0));
+        } else if (mustBeListed(elements)) {
             elements.tryAdvance(new Drain(1));
         }
     }
 
-    @SuppressWarnings("unchecked")
-    private static Spliterator<Object> duplicate(Spliterator<Object> original) {
-        try {
-            Object copy = UNSAFE.allocateInstance(original.getClass());
-            for (Class<?> type = original.getClass(); type != null; type = type.getSuperclass()) {
-                for (Field field : type.getDeclaredFields()) {
-                    copyField(field, original, copy);
+    /** Null if it has a field of an unexpected type. */
+    private static Spliterator<?> duplicate(Spliterator<?> original) {
+        Object copy = BromoHeap.allocate(original.getClass());
+        for (Class<?> type = original.getClass(); type != null; type = type.getSuperclass()) {
+            for (Field field : BromoClasses.declaredFields(type)) {
+                if (!Modifier.isStatic(field.getModifiers()) && !copyField(field, original, copy)) {
+                    return null;
                 }
             }
-            return (Spliterator<Object>) copy;
-        } catch (InstantiationException e) {
-            throw new InternalError(e);
         }
+        return (Spliterator<?>) copy;
     }
 
-    private static void copyField(Field field, Object from, Object to) {
-        if (Modifier.isStatic(field.getModifiers())) {
-            return;
-        }
+    private static boolean copyField(Field field, Object from, Object to) {
         long offset = UNSAFE.objectFieldOffset(field);
         if (field.getType() == int.class) {
             UNSAFE.putInt(to, offset, UNSAFE.getInt(from, offset));
@@ -138,8 +177,9 @@ abstract class BromoSource {
         } else if (!field.getType().isPrimitive()) {
             UNSAFE.putReference(to, offset, UNSAFE.getReference(from, offset));
         } else {
-            throw new InternalError("a spliterator has an unexpected field: " + field);
+            return false;
         }
+        return true;
     }
 
     /** Lists what a spliterator gives. */
@@ -196,8 +236,74 @@ abstract class BromoSource {
         }
     }
 
+    /** The elements that a list's own {@code get} gives, with the exception that its spliterator would throw. */
+    private static final class ByGet extends BromoSource {
+        private final List<?> list;
+
+        ByGet(List<?> list, int origin) {
+            super(origin);
+            this.list = list;
+        }
+
+        @Override
+        void push(int index, Sink<Object> sink) {
+            Object element;
+            try {
+                element = list.get(index);
+            } catch (IndexOutOfBoundsException e) {
+                throw new ConcurrentModificationException();
+            }
+            sink.accept(element);
+        }
+
+        @Override
+        BromoSource skip(long offset) {
+            return new ByGet(list, (int) (origin + offset));
+        }
+    }
+
+    /** The characters of a string that keeps a byte for each. */
+    private static final class Latin1 extends BromoSource {
+        private final byte[] bytes;
+
+        Latin1(byte[] bytes, int origin) {
+            super(origin);
+            this.bytes = bytes;
+        }
+
+        @Override
+        void push(int index, Sink<Object> sink) {
+            sink.accept(bytes[index] & 0xFF);
+        }
+
+        @Override
+        BromoSource skip(long offset) {
+            return new Latin1(bytes, (int) (origin + offset));
+        }
+    }
+
+    /** Those of one that keeps two, in x86's order. */
+    private static final class Utf16 extends BromoSource {
+        private final byte[] bytes;
+
+        Utf16(byte[] bytes, int origin) {
+            super(origin);
+            this.bytes = bytes;
+        }
+
+        @Override
+        void push(int index, Sink<Object> sink) {
+            sink.accept(bytes[2 * index] & 0xFF | (bytes[2 * index + 1] & 0xFF) << 8);
+        }
+
+        @Override
+        BromoSource skip(long offset) {
+            return new Utf16(bytes, (int) (origin + offset));
+        }
+    }
+
     /** An array of ints, longs, doubles or objects. */
-    private static final class Elements extends BromoSource {
+    static final class Elements extends BromoSource {
         private final Object array;
 
         Elements(Object array, int origin) {

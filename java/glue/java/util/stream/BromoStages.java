@@ -22,11 +22,6 @@ final class BromoStages {
         upstream = of(previous(last));
     }
 
-    /** Fails, by initializing this class, if the JDK's pipelines are not as it expects. */
-    static void checkInternals() {
-        BromoSource.checkInternals();
-    }
-
     /** The stages since the source or the last stateful one; null if there are none. */
     static BromoStages of(AbstractPipeline<?, ?, ?> last) {
         return UNSAFE.getInt(last, DEPTH) > 0 ? new BromoStages(last) : null;

@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -8,69 +9,82 @@ import jdk.internal.misc.Unsafe;
 import jdk.internal.ref.CleanerFactory;
 
 /**
- * The Java half of a residence (src/runtime/resident.h): numbers the arrays that may stay on a device. Buffers have
- * even numbers, which last until they close; other arrays have odd ones, which last until they are released.
+ * The Java half of a residency (src/runtime/residency.h): numbers the arrays that may stay on a device. An accelerator's
+ * buffer keeps its number until it is closed, and any other array until it is released.
  */
 final class BromoStore {
-    /** As the C side's Release. */
-    static final int ARRAYS = 0;
-    static final int ALL = 1;
-    static final int MEMORY = 2;
-    static final int TO_READ = 3;
-    static final int TO_WRITE = 4;
-    static final int TO_CLOSE = 5;
-    static final int EVERY_CELL = 0xFF;
-
     private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
-    /** The descriptors of the C side's cells, in order; booleans are bytes. */
-    private static final String CELLS = "BSCIJFD";
-    private static final int STEP_BYTES = 16;
-    private static final int TRACE_JOB = 0;
-    private static final int TRACE_MIRROR = 1;
-    private static final int TRACE_FIELD = 2;
-    private static final int TRACE_CLASS = 3;
-    private static final int TRACE_SAME = 4;
-    private static final int TRACE_NUMBER = 5;
-    private static final int TRACE_BYTE = 6;
+    /** A loop that swaps arrays, or passes them from stream to stream, has usually shown them all by then. */
+    private static final int LAUNCHES_TO_SETTLE = 3;
 
     /** A bit for each cell whose arrays may stay. */
     int cells;
     /** 0 if there was no memory for one. */
-    final long residence = BromoNative.newResidence();
-    /** Whether a launch has had the residence since it was last released. */
-    boolean used;
+    final long residency;
 
-    private final List<Object> arrays = new ArrayList<>();
-    private final List<BromoDirect.Memory> buffers = new ArrayList<>();
-    private final List<Integer> unusedBuffers = new ArrayList<>();
+    /** Null for an accelerator, whose results are lost with its device. */
+    private final BromoLog log;
+    /** By the negated number. */
+    private final List<Object> kept = new ArrayList<>();
+    private final List<Integer> unusedNumbers = new ArrayList<>();
     private Map<Object, Integer> numbers = new IdentityHashMap<>();
+    /** These three count from the last release. */
+    private int launches;
+    private long keptBytes;
+    private boolean hasGrown;
 
-    /** Frees the C side's residence. */
-    private record Free(long residence) implements Runnable {
+    /** Frees the C side's residency. */
+    private record Free(long residency) implements Runnable {
         @Override
         public void run() {
-            BromoNative.freeResidence(residence);
+            BromoNative.freeResidency(residency);
         }
     }
 
-    BromoStore() {
-        buffers.add(null);
-        if (residence != 0) {
-            CleanerFactory.cleaner().register(this, new Free(residence));
+    /** A scope's store can recover from a lost device. */
+    BromoStore(boolean isScope) {
+        log = isScope ? new BromoLog() : null;
+        cells = isScope ? (1 << BromoLayout.CELL_COUNT) - 1 : 0;
+        kept.add(null);
+        residency = BromoNative.newResidency(isScope);
+        if (residency != 0) {
+            CleanerFactory.cleaner().register(this, new Free(residency));
         }
     }
 
-    Object objectAt(int kept) {
-        return kept % 2 == 0 ? buffers.get(-kept / 2) : arrays.get(-kept / 2);
+    /** Gives the residency to a launch. */
+    long use() {
+        launches = Math.min(launches + 1, LAUNCHES_TO_SETTLE + 1);
+        hasGrown = false;
+        return residency;
+    }
+
+    /** Whether it keeps taking new arrays, whose predecessors the program may have dropped, and they fill the heap. */
+    boolean isCrowdingHeap() {
+        return hasGrown && launches >= LAUNCHES_TO_SETTLE && !BromoRoom.has(keptBytes);
+    }
+
+    Object objectAt(int number) {
+        return kept.get(-number);
+    }
+
+    private int add(Object array) {
+        if (unusedNumbers.isEmpty()) {
+            kept.add(array);
+            return 1 - kept.size();
+        }
+        int number = unusedNumbers.remove(unusedNumbers.size() - 1);
+        kept.set(-number, array);
+        return number;
+    }
+
+    private void remove(Integer number) {
+        kept.set(-number, null);
+        unusedNumbers.add(number);
     }
 
     synchronized void adopt(BromoDirect.Memory buffer) {
-        int index = unusedBuffers.isEmpty() ? buffers.size() : unusedBuffers.remove(unusedBuffers.size() - 1);
-        if (index == buffers.size()) {
-            buffers.add(null);
-        }
-        buffers.set(index, buffer);
-        buffer.kept = -2 * index;
+        buffer.kept = add(buffer);
     }
 
     /** With {@code adds}, gives a number to an array that has none and may stay. */
@@ -82,61 +96,95 @@ final class BromoStore {
         if (known != null || !adds) {
             return known != null ? known : 0;
         }
-        char type = array.getClass().getName().charAt(1);
-        int cell = CELLS.indexOf(type == 'Z' ? 'B' : type);
-        if ((cells >> (cell >= 0 ? cell : CELLS.length()) & 1) == 0) {
+        int cell = BromoLayout.CELL_DESCRIPTORS.indexOf(array instanceof Object[] ? 'L'
+                : array instanceof boolean[] ? 'B' : array.getClass().getName().charAt(1));
+        if ((cells >> cell & 1) == 0) {
             return 0;
         }
-        int number = -2 * arrays.size() - 1;
-        arrays.add(array);
+        int number = add(array);
         numbers.put(array, number);
+        keptBytes += (long) Array.getLength(array) << BromoLayout.CELL_SHIFTS.charAt(cell) - '0';
+        hasGrown = true;
         return number;
     }
 
-    /** Brings arrays home; see the constants. The last three take a buffer. */
+    /** Makes the heap current, for the JVM to run items. Gives the store that later launches of the job may use. */
+    BromoStore yieldToJvm() {
+        if (log != null) {
+            BromoBridgeScope.release();
+            return null;
+        }
+        release(BromoLayout.RELEASE_ALL, null);
+        return this;
+    }
+
+    /** Brings arrays home, as the C side's Release says. The kinds that are for one buffer take one. */
     synchronized void release(int what, BromoDirect.Memory buffer) {
-        if (!used && what == ARRAYS || residence == 0) {
+        if (launches == 0 && what == BromoLayout.RELEASE_ARRAYS || residency == 0) {
             return;
         }
-        String failure = BromoNative.release(residence, new BromoHeap(null, this), what,
-                                             buffer != null ? buffer.kept : 0);
-        if (buffer == null) {
-            used = false;
-            arrays.clear();
-            numbers = numbers.isEmpty() ? numbers : new IdentityHashMap<>();
-        } else if (what == TO_CLOSE && buffer.kept != 0) {
-            buffers.set(-buffer.kept / 2, null);
-            unusedBuffers.add(-buffer.kept / 2);
-            buffer.kept = 0;
-        }
-        if (failure != null) {
-            throw new InternalError("Bromo lost results that were on a device: " + failure);
+        int replays = 0;
+        try {
+            replays = BromoNative.release(residency, new BromoHeap(null, this), what, buffer != null ? buffer.kept : 0);
+        } finally {
+            if (buffer == null) {
+                forgetArrays();
+            } else if (what == BromoLayout.RELEASE_TO_CLOSE && buffer.kept != 0) {
+                remove(buffer.kept);
+                buffer.kept = 0;
+            }
+            if (log != null) {
+                log.replay(replays);
+            }
         }
     }
 
-    /** Follows the C side's TraceSteps from a job. */
-    boolean trace(BromoJob job, long steps, int count, long results) {
+    private void forgetArrays() {
+        if (!numbers.isEmpty()) {
+            for (Integer number : numbers.values()) {
+                remove(number);
+            }
+            numbers = new IdentityHashMap<>();
+        }
+        launches = 0;
+        keptBytes = 0;
+    }
+
+    boolean log(BromoJob job, int position, long steps, int stepCount, int first, int count) {
+        BromoLog.Entry entry = new BromoLog.Entry(job, first, count, stepCount);
+        return trace(job, steps, stepCount, 0, entry) && log.put(position, entry);
+    }
+
+    /** Follows the C side's TraceSteps from a job. What they find goes to {@code results}, or else to the entry. */
+    boolean trace(BromoJob job, long steps, int count, long results, BromoLog.Entry entry) {
         Object[] found = new Object[count];
         for (int i = 0; i < count; i++) {
-            long detail = UNSAFE.getLong(steps + (long) STEP_BYTES * i);
-            int kind = BromoTable.intAt(steps, 4 * i + 2);
-            Object subject = found[BromoTable.intAt(steps, 4 * i + 3)];
+            long step = steps + (long) BromoLayout.STEP_BYTES * i;
+            long detail = UNSAFE.getLong(step + BromoLayout.STEP_DETAIL);
+            int kind = UNSAFE.getInt(step + BromoLayout.STEP_KIND);
+            Object subject = found[UNSAFE.getInt(step + BromoLayout.STEP_SUBJECT)];
             long result = switch (kind) {
-                case TRACE_JOB, TRACE_MIRROR, TRACE_FIELD -> {
-                    found[i] = kind == TRACE_FIELD ? UNSAFE.getReference(subject, detail)
-                        : kind == TRACE_JOB ? job : BromoClasses.classOf((int) detail);
+                case BromoLayout.TRACE_JOB, BromoLayout.TRACE_MIRROR, BromoLayout.TRACE_FIELD -> {
+                    found[i] = kind == BromoLayout.TRACE_FIELD ? UNSAFE.getReference(subject, detail)
+                        : kind == BromoLayout.TRACE_JOB ? job : BromoClasses.classOf((int) detail);
                     yield 1;
                 }
-                case TRACE_CLASS -> (subject == null ? detail == 0
+                case BromoLayout.TRACE_CLASS -> (subject == null ? detail == 0
                     : detail != 0 && BromoClasses.classOf((int) detail) == subject.getClass()) ? 1 : 0;
-                case TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
-                case TRACE_NUMBER -> subject == null ? 0 : numberOf(subject, false);
-                default -> BromoHeap.loadBits(subject, detail, kind - TRACE_BYTE);
+                case BromoLayout.TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
+                case BromoLayout.TRACE_NUMBER -> subject == null ? 0 : entry != null ? 1 : numberOf(subject, false);
+                default -> BromoHeap.loadBits(subject, detail, kind - BromoLayout.TRACE_BYTE);
             };
-            if (result == 0 && kind < TRACE_BYTE) {
+            if (result == 0 && kind < BromoLayout.TRACE_BYTE) {
                 return false;
             }
-            UNSAFE.putLong(results + 8L * i, result);
+            if (entry == null) {
+                UNSAFE.putLong(results + 8L * i, result);
+            } else if (kind == BromoLayout.TRACE_FIELD) {
+                entry.addReference(subject, detail, found[i]);
+            } else if (kind >= BromoLayout.TRACE_BYTE) {
+                entry.addPrimitive(subject, detail, kind - BromoLayout.TRACE_BYTE, result);
+            }
         }
         return true;
     }

@@ -14,7 +14,6 @@ import jdk.internal.misc.Unsafe;
 class BromoTable {
     static final Unsafe UNSAFE = BromoClasses.UNSAFE;
     private static final long LONGS = BromoClasses.infoOf(long[].class).base;
-    private static final int HEADER_BYTES = 8;
     /** Longer arrays are never copied twice. */
     private static final int LARGE_ARRAY = 64;
     private static final Object[] NO_OBJECTS = new Object[1];
@@ -80,7 +79,9 @@ class BromoTable {
         if (size > objects.length) {
             Object[] larger = take(SPARE_OBJECTS, size);
             if (larger == null || larger.length < size) {
-                larger = new Object[(int) Math.min(2 * size + 64, Integer.MAX_VALUE - 8)];
+                long length = BromoRoom.has(2L * Long.BYTES * size) ? 2 * size + 64 : size + size / 8;
+                BromoRoom.require(Long.BYTES * length);
+                larger = new Object[(int) Math.min(length, Integer.MAX_VALUE - 8)];
             }
             System.arraycopy(objects, 0, larger, 0, limit);
             objects = larger;
@@ -96,7 +97,7 @@ class BromoTable {
     private synchronized void meetBuffer(BromoDirect.Memory buffer) {
         direct = direct != null ? direct : new BromoDirect();
         if (buffer.home != store && buffer.isOnDevice) {
-            buffer.home.release(BromoStore.TO_WRITE, buffer);
+            buffer.home.release(BromoLayout.RELEASE_TO_WRITE, buffer);
         }
     }
 
@@ -127,7 +128,9 @@ class BromoTable {
                         }
                         int elements = memory != null ? memory.length : info.base != 0 ? Array.getLength(object) : -1;
                         table[first + i] = object;
-                        UNSAFE.putLong(headers + (long) HEADER_BYTES * (first + i), (long) elements << 32 | info.id);
+                        long header = headers + (long) BromoLayout.HEADER_BYTES * (first + i);
+                        UNSAFE.putInt(header + BromoLayout.HEADER_CLASS_ID, info.id);
+                        UNSAFE.putInt(header + BromoLayout.HEADER_LENGTH, elements);
                         // A negative number is one to look up.
                         number = unique || elements > LARGE_ARRAY || info.holdsReferences ? -(first + i) : first + i;
                     }
@@ -149,7 +152,9 @@ class BromoTable {
         long[] old = numbers;
         int length = (int) Math.max(64, Long.highestOneBit(3 * uniqueCount));
         long[] spare = take(SPARE_NUMBERS, length);
-        numbers = spare != null && spare.length >= length && spare.length <= 4L * length ? spare : new long[length];
+        boolean spareFits = spare != null && spare.length >= length && spare.length <= 4L * length;
+        BromoRoom.require(spareFits ? 0 : (long) Long.BYTES * length);
+        numbers = spareFits ? spare : new long[length];
         for (long entry : old) {
             int slot = (int) (entry >>> 32);
             while (entry != 0 && numbers[slot & numbers.length - 1] != 0) {

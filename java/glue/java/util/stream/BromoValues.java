@@ -1,19 +1,22 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
-import java.util.function.Supplier;
 
 /** Keeps what the stages make of each element, for the stream's end to use on the JVM. */
 class BromoValues extends BromoJob {
     /** An array of ints, longs, doubles or objects, with a place for each element. */
-    final Object values;
+    private final Object values;
     /** Which elements came through the stages; null if all do. */
-    final boolean[] present;
+    private final boolean[] present;
+    /** Unless it does, the JVM would pass each value on before it made the next, so it may not make one out of turn. */
+    private final boolean endsInArray;
 
-    BromoValues(BromoSource source, BromoStages stages, int elements, Object values, boolean[] present) {
+    BromoValues(BromoSource source, BromoStages stages, int elements, Object values, boolean drops,
+            boolean endsInArray) {
         super(source, stages, elements, source.origin, elements);
         this.values = values;
-        this.present = present;
+        this.endsInArray = endsInArray;
+        present = drops ? new boolean[elements] : null;
     }
 
     static Object newArray(StreamShape shape, int length) {
@@ -39,33 +42,41 @@ class BromoValues extends BromoJob {
     }
 
     @Override
-    void item(int index) {
+    final void item(int index) {
         source.push(index, BromoStages.wrap(stages, new Slot(this, index - first)));
     }
 
-    /** The values that are present among the first {@code length}, in an array of just those. */
-    final Object compacted(int length) {
-        if (present == null) {
-            return values;
-        }
-        int kept = 0;
-        for (int i = 0; i < length; i++) {
-            kept += present[i] ? 1 : 0;
-        }
-        Object result = Array.newInstance(values.getClass().getComponentType(), kept);
-        for (int from = 0, to = 0; to < kept; from++) {
-            if (values instanceof int[] ints) {
-                ((int[]) result)[to] = ints[from];
-            } else if (values instanceof long[] longs) {
-                ((long[]) result)[to] = longs[from];
-            } else if (values instanceof double[] doubles) {
-                ((double[]) result)[to] = doubles[from];
-            } else {
-                ((Object[]) result)[to] = ((Object[]) values)[from];
+    @Override
+    final int flags() {
+        return endsInArray ? BromoLayout.JOB_MAY_PROBE : 0;
+    }
+
+    @Override
+    void pass(int from, int end, Sink<Object> sink) {
+        Sink<Object> wrapped = left != null ? BromoStages.wrap(stages, sink) : null;
+        BromoSource made = new BromoSource.Elements(values, 0);
+        for (int at = from; at < end; at++) {
+            for (int stop = nextLeft(at, end); at < stop; at++) {
+                if (present == null || present[at]) {
+                    made.push(at, sink);
+                }
             }
-            to += present[from] ? 1 : 0;
+            if (at < end) {
+                source.push(first + at, wrapped);
+            }
         }
-        return result;
+    }
+
+    /** Its values are the stream's result as they stand, so there is nothing to pass on. */
+    static final class Whole extends BromoValues {
+        Whole(BromoSource source, BromoStages stages, Object values) {
+            super(source, stages, Array.getLength(values), values, false, true);
+        }
+
+        @Override
+        void pass(int from, int end, Sink<Object> sink) {
+            runLeft(from, end);
+        }
     }
 
     /** Takes one element's value. */
@@ -106,53 +117,6 @@ class BromoValues extends BromoJob {
         public void accept(Object value) {
             ((Object[]) job.values)[position] = value;
             filled();
-        }
-    }
-
-    /**
-     * Looks for the first element that comes through the stages, or that settles a match operation. An exception
-     * counts only if it comes earlier, since the JVM might never have got that far.
-     */
-    static final class Search extends BromoValues {
-        private final Supplier<Sink<Object>> matcher;
-        private int failedAt = Integer.MAX_VALUE;
-        private Throwable earliest;
-
-        Search(BromoSource source, BromoStages stages, int elements, Object values, Supplier<Sink<Object>> matcher) {
-            super(source, stages, elements, values, new boolean[elements]);
-            this.matcher = matcher;
-        }
-
-        @Override
-        void item(int index) {
-            if (matcher == null) {
-                super.item(index);
-            } else {
-                Sink<Object> sink = matcher.get();
-                source.push(index, BromoStages.wrap(stages, sink));
-                present[index - first] = sink.cancellationRequested();
-            }
-        }
-
-        @Override
-        synchronized void fail(int index, Throwable thrown) {
-            if (index - first < failedAt) {
-                failedAt = index - first;
-                earliest = thrown;
-            }
-        }
-
-        /** The position of the first hit, or -1. */
-        int firstHit() {
-            for (int i = 0; i < Math.min(elements, failedAt); i++) {
-                if (present[i]) {
-                    return i;
-                }
-            }
-            if (earliest != null) {
-                BromoClasses.UNSAFE.throwException(earliest);
-            }
-            return -1;
         }
     }
 }

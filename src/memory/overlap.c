@@ -1,8 +1,8 @@
 /* Runs a large launch in parts, so that later parts' data goes up and earlier parts' comes down while a kernel runs.
  * Each array goes up in order as far as the next part can reach, and comes down below all that later parts write. */
 #include "base/clock.h"
+#include "memory/layout.h"
 #include "memory/transfer.h"
-#include "runtime/image.h"
 
 enum { MOST_PARTS = 16, FEWEST_PARTS = 3, PART_BYTES = 24 << 20, PART_ITEMS = 1 << 17, BATCHES_IN_TURN = 2 };
 static const int64_t longest_idle_ns = 2 * MILLISECOND;
@@ -15,7 +15,7 @@ typedef struct {
 } Part;
 
 typedef struct {
-    Image *image;
+    Layout *layout;
     const Code *code;
     Part parts[MOST_PARTS];
     uint32_t count;
@@ -25,19 +25,19 @@ typedef struct {
     atomic_bool stopped;
 } Pipeline;
 
-static bool is_streamed(const Image *image, uint32_t region) {
-    const Segment *segment = &image->segments[region];
-    return segment->slices.count == 1 && !segment->host && !segment->resident && !segment->is_shared;
+static bool is_streamed(const Layout *layout, uint32_t region) {
+    const Buffer *buffer = layout_buffer(layout, region, BUFFER_TRANSIENT);
+    return buffer && buffer->slices.count == 1 && !buffer->table && !layout->shares_arrays[region];
 }
 
-uint32_t overlap_part_count(const Image *image) {
-    const Launch *launch = image->launch;
-    if (image->device->machine.runs_in_place || launch->graph->may_fault || launch->todo || image->may_be_discarded ||
-        launch->graph->tiling.size)
+uint32_t overlap_part_count(const Layout *layout) {
+    const Launch *launch = layout->launch;
+    if (layout->device->machine.runs_in_place || launch->graph->may_fault || launch->todo || layout->may_be_discarded ||
+        !device_may_fail_to_move(layout->device) || launch->graph->tiling.size)
         return 1;
     int64_t bytes = 0;
     for (uint32_t i = 0; i < launch->graph->regions.count; i++)
-        bytes += is_streamed(image, i) ? image->segments[i].size : 0;
+        bytes += is_streamed(layout, i) ? layout->buffers[i]->size : 0;
     uint32_t parts = (uint32_t)MIN(MIN(bytes / PART_BYTES, launch->count / PART_ITEMS), MOST_PARTS);
     return parts >= FEWEST_PARTS ? parts : 1;
 }
@@ -49,23 +49,23 @@ static void take_below(const Pipeline *p, Span *rest, int64_t end, SpanVec *span
     end = MIN(MAX(end, slice->start), (int64_t)slice->start + slice->count);
     rest->start = taken.end = MAX(MIN(rest->end, slice->offset + ((end - slice->start) << slice->shift)), rest->start);
     rest->marks += rest->marks ? (taken.end - taken.start) >> slice->shift : 0;
-    vec_push(p->image->launch->arena, spans, taken);
+    vec_push(p->layout->launch->arena, spans, taken);
 }
 
 /* Gives each part its batches. What is not streamed goes with the first part, or with the last. */
 static void share_spans(Pipeline *p, SpanVec spans, bool upload) {
-    const Image *image = p->image;
-    Arena *arena = image->launch->arena;
-    size_t batch_bytes = transfer_batch_bytes(spans_size(&spans) / BATCHES_IN_TURN, image->launch->threads);
+    const Layout *layout = p->layout;
+    Arena *arena = layout->launch->arena;
+    size_t batch_bytes = transfer_batch_bytes(spans_size(&spans) / BATCHES_IN_TURN, layout->launch->threads);
     Batches *batches = upload ? &p->up : &p->down;
     for (uint32_t k = 0; k < p->count; k++) {
         SpanVec own = {0};
         vec_each (span, &spans) {
             uint32_t region = 0;
-            while (region < image->launch->graph->regions.count &&
-                   !(is_streamed(image, region) && image->segments[region].slices.items == span->slices))
+            while (region < layout->launch->graph->regions.count &&
+                   !(is_streamed(layout, region) && layout->buffers[region]->slices.items == span->slices))
                 region++;
-            if (region == image->launch->graph->regions.count) {
+            if (region == layout->launch->graph->regions.count) {
                 if (k == (upload ? 0 : p->count - 1))
                     vec_push(arena, &own, *span);
                 continue;
@@ -97,16 +97,16 @@ static bool move_one(Pipeline *p) {
 
 static void launch_parts(void *context) {
     Pipeline *p = context;
-    Device *device = p->image->device;
+    Device *device = p->layout->device;
     while (p->launched < p->count) {
         Part *part = &p->parts[p->launched];
         bool is_ready = !part->uploading;
         if (p->up.failed || p->down.failed)
             bail_with(part->launch.arena, p->up.failed ? &p->up.status : &p->down.status);
-        binding_check_heap(p->image->binding);
+        heap_check(part->launch.heap, part->launch.arena);
         if (is_ready) {
             device->backend->launch(device, p->code, &part->launch);
-            p->image->launch->kernel_ns += part->launch.kernel_ns;
+            p->layout->launch->kernel_ns += part->launch.kernel_ns;
             p->launched++;
         } else if (p->up.next >= part->uploads || !move_one(p)) {
             __builtin_ia32_pause();
@@ -117,7 +117,7 @@ static void launch_parts(void *context) {
 static void work(void *context) {
     Pipeline *p = context;
     if (pthread_equal(pthread_self(), p->leader)) {
-        arena_try(p->image->launch->arena, launch_parts, p);
+        arena_try(p->layout->launch->arena, launch_parts, p);
         p->stopped = true;
         return;
     }
@@ -125,11 +125,11 @@ static void work(void *context) {
         busy_at = move_one(p) ? clock_ns() : busy_at;
 }
 
-void overlap_launch(Image *image, const Code *code, uint32_t part_count) {
-    Launch *launch = image->launch;
+void overlap_launch(Layout *layout, const Code *code, uint32_t part_count) {
+    Launch *launch = layout->launch;
     Pipeline *p = arena_new(launch->arena, Pipeline);
-    *p = (Pipeline){image, code, .count = part_count, .leader = pthread_self()};
-    p->up = p->down = (Batches){image->device, launch->heap, image->memory.address};
+    *p = (Pipeline){layout, code, .count = part_count, .leader = pthread_self()};
+    p->up = p->down = (Batches){layout->device, launch->heap, layout->memory.address};
     p->up.upload = true;
     Ranges *ranges = ranges_new(launch->arena, launch->graph);
     for (uint32_t k = 0; k < part_count; k++) {
@@ -142,18 +142,18 @@ void overlap_launch(Image *image, const Code *code, uint32_t part_count) {
         part->footprints =
             arena_copy(launch->arena, ranges->footprints, launch->graph->regions.count * sizeof(Footprint));
     }
-    SpanVec up = image_upload_spans(image), down = image_written_arrays(image);
-    image->bytes_up += (int64_t)spans_size(&up);
-    image->bytes_down += (int64_t)spans_size(&down);
+    SpanVec up = layout_upload_spans(layout), down = layout_download_spans(layout);
+    layout->costs->bytes_up += (int64_t)spans_size(&up);
+    layout->costs->bytes_down += (int64_t)spans_size(&down);
     share_spans(p, up, true);
     share_spans(p, down, false);
-    uint32_t threads = MIN(launch->threads, transfer_threads((size_t)image->size) + 1);
+    uint32_t threads = MIN(launch->threads, transfer_threads((size_t)layout->size) + 1);
     launch->kernel_ns = 0;
     launch->first_fault = NO_FAULT;
+    layout_note_run(layout);
     launch->heap->parallel(launch->heap, threads, work, p);
-    image->touched_heap = p->down.next > 0 || p->launched == p->count;
     if (p->launched < p->count)
         bail_with(launch->arena, &launch->arena->status);
     batches_finish(&p->down, launch->arena, threads);
-    image->arrays_are_home = true;
+    layout->arrays_are_home = true;
 }

@@ -6,6 +6,6 @@
 
 typedef Vec(Slice) SliceVec;
 
-/* Adds a piece for the `used` part of each array, from offset `*end` on, and moves that past them. */
+/* Adds a slice for the `used` part of each array, from offset `*end` on, and moves that past them. */
 void place_arrays(Arena *arena, const Binding *binding, const Ref *arrays, uint32_t count, Range used, unsigned shift,
-                  SliceVec *pieces, int64_t *end);
+                  SliceVec *slices, int64_t *end);

@@ -1,6 +1,6 @@
-#include "runtime/pieces.h"
+#include "memory/slices.h"
 
-enum { LARGE_PIECE = 4096, LINE = 128 };
+enum { LARGE_SLICE = 4096, LINE = 128 };
 
 typedef struct {
     const ObjectHeader *headers;
@@ -8,7 +8,7 @@ typedef struct {
     Range used;
     unsigned shift;
     int64_t *blocks; /* the size of each, and then where it starts */
-    Slice *pieces;   /* null while blocks are measured */
+    Slice *slices;   /* null while blocks are measured */
 } Placing;
 
 static void place_block(void *context, uint32_t from, uint32_t end) {
@@ -18,18 +18,18 @@ static void place_block(void *context, uint32_t from, uint32_t end) {
         Range used = range_intersection(p->used, (Range){0, p->headers[p->arrays[i]].length - 1});
         used = range_is_empty(used) ? (Range){0, -1} : used;
         int64_t length = used.high - used.low + 1, size = length << p->shift;
-        /* A large piece is aligned as its whole array would be. */
-        at = size >= LARGE_PIECE ? (int64_t)align_up((uint64_t)at, LINE) + (used.low << p->shift) % LINE
+        /* A large slice is aligned as its whole array would be. */
+        at = size >= LARGE_SLICE ? (int64_t)align_up((uint64_t)at, LINE) + (used.low << p->shift) % LINE
                                  : (int64_t)align_up((uint64_t)at, 8);
-        if (p->pieces)
-            p->pieces[i] = (Slice){at, p->arrays[i], (int32_t)used.low, (int32_t)length, (int32_t)p->shift};
+        if (p->slices)
+            p->slices[i] = (Slice){at, p->arrays[i], (int32_t)used.low, (int32_t)length, (int32_t)p->shift};
         at += size;
     }
     *block = at;
 }
 
 void place_arrays(Arena *arena, const Binding *binding, const Ref *arrays, uint32_t count, Range used, unsigned shift,
-                  SliceVec *pieces, int64_t *end) {
+                  SliceVec *slices, int64_t *end) {
     uint32_t blocks = (count + HEAP_BLOCK - 1) / HEAP_BLOCK;
     Placing p = {binding->headers.items, arrays, used, shift, arena_array(arena, int64_t, blocks)};
     heap_loop(binding->heap, count, place_block, &p);
@@ -38,7 +38,7 @@ void place_arrays(Arena *arena, const Binding *binding, const Ref *arrays, uint3
         p.blocks[i] = (int64_t)align_up((uint64_t)*end, LINE);
         *end = p.blocks[i] + size;
     }
-    p.pieces = vec_reserve_dirty(arena, pieces, (size_t)pieces->count + count) + pieces->count;
-    pieces->count += count;
+    p.slices = vec_reserve_dirty(arena, slices, (size_t)slices->count + count) + slices->count;
+    slices->count += count;
     heap_loop(binding->heap, count, place_block, &p);
 }

@@ -1,0 +1,97 @@
+package java.util.stream;
+
+/**
+ * The threads that run the compiler, and the queue that all sites share. A thread ends when the queue is empty. Streams
+ * that run on one, in a class loader for example, are not offloaded.
+ */
+final class BromoCompiler extends Thread {
+    /** The compiler recurses deeply. */
+    private static final long STACK_BYTES = 256L << 20;
+    private static final long LONG_BLOCKED_NANOS = 200_000_000;
+    /** Two, so that one long compilation does not hold up all others. Its lock guards the queue too. */
+    private static final BromoCompiler[] THREADS =
+            new BromoCompiler[Math.min(4, Math.max(2, Runtime.getRuntime().availableProcessors() / 4))];
+
+    private static Task queue;
+
+    private final int slot;
+    private Task task;
+    /** When it was first seen to wait, in an unbroken run of such sightings; 0 if it was last seen to run. */
+    private long blockedSince;
+
+    /** A call of a C function. */
+    private static final class Task {
+        final BromoHeap heap;
+        final long function;
+        final long context;
+        Task next;
+
+        Task(BromoHeap heap, long function, long context) {
+            this.heap = heap;
+            this.function = function;
+            this.context = context;
+        }
+    }
+
+    private BromoCompiler(int slot, Task task) {
+        super(null, null, "Bromo compiler", STACK_BYTES, false);
+        this.slot = slot;
+        this.task = task;
+        setDaemon(true);
+    }
+
+    /** If this throws, the function will not be called. */
+    static void add(BromoHeap heap, long function, long context, boolean isUrgent) {
+        Task added = new Task(heap, function, context);
+        synchronized (THREADS) {
+            for (int slot = 0; slot < THREADS.length; slot++) {
+                if (THREADS[slot] == null) {
+                    BromoCompiler thread = new BromoCompiler(slot, added);
+                    thread.start();
+                    THREADS[slot] = thread;
+                    return;
+                }
+            }
+            if (isUrgent || queue == null) {
+                added.next = queue;
+                queue = added;
+                return;
+            }
+            Task last = queue;
+            while (last.next != null) {
+                last = last.next;
+            }
+            last.next = added;
+        }
+    }
+
+    /** Whether one has long been waiting for something other than Bromo's own work. */
+    static boolean isAnyBlocked() {
+        long now = System.nanoTime();
+        boolean found = false;
+        synchronized (THREADS) {
+            for (BromoCompiler thread : THREADS) {
+                if (thread != null && (thread.getState() == State.RUNNABLE || BromoCrew.awaitsMembers(thread))) {
+                    thread.blockedSince = 0;
+                } else if (thread != null) {
+                    thread.blockedSince = thread.blockedSince != 0 ? thread.blockedSince : now;
+                    found |= now - thread.blockedSince > LONG_BLOCKED_NANOS;
+                }
+            }
+        }
+        return found;
+    }
+
+    @Override
+    public void run() {
+        while (task != null) {
+            BromoNative.compile(task.function, task.context, task.heap, task.heap.job.first, task.heap.job.count);
+            synchronized (THREADS) {
+                task = queue;
+                queue = task != null ? task.next : null;
+                THREADS[slot] = task != null ? this : null;
+                blockedSince = 0;
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* The JSON report, and the record of each site that it is written from. */
+#pragma once
+
+#include "diag/options.h"
+
+/* What some launches came to. */
+typedef struct {
+    int64_t items; /* in a stream's elements */
+    int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
+} Costs;
+
+typedef enum { NOTE_DECLINED, NOTE_HANDED_BACK, NOTE_SEQUENTIAL, NOTE_COUNT } Note;
+
+typedef struct SiteRecord {
+    struct SiteRecord *next;
+    atomic_uint references; /* the report has one, if there is to be a report */
+    atomic_long runs[PLACE_COUNT], items, handed_back, bytes_up, bytes_down, compile_ns, copy_ns, kernel_ns;
+    char *notes[NOTE_COUNT]; /* the latest of each, or null; guarded by the report's lock */
+    char source[];
+} SiteRecord;
+
+/* Null if there is no memory. */
+SiteRecord *report_add(const char *source);
+/* These two take null too. */
+SiteRecord *record_retain(SiteRecord *record);
+void record_release(SiteRecord *record);
+/* Without a record, the costs are of work that was left on a device. */
+void report_add_costs(SiteRecord *record, const Costs *costs);
+/* Returns whether that changed it. */
+bool report_set_text(SiteRecord *record, Note note, const char *text);
+/* Why the site was last declined. */
+void report_reason(const SiteRecord *record, Status *why);
+void report_write(void);

@@ -1,0 +1,109 @@
+/* A kernel reads a field, or an object's class, length or address, from a column that is indexed by the object's
+ * number. The host fills the part for its own objects. Objects that the kernel makes take the numbers after those. */
+#include "memory/layout.h"
+
+/* Gives the host's table, indexed by object. */
+static void *lay_out_column(Layout *layout, uint32_t region, Range objects, bool has_new) {
+    Buffer *buffer = layout_add_buffer(layout, region);
+    objects = range_is_empty(objects) ? (Range){layout->object_count, layout->object_count - 1} : objects;
+    buffer->first = (Ref)objects.low;
+    buffer->filled = (objects.high + 1 - objects.low) << buffer->shift;
+    buffer->size = has_new ? (layout->object_limit - objects.low) << buffer->shift : buffer->filled;
+    buffer->start = layout_reserve(layout, buffer->size);
+    buffer->table = arena_alloc(layout->launch->arena, (size_t)buffer->filled);
+    return (void *)((uintptr_t)buffer->table - ((size_t)objects.low << buffer->shift));
+}
+
+static bool has_column(const Group *group, uint32_t field) {
+    vec_each (column, &group->columns)
+        if (*column == field)
+            return true;
+    return false;
+}
+
+/* A column that the host fills, indexed by object. */
+typedef struct {
+    void *column;
+    Ref first;
+    const void *source;
+} Filling;
+
+static void fill_references(void *context, uint32_t from, uint32_t end) {
+    const Filling *f = context;
+    Ref *column = (Ref *)((uintptr_t)f->column + (size_t)f->first * sizeof(Ref));
+    const Ref *targets = (const Ref *)f->source + f->first;
+    for (uint32_t i = from; i < end; i++)
+        column[i] = MAX(targets[i] - 1, NULL_REF);
+}
+
+/* `source` is a field of the first header. */
+static void fill_from_headers(void *context, uint32_t from, uint32_t end) {
+    const Filling *f = context;
+    for (size_t i = from; i < end; i++)
+        ((int32_t *)f->column)[i] = ((const int32_t *)f->source)[i * (sizeof(ObjectHeader) / sizeof(int32_t))];
+}
+
+static void lay_out_field(Layout *layout, uint32_t index) {
+    const Shape *shape = layout->shape;
+    Heap *heap = layout->launch->heap;
+    const ShapeField *field = &shape->fields.items[index];
+    const Region *region = layout_region(layout, field->region);
+    Range objects = EMPTY_RANGE;
+    bool has_new = false;
+    for (uint32_t group = 0; group < shape->groups.count; group++) {
+        if (has_column(&shape->groups.items[group], index)) {
+            has_new |= shape->groups.items[group].place == NO_INDEX;
+            const BoundGroup *bound = &layout->binding->groups.items[group];
+            objects = bound->members.count ? range_union(objects, (Range){bound->lowest, bound->highest}) : objects;
+        }
+    }
+    void *column = lay_out_column(layout, field->region, objects, has_new);
+    if (!region->read || (region->synchronizes && region->only_added_to))
+        return;
+    const RefVec *targets = &layout->binding->targets.items[index];
+    Range followed = range_intersection(objects, (Range){0, (int64_t)targets->count - 1});
+    if (field->cell == CELL_REF && !range_is_empty(followed))
+        heap_loop(heap, (uint32_t)(followed.high - followed.low + 1), fill_references,
+                  &(Filling){column, (Ref)followed.low, targets->items});
+    for (uint32_t group = 0; field->cell != CELL_REF && group < shape->groups.count; group++) {
+        const RefVec *members = &layout->binding->groups.items[group].members;
+        if (has_column(&shape->groups.items[group], index) && members->count)
+            heap->gather(heap, members->items, members->count, field->offset, cell_shift(field->cell), column);
+    }
+}
+
+/* `source` is null for the addresses, which are not known yet. */
+static void lay_out_header(Layout *layout, uint32_t index, const int32_t *source) {
+    if (!layout_uses(layout, index))
+        return;
+    const Region *region = layout_region(layout, index);
+    void *column = lay_out_column(layout, index, region->read ? (Range){0, layout->object_count - 1} : EMPTY_RANGE,
+                                  region->written);
+    if (region->read && source)
+        heap_loop(layout->launch->heap, (uint32_t)layout->object_count, fill_from_headers,
+                  &(Filling){.column = column, .source = source});
+}
+
+void layout_columns(Layout *layout) {
+    const Shape *shape = layout->shape;
+    for (uint32_t i = 0; i < shape->fields.count; i++)
+        if (layout_uses(layout, shape->fields.items[i].region))
+            lay_out_field(layout, i);
+    const ObjectHeader *headers = layout->binding->headers.items;
+    lay_out_header(layout, shape->class_region, &headers->class_id);
+    lay_out_header(layout, shape->length_region, &headers->length);
+    lay_out_header(layout, shape->data_region, NULL);
+}
+
+void layout_allocator(Layout *layout) {
+    const Shape *shape = layout->shape;
+    double items = layout->launch->count + 256.0;
+    layout->object_limit = layout->object_count;
+    if (!layout_uses(layout, shape->allocator_region))
+        return;
+    layout->object_limit += (Ref)MIN(items * layout->needs.objects_per_item, MAX_NEW_OBJECTS);
+    if (layout_uses(layout, shape->data_region) && layout_region(layout, shape->data_region)->written)
+        layout->pool_size = (int64_t)MIN(items * layout->needs.bytes_per_item, MAX_NEW_BYTES) & ~7;
+    int64_t *counters = lay_out_column(layout, shape->allocator_region, (Range){0, ALLOCATOR_COUNTERS - 1}, false);
+    counters[ALLOCATED_OBJECTS] = layout->object_count;
+}

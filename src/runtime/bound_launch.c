@@ -1,0 +1,263 @@
+#include "runtime/bound_launch.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "runtime/residency.h"
+
+/* Iterations of metered loops: a few milliseconds on pinned arrays, and what a contended retry loop may need. */
+enum { PINNED_FUEL = 1 << 18, VECTOR_POLLING_FUEL = 1 << 22, THREAD_POLLING_FUEL = 1 << 14 };
+/* Each entry keeps a job alive, and may have to be run again by the JVM. */
+enum { MOST_LOGGED = 2048 };
+
+typedef struct {
+    BoundLaunch *bound;
+    Job *job;
+    int64_t clock;
+    bool is_launching; /* a failure now may have left some items run */
+} Run;
+
+/* The kernel takes it that a region that it writes overlaps no other. */
+static bool has_new_overlap(const BoundLaunch *b) {
+    const Shape *shape = b->kernel->shape;
+    const Region *regions = b->kernel->graph->regions.items;
+    vec_each (pair, &b->binding.sharing) {
+        vec_each (other, &b->binding.sharing) {
+            uint32_t x = shape->groups.items[pair->second].region;
+            uint32_t y = shape->groups.items[other == pair ? pair->first : other->second].region;
+            if (other->first == pair->first && x != y && x != NO_INDEX && y != NO_INDEX &&
+                (regions[x].written_shared || regions[y].written_shared))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void bind(void *context) {
+    BoundLaunch *b = ((Run *)context)->bound;
+    Job *job = ((Run *)context)->job;
+    const Graph *graph = b->kernel->graph;
+    uint32_t scratch_limit = b->layout.needs.scratch_limit;
+    job->reset(job);
+    job->heap->expected_count = b->kernel->last_object_count;
+    b->binding = (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape};
+    b->misfit = kernel_is_outdated(b->kernel, job)    ? "a class was redefined"
+                : job->todo && graph->runs_every_item ? "some items have run already"
+                : !binding_walk(&b->binding)          ? b->binding.mismatch
+                : has_new_overlap(b)                  ? "an array that it writes has a second name"
+                                                      : NULL;
+    if (b->misfit)
+        return;
+    b->kernel->last_object_count = job->heap->count + 1;
+    int64_t *args = arena_array(&b->arena, int64_t, graph->args.count);
+    vec_each (arg, &graph->args)
+        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&b->binding, arg);
+    binding_check_heap(&b->binding);
+    Ranges *ranges = ranges_new(&b->arena, graph);
+    ranges_analyze(ranges, args, job_items(job));
+    b->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
+    bool fits = ranges->proofs_hold && !b->cuts_rows;
+    if (fits && b->kernel->method)
+        b->method = plan_bind(&b->arena, b->kernel->method, &(PlanCall){&b->binding, args, ranges});
+    if (!fits || (b->kernel->method && !b->method))
+        b->misfit = "lengths or values are outside what was proven";
+    b->launch = (Launch){.graph = graph,
+                         .ranges = ranges,
+                         .args = args,
+                         .scratch_limit = scratch_limit,
+                         .first = job->first,
+                         .count = job->count,
+                         .todo = job->todo,
+                         .timed = events_show_times()};
+}
+
+BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Status *why) {
+    BoundLaunch *b = malloc(sizeof *b);
+    if (!b) {
+        kernel_release(kernel);
+        status_fail(why, STATUS_NO_MEMORY, "out of native memory");
+        return NULL;
+    }
+    site->references++;
+    *b = (BoundLaunch){.site = site, .kernel = kernel};
+    b->layout = (Layout){kernel->device, place, site->record, NULL, kernel->shape, &b->binding, &b->launch, needs};
+    if (arena_try(&b->arena, bind, &(Run){b, job}))
+        return b;
+    *why = b->arena.status;
+    bound_launch_free(b);
+    return NULL;
+}
+
+void bound_launch_free(BoundLaunch *b) {
+    if (b->method)
+        plan_unbind(b->method);
+    layout_release(&b->layout);
+    kernel_release(b->kernel);
+    site_release(b->site);
+    arena_release(&b->arena);
+    free(b);
+}
+
+void set_division_constants(Launch *launch) {
+    vec_each (arg, &launch->graph->args)
+        if (arg->kind == ARG_MULTIPLIER || arg->kind == ARG_SHIFT)
+            launch->args[arg->node->value] = division_constant(arg->kind, launch->args[arg->subject]);
+}
+
+static void set_launch_arguments(BoundLaunch *b) {
+    Launch *launch = &b->launch;
+    set_division_constants(launch);
+    int64_t polling_fuel = b->kernel->device->machine.is_vector ? VECTOR_POLLING_FUEL : THREAD_POLLING_FUEL;
+    vec_each (arg, &launch->graph->args) {
+        int64_t *value = &launch->args[arg->node->value];
+        if (arg->kind == ARG_FUEL)
+            *value = launch->pins.count ? PINNED_FUEL : launch->graph->polls ? polling_fuel : INT64_MAX;
+        if (arg->kind == ARG_SEED && getrandom(value, sizeof *value, 0) != sizeof *value)
+            bail(launch->arena, STATUS_TRANSIENT, "the system gives no random seed");
+    }
+}
+
+/* Notes whether the launch depends only on what its trace finds and on arrays that the host releases before it changes
+ * them, and has no results outside the cache but the job's own. */
+static void check_loggable(BoundLaunch *b, const Job *job) {
+    const Layout *layout = &b->layout;
+    uint32_t own_results = (job->flags & JOB_HAS_RESULTS) != 0;
+    b->uses_only_owned = true;
+    for (uint32_t i = 0; i < layout->shape->groups.count; i++) {
+        const Group *group = &layout->shape->groups.items[i];
+        const RefVec *members = &b->binding.groups.items[i].members;
+        if (!group->is_array || !members->count)
+            continue;
+        const Buffer *buffer = layout_uses(layout, group->region) ? layout->buffers[group->region] : NULL;
+        bool is_copied = buffer && !buffer_is_cached(buffer);
+        if (is_copied && layout_region(layout, group->region)->written_shared && own_results) {
+            own_results--;
+            continue;
+        }
+        if (is_copied && (group->cell != CELL_REF || layout_region(layout, group->region)->written_shared))
+            return;
+        Kept *kept = arena_array(&b->arena, Kept, members->count);
+        job->heap->keep(job->heap, members->items, members->count, true, kept);
+        heap_check(job->heap, &b->arena);
+        for (uint32_t k = 0; k < members->count; k++) {
+            if (!kept[k].number)
+                return;
+            b->uses_only_owned &= kept[k].is_owned != 0;
+        }
+    }
+    b->is_loggable = true;
+}
+
+static int64_t end_step(Run *run, const char *step) {
+    return event_step(run->bound->site->record, run->bound->layout.place, step, &run->clock);
+}
+
+/* Gives the parts in which the launch is to overlap its copies; 1 if its data is now on the device. */
+static uint32_t lay_out(Run *run) {
+    BoundLaunch *b = run->bound;
+    Layout *layout = &b->layout;
+    layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
+    layout_build(layout);
+    set_launch_arguments(b);
+    if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
+        check_loggable(b, run->job);
+    layout->costs->marshal_ns += end_step(run, "lay out");
+    uint32_t parts = b->method ? 1 : overlap_part_count(layout);
+    if (parts == 1)
+        layout_upload(layout);
+    layout->costs->upload_ns += end_step(run, "upload");
+    return parts;
+}
+
+/* Overlapped copies share the time in which no kernel ran, by their sizes. */
+static void launch_in_parts(Run *run, uint32_t parts) {
+    BoundLaunch *b = run->bound;
+    Costs *costs = b->layout.costs, before = *costs;
+    overlap_launch(&b->layout, b->kernel->code, parts);
+    double unhidden_ns = (double)(end_step(run, "kernel and copies") - b->launch.kernel_ns);
+    double up = (double)(costs->bytes_up - before.bytes_up), down = (double)(costs->bytes_down - before.bytes_down);
+    costs->upload_ns += (int64_t)(unhidden_ns * up / (up + down + 1));
+    costs->download_ns += (int64_t)(unhidden_ns * down / (up + down + 1));
+}
+
+static void run_kernel(void *context) {
+    Run *run = context;
+    BoundLaunch *b = run->bound;
+    Layout *layout = &b->layout;
+    uint32_t parts = b->found ? 1 : lay_out(run);
+    if (layout->uses.count && layout->cache->logged == MOST_LOGGED)
+        cache_checkpoint(layout->cache, b->launch.arena, b->launch.heap);
+    layout_prepare_uses(layout);
+    run->clock = layout->uses.count ? clock_ns() : run->clock;
+    run->is_launching = true;
+    if (parts > 1)
+        launch_in_parts(run, parts);
+    else if (b->method)
+        plan_launch(b->method, &b->launch);
+    else
+        layout->device->backend->launch(layout->device, b->kernel->code, &b->launch);
+    if (parts == 1)
+        end_step(run, b->launch.queue && *b->launch.queue ? "queue a kernel" : "kernel");
+}
+
+/* Results may stay on the device if the host has logged how to make them again. Otherwise they come home now. */
+static void commit(void *context) {
+    Run *run = context;
+    BoundLaunch *b = run->bound;
+    Launch *launch = &b->launch;
+    DeviceCache *cache = b->layout.cache;
+    bool needs_log = layout_writes_cache(&b->layout) && cache->is_recoverable;
+    bool is_logged = needs_log && b->is_loggable && !launch->unfinished &&
+                     launch->heap->log(launch->heap, cache->logged, b->kernel->trace.items, b->kernel->trace.count,
+                                       launch->first, launch->count);
+    b->obstacle = layout_commit(&b->layout, needs_log && !is_logged);
+    if (is_logged && !b->obstacle)
+        cache->logged++;
+}
+
+/* Once some results are in the heap, the rest must follow. */
+static bool commit_persistently(Run *run) {
+    const Launch *launch = &run->bound->launch;
+    return arena_try(launch->arena, commit, run) ||
+           (run->bound->layout.effects == EFFECTS_EXPOSED && !launch->heap->failed &&
+            arena_persist(launch->arena, commit, run));
+}
+
+/* A device that is short of memory says so before it runs any item. */
+static bool has_run(const Run *run, bool launched) {
+    const BoundLaunch *b = run->bound;
+    if (b->method)
+        return plan_has_begun(b->method) || (launched && !b->launch.unfinished);
+    return launched || (run->is_launching && b->launch.arena->status.code != STATUS_NO_MEMORY);
+}
+
+bool bound_launch_run(BoundLaunch *b, Job *job, Costs *costs, Status *why) {
+    Layout *layout = &b->layout;
+    Launch *launch = &b->launch;
+    Arena passing = {0}; /* a cached launch's own arena must not grow with each run */
+    launch->arena = b->found ? &passing : &b->arena;
+    launch->heap = job->heap;
+    launch->threads = job->threads;
+    launch->kernel_ns = 0;
+    layout->cache = job->residency ? &job->residency->cache : NULL;
+    launch->queue = b->found ? &layout->cache->queue : NULL;
+    layout->costs = costs;
+    layout->effects = EFFECTS_NONE;
+
+    Run run = {b, job, clock_ns()};
+    bool works = arena_try(launch->arena, run_kernel, &run);
+    costs->kernel_ns += launch->kernel_ns;
+    if (has_run(&run, works))
+        layout_note_run(layout);
+    if (works && layout->effects != EFFECTS_NONE && !(launch->unfinished && launch->graph->faults_late)) {
+        works = commit_persistently(&run);
+        costs->download_ns += end_step(&run, "commit");
+    }
+    if (!works)
+        *why = launch->arena->status;
+    if (layout->effects != EFFECTS_COMPLETE)
+        layout_discard(layout, works ? &(Status){STATUS_TRANSIENT, "a launch was discarded"} : why);
+    arena_release(&passing);
+    return works;
+}

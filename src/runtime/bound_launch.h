@@ -1,0 +1,34 @@
+/* A bound launch is a kernel together with the objects and items of one job. Running it takes it through the steps of
+ * memory/layout.h, whatever the device, and whether it is a stream's, a method's or an explicit kernel's. */
+#pragma once
+
+#include "runtime/site.h"
+
+typedef struct BoundLaunch {
+    Arena arena;
+    Site *site;
+    Kernel *kernel;
+    Binding binding;
+    Launch launch;
+    Layout layout;
+    PlanRun *method;      /* or null */
+    const char *misfit;   /* why the kernel is not for this job; null if it is */
+    bool cuts_rows;       /* and that is because it needs whole rows */
+    const char *obstacle; /* why the results of its run could not stand; or null */
+
+    /* For a launch whose arrays are all in a device cache. */
+    bool is_loggable;
+    bool uses_only_owned; /* they are all an accelerator's buffers */
+    int64_t *found;       /* by the trace's steps; null unless it has been in the launch cache */
+    struct BoundLaunch *next;
+} BoundLaunch;
+
+/* Takes over a reference to the kernel. Null, with the reason, if it cannot even tell whether that fits. */
+BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Status *why);
+void bound_launch_free(BoundLaunch *bound);
+/* Runs the kernel, and commits the items that finished if that can be done without the others. The layout's `effects`
+ * then say what has happened, and the launch says which items are unfinished. False, with the reason, if a step failed.
+ */
+bool bound_launch_run(BoundLaunch *bound, Job *job, Costs *costs, Status *why);
+/* Fills in the arguments that follow from others. */
+void set_division_constants(Launch *launch);

@@ -1,0 +1,444 @@
+/* A job goes in pieces if its data is too large for the device or the budget, and each piece goes in rounds.
+ *
+ * A round is one bound launch. If a kernel's faults all come before its writes, a round commits the items that
+ * finished. Otherwise a round with a fault commits nothing, and the next leaves the faulting items out. A kernel that
+ * ran out of room gets another round with more, and one that met a class too early gives way to a new one. */
+#include "runtime/executor.h"
+
+#include "base/bitmap.h"
+#include "base/clock.h"
+#include "runtime/compile.h"
+#include "runtime/placement.h"
+#include "runtime/residency.h"
+
+enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
+/* The bytes that a launch must bring home before a residency scope is looked for. Hooks cost the program its compiled
+ * code, and `cpu` copies a little in no time. */
+enum { SMALLEST_SCOPE = 64, SMALLEST_CHOSEN_CPU_SCOPE = 64 << 10 };
+static const double growth = 8;
+/* Of the JVM's time. Other threads see a counter change only as a piece ends. */
+static const double longest_counting_piece_ns = 1000.0 * MILLISECOND;
+
+typedef enum { NEXT_ROUND, NEXT_PIECE, SMALLER_PIECE, STOP } Next;
+
+typedef struct {
+    Site *site;
+    Placement place;
+    Job *job; /* its items are those of the present piece */
+    Execution *result;
+    Costs costs;
+    /* The whole job's. */
+    int32_t first;
+    uint32_t count;
+    const uint32_t *todo;
+    /* These two are of the piece, and exist once the result has its bitmap. */
+    uint32_t *pending; /* the items for the next round */
+    uint32_t *scratch;
+    uint32_t piece;     /* the most items that one may have */
+    bool has_run;       /* some items have been committed, or picked out for the JVM */
+    bool must_copy;     /* arrays could not stay pinned */
+    bool expects_class; /* a probe has just run */
+    enum { UNASKED, ALONE, IN_COMPANY } company;
+} Executor;
+
+static bool is_explicit(const Executor *e) {
+    return e->job->flags & JOB_EXPLICIT;
+}
+
+static Next decline(Executor *e, const char *why) {
+    event_decline(e->site->record, why);
+    return STOP;
+}
+
+/* The answer must be from before the launch reads the heap. */
+static bool is_alone(Executor *e) {
+    if (e->company == UNASKED)
+        e->company = e->job->is_alone(e->job) ? ALONE : IN_COMPANY;
+    return e->company == ALONE;
+}
+
+static bool has_side_effects(const Graph *graph) {
+    uint32_t written = 0;
+    vec_each (region, &graph->regions)
+        written += region->written_shared;
+    return written > 1 || graph_has_arg(graph, ARG_SEED);
+}
+
+/* Why the kernel may not run this job, whatever its objects; or null. */
+static const char *objection(Executor *e, const Kernel *kernel) {
+    if (kernel->ordering != ORDERING_NONE && !is_alone(e) && kernel->ordering == ORDERING_ORDERS)
+        return "it uses an atomic variable as more than a counter, and other threads are running";
+    if ((e->job->flags & JOB_SPECULATIVE) && has_side_effects(kernel->graph))
+        return "it searches with side effects or random numbers, and a kernel would run far past the first hit";
+    return NULL;
+}
+
+/* Binds the first of the site's kernels that fits. Without one, `*misfit` says why; it stays null after a failure. */
+static BoundLaunch *bind_fitting(Executor *e, Needs needs, const char **misfit, bool *cuts_rows) {
+    int64_t clock = clock_ns();
+    const char *first_misfit = "";
+    Kernel *kernel;
+    for (uint32_t i = 0; (kernel = site_kernel(e->site, e->place, i)); i++) {
+        const char *refusal = kernel->declined || (e->job->flags & JOB_COMPILE_ONLY) ? NULL : objection(e, kernel);
+        if (refusal && !kernel_is_outdated(kernel, e->job)) {
+            kernel_release(kernel);
+            decline(e, refusal);
+            return NULL;
+        }
+        BoundLaunch *bound = bound_launch_new(e->site, e->place, kernel, needs, e->job, &e->result->why);
+        e->costs.marshal_ns += event_step(e->site->record, e->place, "bind", &clock);
+        if (!bound) {
+            decline(e, e->result->why.message);
+            return NULL;
+        }
+        if (!bound->misfit && i > 0)
+            site_prefer(e->site, e->place, kernel);
+        if (!bound->misfit)
+            return bound;
+        first_misfit = i ? first_misfit : bound->misfit;
+        *cuts_rows |= bound->cuts_rows;
+        bound_launch_free(bound);
+    }
+    *misfit = first_misfit;
+    return NULL;
+}
+
+/* Finds or compiles a kernel that fits the piece. */
+static BoundLaunch *bind(Executor *e) {
+    Site *site = e->site;
+    for (int attempt = 0; attempt < MAX_RECOMPILES; attempt++) {
+        pthread_mutex_lock(&site->lock);
+        uint32_t compilations = site->devices[e->place].compilations;
+        Needs needs = site->needs;
+        pthread_mutex_unlock(&site->lock);
+        needs.runs_long |= e->must_copy;
+        const char *misfit = NULL;
+        bool cuts_rows = false; /* the compiler sees the whole job, and not this piece of it */
+        BoundLaunch *bound = bind_fitting(e, needs, &misfit, &cuts_rows);
+        if (!misfit)
+            return bound;
+        if (*misfit)
+            event_note(EVENT_MISFIT, site->record, e->place, misfit);
+        CompileOutcome outcome = site_compile(site, e->place, e->job, compilations, e->job->todo || cuts_rows,
+                                              !placement_adapts() || is_explicit(e));
+        if (outcome == COMPILE_PENDING)
+            e->result->outcome = OUTCOME_AWAITS_KERNEL;
+        if (outcome != COMPILE_DONE)
+            return NULL;
+        e->expects_class = false;
+    }
+    decline(e, "its objects change shape while it is launched");
+    return NULL;
+}
+
+static uint32_t piece_offset(const Executor *e) {
+    return (uint32_t)e->job->first - (uint32_t)e->first;
+}
+
+static void allocate_bitmaps(void *context) {
+    Executor *e = context;
+    size_t words = bitmap_words(e->count);
+    uint32_t *left = e->result->left = arena_array(&e->result->arena, uint32_t, 3 * words), done = piece_offset(e);
+    e->pending = left + words;
+    e->scratch = left + 2 * words;
+    bitmap_copy(left, done, e->todo, done, e->count - done);
+}
+
+/* Until this is called, the items that have run are just those of the earlier pieces. */
+static bool track_items(Executor *e) {
+    Execution *result = e->result;
+    if (result->left || (e->has_run ? arena_persist : arena_try)(&result->arena, allocate_bitmaps, e))
+        return true;
+    result->why = result->arena.status;
+    result->outcome = e->has_run ? OUTCOME_TORN : OUTCOME_DECLINED;
+    return false;
+}
+
+/* The next round is to run those of the piece's items that `bitmap` has from `start` on. */
+static void set_pending(Executor *e, const uint32_t *bitmap, uint32_t start) {
+    e->pending[bitmap_words(e->job->count) - 1] = 0;
+    bitmap_copy(e->pending, 0, bitmap, start, e->job->count);
+    e->job->todo = e->pending;
+}
+
+static void note_finished_items(Executor *e, const Launch *launch) {
+    uint32_t *left = e->result->left;
+    bitmap_copy(e->scratch, 0, left, piece_offset(e), launch->count);
+    for (size_t i = 0; i < bitmap_words(launch->count); i++)
+        e->scratch[i] &= (launch->todo ? ~launch->todo[i] : 0) | (launch->unfinished ? launch->unfinished[i] : 0);
+    bitmap_copy(left, piece_offset(e), e->scratch, 0, launch->count);
+}
+
+static bool class_has_arrived(const Executor *e, const Kernel *kernel) {
+    vec_each (id, &kernel->awaited_classes)
+        if (e->job->is_initialized(e->job, *id))
+            return true;
+    return false;
+}
+
+/* For a kernel that has stopped, at `item` of the piece, at what may be a class that was not initialised when it was
+ * compiled. NEXT_PIECE means that nothing can be done about it. */
+static Next await_class(Executor *e, Kernel *kernel, uint32_t item) {
+    if (class_has_arrived(e, kernel)) {
+        site_retire(e->site, e->place, kernel);
+        e->expects_class = false;
+        return NEXT_ROUND;
+    }
+    if (!kernel->awaited_classes.count || !(e->job->flags & JOB_MAY_PROBE) || e->expects_class || !track_items(e))
+        return NEXT_PIECE;
+    e->result->outcome = OUTCOME_PROBE;
+    e->result->probe = piece_offset(e) + item;
+    return STOP;
+}
+
+/* Gives later rounds and launches more of what this one ran out of. False if there can be no more. */
+static bool provide_more(const BoundLaunch *b, ReasonKind lacking, bool progressed) {
+    Site *site = b->site;
+    Needs more = b->layout.needs;
+    bool possible = false;
+    if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
+        more.scratch_limit *= (uint32_t)growth;
+    if (lacking == REASON_HEAP && (possible = b->launch.count * more.objects_per_item < MAX_NEW_OBJECTS)) {
+        more.objects_per_item *= growth / 2;
+        more.bytes_per_item *= growth;
+    }
+    bool runs_long = lacking == REASON_FUEL && b->launch.pins.count;
+    pthread_mutex_lock(&site->lock);
+    site->needs = (Needs){MAX(site->needs.scratch_limit, more.scratch_limit),
+                          MAX(site->needs.objects_per_item, more.objects_per_item),
+                          MAX(site->needs.bytes_per_item, more.bytes_per_item), site->needs.runs_long || runs_long};
+    pthread_mutex_unlock(&site->lock);
+    /* A full heap is empty again in the next round. */
+    return possible || runs_long || (lacking == REASON_HEAP && progressed);
+}
+
+/* What was taken for a cold path is not. An exception, or a class that is yet to arrive, may explain one such launch.
+ */
+static void note_futility(Executor *e, const BoundLaunch *b, const Reason *reason) {
+    const Launch *launch = &b->launch;
+    Kernel *kernel = b->kernel;
+    bool is_futile = launch->count >= MANY_ITEMS && !launch->todo &&
+                     bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9;
+    bool may_pass = reason->kind == REASON_JAVA || kernel->awaited_classes.count;
+    if (is_futile && (++kernel->futile_launches > 1 || !may_pass))
+        kernel->declined = reason->text;
+    if (kernel->declined || (b->method && reason->kind == REASON_OBSTACLE))
+        decline(e, reason->text);
+}
+
+/* Keeps the items that faulted out of the piece's later rounds. */
+static Next hand_back(Executor *e, const uint32_t *faulted) {
+    uint32_t count = e->job->count;
+    if (!e->job->todo)
+        set_pending(e, NULL, 0);
+    for (size_t i = 0; i < bitmap_words(count); i++)
+        e->pending[i] &= ~faulted[i];
+    e->has_run = true;
+    return bitmap_find(e->pending, 0, count, true) < count ? NEXT_ROUND : NEXT_PIECE;
+}
+
+static Next recover(Executor *e, const BoundLaunch *b) {
+    const Launch *launch = &b->launch;
+    const Reason *reason =
+        launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
+    bool committed = b->layout.effects == EFFECTS_COMPLETE;
+    bool progressed =
+        committed && bitmap_count(launch->unfinished, launch->count) < bitmap_count(launch->todo, launch->count);
+    bool retries = !reason || launch->interrupted || provide_more(b, reason->kind, progressed);
+    e->must_copy |= launch->interrupted;
+    if (!retries && reason->kind > REASON_OBSTACLE && !committed) {
+        b->kernel->declined = reason->text;
+        return decline(e, reason->text);
+    }
+    if (!retries)
+        note_futility(e, b, reason);
+    if (committed)
+        set_pending(e, launch->unfinished, 0);
+    if (retries)
+        return NEXT_ROUND;
+    event_note(EVENT_HANDED_BACK, e->site->record, e->place, reason->text);
+    Next next =
+        reason->kind == REASON_OBSTACLE ? await_class(e, b->kernel, (uint32_t)(launch->first_fault >> 32)) : NEXT_PIECE;
+    return next == NEXT_PIECE ? hand_back(e, launch->unfinished) : next;
+}
+
+static void empty_cache(void *context) {
+    Executor *e = context;
+    cache_release(&e->job->residency->cache, &e->result->arena, e->job->heap, RELEASE_MEMORY, NULL_REF);
+}
+
+static Next leave_residency(Executor *e) {
+    bool emptied = arena_try(&e->result->arena, empty_cache, e);
+    e->job->residency = NULL;
+    return emptied ? NEXT_ROUND : STOP;
+}
+
+static Next after_failure(Executor *e, const BoundLaunch *b) {
+    const Status *why = &e->result->why;
+    Residency *residency = e->job->residency;
+    if (!effects_allow_rerun(b->layout.effects)) {
+        e->result->outcome = OUTCOME_TORN;
+        return STOP;
+    }
+    if (why->code != STATUS_NO_MEMORY || (residency && cache_has_failed(&residency->cache)))
+        return decline(e, why->message);
+    e->job->reset(e->job);
+    if (residency)
+        return leave_residency(e);
+    return e->job->count / 2 > e->count / MOST_PIECES ? SMALLER_PIECE : decline(e, why->message);
+}
+
+/* Whoever sees a counter change must see all that came before, and soon. */
+static Next prepare_to_count(Executor *e) {
+    Job *job = e->job;
+    if (job->residency && job->residency->cache.is_recoverable && leave_residency(e) == STOP)
+        return STOP;
+    double ns = site_jvm_ns_per_element(e->site, job->elements) * (double)job->elements * job->count / e->count;
+    return ns > longest_counting_piece_ns && job->count / 2 > MAX(e->count / MOST_PIECES, MANY_ITEMS) ? SMALLER_PIECE
+                                                                                                      : NEXT_ROUND;
+}
+
+static Next pass_obstacle(Executor *e, Kernel *kernel) {
+    bool stops_every_item = !kernel->code && !kernel->method;
+    Next next = stops_every_item || e->expects_class
+                    ? await_class(e, kernel, bitmap_find(e->job->todo, 0, e->job->count, true))
+                    : NEXT_PIECE;
+    if (next != NEXT_PIECE)
+        return next;
+    return kernel->declined ? decline(e, kernel->declined) : STOP;
+}
+
+static Next play_round(Executor *e, BoundLaunch *b) {
+    Kernel *kernel = b->kernel;
+    if (kernel->declined || (e->expects_class && kernel->awaited_classes.count))
+        return pass_obstacle(e, kernel);
+    bool is_watched = kernel->ordering == ORDERING_COUNTS && !is_alone(e) && !is_explicit(e);
+    Next next = is_watched ? prepare_to_count(e) : NEXT_ROUND;
+    if (next != NEXT_ROUND)
+        return next;
+    if (!bound_launch_run(b, e->job, &e->costs, &e->result->why))
+        return after_failure(e, b);
+    if (b->obstacle)
+        return decline(e, b->obstacle);
+    bool committed = b->layout.effects == EFFECTS_COMPLETE;
+    e->has_run |= committed;
+    e->result->stayed |= b->layout.uses.count > 0;
+    if (b->launch.unfinished && !track_items(e))
+        return STOP;
+    if (committed && e->result->left)
+        note_finished_items(e, &b->launch);
+    if (b->launch.unfinished)
+        return recover(e, b);
+    kernel->futile_launches = 0;
+    return NEXT_PIECE;
+}
+
+static Next run_piece(Executor *e) {
+    Job *job = e->job;
+    Next next = NEXT_ROUND;
+    for (int rounds = 0; next == NEXT_ROUND && rounds < MAX_ROUNDS; rounds++) {
+        bool may_repeat = job->residency && !job->todo;
+        BoundLaunch *bound = may_repeat ? launch_cache_take(job->residency, e->site, e->place, job) : NULL;
+        if (!bound && !(bound = bind(e)))
+            return STOP;
+        next = play_round(e, bound);
+        if (next == NEXT_PIECE && may_repeat && job->residency && !bound->launch.unfinished)
+            launch_cache_put(job->residency, bound, job);
+        else
+            bound_launch_free(bound);
+    }
+    return next == NEXT_ROUND ? STOP : next;
+}
+
+/* Returns whether it reached the end. */
+static bool run_pieces(Executor *e) {
+    Job *job = e->job;
+    for (uint32_t done = 0; done < e->count;) {
+        job->first = (int32_t)((uint32_t)e->first + done);
+        job->count = MIN(e->piece, e->count - done);
+        job->todo = NULL;
+        if (e->result->left && bitmap_find(e->result->left, done, done + job->count, false) < done + job->count)
+            set_pending(e, e->result->left, done);
+        Next next = bitmap_find(job->todo, 0, job->count, true) < job->count ? run_piece(e) : NEXT_PIECE;
+        if (next == STOP)
+            return false;
+        if (next == NEXT_PIECE)
+            done += job->count;
+        else
+            e->piece = job->count - job->count / 2;
+    }
+    return true;
+}
+
+static bool is_power_of_two(uint32_t count) {
+    return !(count & (count - 1));
+}
+
+/* Whole arrays cost more to copy than ranges do, so scopes that never see a second launch become rare. */
+static bool stays_in_vain(const Executor *e) {
+    Site *site = e->site;
+    if (is_explicit(e) || e->job->residency->cache.buffers || site->lone_scopes < 2)
+        return false;
+    return !is_power_of_two(++site->lone_scopes);
+}
+
+/* Callers may differ, so it looks for a residency scope again, ever more rarely. */
+static void note_copies(const Executor *e) {
+    int64_t smallest = placement_adapts() && e->place == PLACE_CPU ? SMALLEST_CHOSEN_CPU_SCOPE : SMALLEST_SCOPE;
+    if (e->site->method.name || !place_device(e->place)->backend->copy || e->costs.bytes_down <= smallest)
+        return;
+    uint32_t count = ++e->site->copying_launches;
+    if (count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1)
+        e->job->find_scopes(e->job, e->site->record->source);
+}
+
+static void account(Executor *e, int64_t start) {
+    const Job *job = e->job;
+    e->costs.items = job->flags & JOB_COUNTED ? 0 : e->site->method.name ? 1 : job->elements;
+    event_emit(&(Event){EVENT_RAN, e->site->record, e->place, .start = start, .costs = &e->costs});
+    if (is_explicit(e))
+        return;
+    if (e->result->stayed && job->residency)
+        residency_note_launch(job->residency, e->site, job->elements, clock_ns() - start);
+    else
+        note_copies(e);
+}
+
+void execute(Site *site, Placement place, Job *job, Execution *result) {
+    Executor e = {site, place, job, result, {0}, job->first, job->count, job->todo, .piece = job->count};
+    int64_t start = clock_ns();
+    *result = (Execution){OUTCOME_DECLINED};
+    e.expects_class = job->flags & JOB_PROBED;
+    job->heap->most_objects = is_explicit(&e) ? 0 : site_most_objects(site, job->elements);
+    if (job->flags & JOB_COMPILE_ONLY) {
+        BoundLaunch *bound = bind(&e);
+        if (bound)
+            bound_launch_free(bound);
+        return;
+    }
+    if (job->residency && stays_in_vain(&e))
+        job->residency = NULL;
+    if (options_shuffle() && !is_explicit(&e) && shuffle_next(5) == 0)
+        e.piece = (e.count - 1) / (2 + shuffle_next(3)) + 1;
+
+    bool ended = false;
+    if (!device_is_usable(place_device(place), &result->why))
+        decline(&e, result->why.message);
+    else if (!e.todo || track_items(&e))
+        ended = run_pieces(&e);
+    bool is_torn = result->outcome == OUTCOME_TORN || (!ended && e.has_run && !track_items(&e));
+    job->first = e.first;
+    job->count = e.count;
+    job->todo = e.todo;
+    if (is_torn)
+        return;
+    if (!ended && !e.has_run && !e.expects_class && result->outcome == OUTCOME_DECLINED)
+        site_note_refusal(site, place, job->elements);
+    if ((ended || e.has_run) && result->outcome != OUTCOME_PROBE)
+        result->outcome = OUTCOME_RAN;
+    if (result->left && bitmap_find(result->left, 0, e.count, true) == e.count)
+        result->left = NULL;
+    result->on_device = e.has_run;
+    if (e.has_run)
+        account(&e, start);
+}
