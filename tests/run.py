@@ -15,8 +15,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import (agent, cases, command, devices, faults, gen, kernels, lint, methods, native,  # noqa: E402
-                    production, programs, safety, targets)
+from suites import (agent, cases, coexistence, command, devices, faults, gen, kernels, lint,  # noqa: E402
+                    methods, native, production, programs, safety, targets)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -28,6 +28,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "libraries": programs.library_tests,
     "demo": programs.demo_tests,
     "agent": agent.tests,
+    "coexistence": coexistence.tests,
     "ptx": cases.ptx_tests,
     "cases": cases.tests,
     "kernels": kernels.tests,

@@ -1,5 +1,6 @@
 package java.util.stream;
 
+import java.lang.ref.WeakReference;
 import jdk.internal.ref.CleanerFactory;
 
 /**
@@ -8,12 +9,14 @@ import jdk.internal.ref.CleanerFactory;
  */
 final class BromoSite extends ClassValue<BromoSite> {
     /** The root for explicit kernels, whose path is their classes. */
-    static final BromoSite KERNELS = new BromoSite();
-    private static final BromoSite ROOT = new BromoSite();
+    static final BromoSite KERNELS = new BromoSite(null);
+    private static final BromoSite ROOT = new BromoSite(null);
     private static final int WRAPPER_DEPTH = 3;
 
     /** Of fused kernels: they have been found not to fuse. */
     boolean isRefused;
+    /** The last class on the path that is not the JDK's; null if there is none. */
+    private final WeakReference<Class<?>> owner;
     private volatile long address;
     private String lastDecline;
 
@@ -31,9 +34,13 @@ final class BromoSite extends ClassValue<BromoSite> {
         }
     }
 
+    private BromoSite(WeakReference<Class<?>> owner) {
+        this.owner = owner;
+    }
+
     @Override
     protected BromoSite computeValue(Class<?> type) {
-        return new BromoSite();
+        return new BromoSite(type.getClassLoader() == null ? owner : new WeakReference<>(type));
     }
 
     static BromoSite of(AbstractPipeline<?, ?, ?> pipeline, Object source, Object end) {
@@ -41,7 +48,9 @@ final class BromoSite extends ClassValue<BromoSite> {
         for (var stage = pipeline; stage != null; stage = BromoStages.previous(stage)) {
             site = site.descend(stage, WRAPPER_DEPTH);
         }
-        return site.descend(end, WRAPPER_DEPTH);
+        site = site.descend(end, WRAPPER_DEPTH);
+        // A node is stored in its class. One of the JDK's would keep it long after the program's class was unloaded.
+        return site.owner == null ? site : site.get(site.owner.get());
     }
 
     /** The JDK's own objects wrap the user's functions, which are what tells sites apart. */
