@@ -103,7 +103,7 @@ def has_help_a_version_and_exit_codes(context: Context) -> None:
     for name in commands:
         require_match(f"^usage: bromo {name}", _bromo(context, name, "--help").stdout, "the help")
     for line in ("", "build", "run", "explain", "devices all", "compile A::b", "compile --target vax A::b",
-                 "compile --target ptx A", "compile --frob", "compile A::b --target", "explain -Dbromo.log A",
+                 "compile --target ptx A", "compile --frob", "compile A::b --target", "explain -Dbromo.report=r A",
                  "compile --target ptx --group 4x A::b"):
         require_match(r"\Abromo: .*--help\)\n\Z", _bromo(context, *line.split(), status=2).stderr, f"'{line}'")
     for name in ("run", "explain"):
