@@ -122,7 +122,7 @@ struct Heap {
     void (*copy_out)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
     void (*copy_in)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
     /* Calls work(context) while the arrays stay at `addresses`. It must be brief, and use no other call of this
-     * interface. False, with nothing done, if the collector cannot be held up now. */
+     * interface. It needs can_pin(), and is false, with nothing done, only if there is no memory. */
     bool (*with_pinned)(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),
                         void *context);
     bool (*can_pin)(Heap *heap);

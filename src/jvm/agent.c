@@ -90,7 +90,7 @@ void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobje
     if (why && !caught(env))
         (*env)->SetObjectField(env, agent, failure, why);
     else
-        start_runtime(env, heap_size);
+        start_runtime(heap_size);
 }
 
 jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self) {

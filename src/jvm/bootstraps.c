@@ -5,9 +5,10 @@
  * offsets that HotSpot exports for debuggers. */
 #include "jvm/bootstraps.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+
+#include "jvm/hotspot.h"
 
 /* Each is an offset in bytes, and negative if this JVM has no such field. */
 static struct {
@@ -19,49 +20,24 @@ static struct {
     bool is_known;
 } layout;
 
-static uint64_t exported(void *jvm, const char *name) {
-    const uint64_t *value = dlsym(jvm, name);
-    return value ? *value : 0;
-}
-
 static void *pointer_at(const char *base, uint64_t offset) {
     return __atomic_load_n((void *const *)(base + offset), __ATOMIC_ACQUIRE);
 }
 
-/* The offset of an instance field, or the value of a static int; negative if there is neither. */
-static int64_t find_field(void *jvm, const char *type, const char *name) {
-    uint64_t stride = exported(jvm, "gHotSpotVMStructEntryArrayStride");
-    uint64_t type_at = exported(jvm, "gHotSpotVMStructEntryTypeNameOffset");
-    uint64_t name_at = exported(jvm, "gHotSpotVMStructEntryFieldNameOffset");
-    const char *entry = (const char *)exported(jvm, "gHotSpotVMStructs");
-    for (; entry && stride && pointer_at(entry, type_at); entry += stride) {
-        if (!same_text(pointer_at(entry, type_at), type) || !same_text(pointer_at(entry, name_at), name))
-            continue;
-        const int32_t *value = pointer_at(entry, exported(jvm, "gHotSpotVMStructEntryAddressOffset"));
-        return value ? *value : *(const int64_t *)(entry + exported(jvm, "gHotSpotVMStructEntryOffsetOffset"));
-    }
-    return -1;
-}
-
 static void find_layout(void) {
-    Dl_info library;
-    void *jvm =
-        dladdr((void *)(*java.vm)->GetEnv, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!jvm)
-        return;
-    layout.klass = find_field(jvm, "java_lang_Class", "_klass_offset");
-    layout.pool = find_field(jvm, "InstanceKlass", "_constants");
-    layout.table = find_field(jvm, "ConstantPool", "_operands");
+    const int32_t *klass = hotspot_static("java_lang_Class", "_klass_offset");
+    layout.klass = klass ? *klass : -1;
+    layout.pool = hotspot_field_offset("InstanceKlass", "_constants");
+    layout.table = hotspot_field_offset("ConstantPool", "_operands");
     layout.has_index = layout.table >= 0;
     if (!layout.has_index) {
-        int64_t entries = find_field(jvm, "ConstantPool", "_bsm_entries");
-        int64_t methods = find_field(jvm, "BSMAttributeEntries", "_bootstrap_methods");
+        int64_t entries = hotspot_field_offset("ConstantPool", "_bsm_entries");
+        int64_t methods = hotspot_field_offset("BSMAttributeEntries", "_bootstrap_methods");
         layout.table = MIN(entries, methods) < 0 ? -1 : entries + methods;
     }
-    layout.length = find_field(jvm, "Array<int>", "_length");
-    layout.items = find_field(jvm, "Array<u2>", "_data");
+    layout.length = hotspot_field_offset("Array<int>", "_length");
+    layout.items = hotspot_field_offset("Array<u2>", "_data");
     layout.is_known = (layout.klass | layout.pool | layout.table | layout.length | layout.items) >= 0;
-    dlclose(jvm);
 }
 
 /* A redefinition replaces the pool, and later frees the old one. That stays mapped while its class is loaded, so it

@@ -74,10 +74,9 @@ bool read_options(JNIEnv *env, jobjectArray values, Status *status) {
     return options_set(&properties, status);
 }
 
-void start_runtime(JNIEnv *env, int64_t heap_size) {
+void start_runtime(int64_t heap_size) {
     if (budget_limit() == SIZE_MAX)
         budget_follow_heap((size_t)heap_size);
-    pinning_set_up(env, heap_size);
 }
 
 void stop_runtime(void) {

@@ -17,5 +17,5 @@ static inline void require(Installation *it, bool holds, const char *what) {
 /* glue.c */
 bool read_options(JNIEnv *env, jobjectArray values, Status *status);
 void define_glue(Installation *it);
-void start_runtime(JNIEnv *env, int64_t heap_size);
+void start_runtime(int64_t heap_size);
 void stop_runtime(void);

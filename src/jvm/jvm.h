@@ -97,8 +97,8 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
 void jvm_job_close(JvmJob *job, JNIEnv *env);
 
 /* pinning.c */
-void pinning_set_up(JNIEnv *env, int64_t heap_size);
 void JNICALL pinning_note_collection(jvmtiEnv *jvmti);
+/* The first call must come from a native method of the glue. */
 bool pinning_is_safe(void);
 /* With `has_direct`, some of the arrays may be the memory of direct buffers. */
 bool pinning_run(JNIEnv *env, jobjectArray table, bool has_direct, const Ref *arrays, uint32_t count, void **addresses,
