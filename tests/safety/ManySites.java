@@ -39,10 +39,10 @@ public class ManySites {
         return Variants.status("RssAnon");
     }
 
-    /** The heap must be touched at start-up and the JIT off, so that neither counts as growth. */
+    /** The heap must be touched at start-up so that it is not growth. Nor are the first thousand or so dead sites, which ClassValue's cache keeps. */
     public static void anUnloadedLoaderLeavesLittle() throws InterruptedException {
         int loaders = 2000;
-        long before = residentAfter(1000), each = (residentAfter(loaders) - before) * 1024 / loaders;
-        Variants.expect(each < 1500, each + " bytes are kept for each");
+        long before = residentAfter(2400), each = (residentAfter(loaders) - before) * 1024 / loaders;
+        Variants.expect(each < 1000, each + " bytes are kept for each");
     }
 }
