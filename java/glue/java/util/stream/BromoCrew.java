@@ -20,6 +20,8 @@ final class BromoCrew {
     private volatile int wanted;
     private volatile Shift shift;
     private volatile boolean inLaunch;
+    /** When the latest shift began. */
+    private volatile long ledAt;
 
     /** One piece of work. Its value is the number of members at it. */
     @SuppressWarnings("serial")
@@ -41,14 +43,17 @@ final class BromoCrew {
         protected void compute() {
             try {
                 if (Thread.currentThread() != leader) {
-                    recruit();
+                    // Members that start late would otherwise keep replacing each other for ever.
+                    if (System.nanoTime() - ledAt < SPIN_IN_LAUNCH_NANOS || hasSeats()) {
+                        recruit();
+                    }
                     serve();
                 }
             } finally {
                 members.decrementAndGet();
             }
             // The leader may have counted on this member just as it gave up.
-            if (shift != null && shift.seats.get() > 0 && Thread.currentThread() != leader) {
+            if (hasSeats() && Thread.currentThread() != leader) {
                 recruit();
             }
         }
@@ -68,6 +73,11 @@ final class BromoCrew {
         if (crew != null) {
             crew.inLaunch = false;
         }
+    }
+
+    private boolean hasSeats() {
+        Shift current = shift;
+        return current != null && current.seats.get() > 0;
     }
 
     static boolean awaitsMembers(Thread thread) {
@@ -132,6 +142,7 @@ final class BromoCrew {
     private void lead(int helpers, Runnable work) {
         Shift current = new Shift(work, helpers);
         wanted = helpers;
+        ledAt = System.nanoTime();
         inLaunch = CREWS.get() == this;
         shift = current;
         try {
