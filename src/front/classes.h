@@ -81,8 +81,8 @@ struct ClassSource {
     Vec(int32_t) code_classes;
     int64_t redefinitions;
     Class *(*by_id)(ClassSource *source, int32_t id);
-    /* Loads a class as `context` would, without initialising it; as Bromo's own jar would if that is null. Null if
-     * it cannot be loaded. */
+    /* Loads a class as `context` would, without initialising it. Null if it cannot be loaded. With no context, it is
+     * one of Bromo's jar, or else one that every JDK has, for which a failure bails out. */
     Class *(*find)(ClassSource *source, Class *context, const char *name);
     Class *(*array_of)(ClassSource *source, Class *component);
     /* For call graphs: the loaded ones, itself among them; none if there are more than `most`. */

@@ -177,6 +177,8 @@ static Class *find(ClassSource *source, Class *context, const char *name) {
     id = caught(env) ? 0 : id;
     (*env)->DeleteLocalRef(env, text);
     class = class_from(c, id);
+    if (!class && !context && !starts_with(name, "dev/bromo/"))
+        bail(c->arena, STATUS_TRANSIENT, "the JVM did not load %s", name);
     map_put(c->arena, &c->by_name, scope, hash, class);
     return class;
 }

@@ -35,6 +35,7 @@ void define_glue(Installation *it) {
     java.Compiler = glue_class(it, "Compiler");
     java.Threads = glue_class(it, "Threads");
     java.Classes = glue_class(it, "Classes");
+    java.Gate = glue_class(it, "Gate");
     java.Hook = glue_class(it, "Hook");
     java.BridgeLoop = glue_class(it, "BridgeLoop");
     java.DirectMemory = glue_class(it, "Direct$Memory");

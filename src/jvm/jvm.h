@@ -44,12 +44,13 @@
     STATIC(word_in_class, Classes, "wordIn", "(IJ)J") \
     STATIC(sees_class, Classes, "sees", "(Ljava/lang/ClassLoader;Ljava/lang/String;)Z") \
     STATIC(arm_loop, BridgeLoop, "arm", "(IIJI)V") \
+    STATIC(is_patched, Gate, "isJdkPatched", "()Z") \
     STATIC(helper_path, Hook, "helperPath", "()[B")
 
 typedef struct {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    jclass Heap, Pool, Compiler, Threads, Classes, Hook, BridgeLoop, DirectMemory;
+    jclass Heap, Pool, Compiler, Threads, Classes, Gate, Hook, BridgeLoop, DirectMemory;
     jfieldID heap_objects, heap_direct, heap_job, job_left, job_probe, direct_address;
 #define METHOD(id, class, name, descriptor) jmethodID id;
     JAVA_METHODS(METHOD, METHOD)

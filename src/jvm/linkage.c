@@ -3,14 +3,21 @@
  * resolves all that its constant pools name, checks that no abstract method is left, and initialises its classes. */
 #include "jvm/linkage.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
 #include "classfile/bytecode.h"
+#include "target/llvm/cache.h"
 
 typedef struct {
     Arena arena;
+    JNIEnv *env;
     ClassSource *classes;
+    Class *gate; /* names are looked up from here */
     Class *glue; /* the class that is being checked */
     const ClassFile *file;
 } Check;
@@ -20,7 +27,7 @@ static noreturn void refuse(Check *c, const char *owner, const char *member, con
 }
 
 static Class *require_class(Check *c, const char *name) {
-    Class *class = c->classes->find(c->classes, NULL, name);
+    Class *class = c->classes->find(c->classes, c->gate, name);
     if (!class)
         refuse(c, name, "", "cannot be loaded");
     return class;
@@ -97,21 +104,58 @@ static void check_class(Check *c, const ClassFile *file) {
         check_abstract_methods(c, c->glue);
 }
 
-static void check_glue(void *context) {
-    Check *c = context;
+/* Tells this JDK's classes from any other's. Null if they are not all in its one file of modules. */
+static const char *describe_jdk(Check *c) {
+    bool is_patched = (*c->env)->CallStaticBooleanMethod(c->env, java.Gate, java.is_patched);
+    char *home;
+    if (caught(c->env) || is_patched || (*java.jvmti)->GetSystemProperty(java.jvmti, "java.home", &home))
+        return NULL;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/lib/modules", home);
+    (*java.jvmti)->Deallocate(java.jvmti, (unsigned char *)home);
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return NULL;
+    return arena_format(&c->arena, "%s %lu %ld %ld.%ld", path, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                        file.st_ctim.tv_nsec);
+}
+
+/* The check loads and links many classes, so a pass is noted in the cache. That lies beside the library, whose name
+ * tells its versions apart. */
+static void check_unless_noted(Check *c) {
+    Dl_info library;
+    const char *jdk = dladdr((void *)glue_links, &library) ? describe_jdk(c) : NULL;
+    const char *folder =
+        jdk ? arena_format(&c->arena, "%.*s/jdks", (int)(strrchr(library.dli_fname, '/') - library.dli_fname),
+                           library.dli_fname)
+            : NULL;
+    CacheKey key = jdk ? cache_key((const char *[]){library.dli_fname, jdk}, 2) : (CacheKey){0};
+    uint64_t size;
+    void *note = jdk ? cache_read(folder, key, &size) : NULL;
+    if (note) {
+        free(note);
+        return;
+    }
     c->classes = jvm_class_source(&c->arena);
-    ClassVec all = {0};
+    c->gate = require_class(c, GLUE_PREFIX "Gate");
     for (GlueFile glue = {0}; next_glue_file(&glue);) {
         ClassFile file = class_file_read(&c->arena, glue.bytes, glue.size);
         check_class(c, &file);
-        vec_push(&c->arena, &all, c->glue);
     }
-    /* That is when they look up the private fields that they use. */
-    vec_each (class, &all) {
-        c->classes->initialize(c->classes, *class);
-        if (!c->classes->is_initialized(c->classes, *class))
-            bail(&c->arena, STATUS_UNSUPPORTED, "its internals are not as %s expects",
-                 class_display_name(&c->arena, *class));
+    if (jdk)
+        cache_write(folder, key, jdk, strlen(jdk));
+}
+
+static void check_glue(void *context) {
+    Check *c = context;
+    check_unless_noted(c);
+    /* This initialises them, which is when they look up the private fields that they use. */
+    for (GlueFile glue = {0}; next_glue_file(&glue);) {
+        ClassFile file = class_file_read(&c->arena, glue.bytes, glue.size);
+        jclass class = (*c->env)->FindClass(c->env, class_file_name(&file));
+        if (caught(c->env))
+            bail(&c->arena, STATUS_UNSUPPORTED, "its internals are not as %s expects", class_file_name(&file));
+        (*c->env)->DeleteLocalRef(c->env, class);
     }
 }
 
@@ -123,7 +167,7 @@ bool glue_links(JNIEnv *env) {
     static _Thread_local bool is_checking;
     if (verdict != UNCHECKED || is_checking)
         return verdict == LINKS;
-    Check c = {0};
+    Check c = {.env = env};
     is_checking = true;
     if ((*env)->PushLocalFrame(env, 16) == 0) {
         int unchecked = UNCHECKED;
@@ -147,9 +191,8 @@ static jboolean JNICALL ask_from_gate(JNIEnv *env, jclass self) {
 }
 
 bool register_gate(JNIEnv *env) {
-    jclass gate = (*env)->FindClass(env, GLUE_PREFIX "Gate");
-    return gate &&
-           (*env)->RegisterNatives(env, gate, &(JNINativeMethod){"glueLinks", "()Z", (void *)ask_from_gate}, 1) == 0;
+    return (*env)->RegisterNatives(env, java.Gate, &(JNINativeMethod){"glueLinks", "()Z", (void *)ask_from_gate}, 1) ==
+           0;
 }
 
 /* The build packs the glue's class files here, superclasses first: each a uint32_t size and then its bytes. */

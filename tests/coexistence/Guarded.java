@@ -1,6 +1,6 @@
 import java.security.Permission;
 
-/** Installs a security manager once Bromo has started: the standard one, or one that refuses Bromo's glue everything. */
+/** Installs a security manager once Bromo has started: the standard one, or one that refuses the glue everything. */
 @SuppressWarnings("removal")
 public final class Guarded extends SecurityManager {
     /** The asker is the first caller outside the packages whose methods make the checks. */

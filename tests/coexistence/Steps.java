@@ -1,7 +1,11 @@
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** A loop of streams, a stream with a nested lambda, and a method to offload. It checks its own results. */
+/**
+ * A method to offload, a loop of streams, a stream with a nested lambda, and one that reaches the JDK's internal
+ * classes. It checks its own results.
+ */
 public final class Steps {
     private static final int N = 3000;
     private static final int STEPS = 8;
@@ -35,6 +39,9 @@ public final class Steps {
         StackTraceElement frame = new Throwable().getStackTrace()[0];
         long sum = Arrays.stream(cells).parallel().mapToLong(cell -> IntStream.range(0, 2).map(k -> cell).sum()).sum();
         require(sum == 2L * N * (5 + 2 * STEPS) + (long) N * (N - 1), "the sum is " + sum);
+        ByteBuffer bytes = ByteBuffer.allocate(4 * N);
+        IntStream.range(0, N).parallel().forEach(i -> bytes.putInt(4 * i, i));
+        require(bytes.getInt(4 * (N - 1)) == N - 1, "the buffer is wrong");
         return frame;
     }
 

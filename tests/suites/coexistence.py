@@ -65,9 +65,11 @@ def a_security_manager_leaves_bromo_off(jvm: Jvm) -> None:
 
 def a_security_manager_that_trusts_the_jar_lets_it_work(jvm: Jvm) -> None:
     jvm.need_security_manager()
-    for flag, program in (("-Djava.security.manager", ["Steps"]),
-                          ("-Djava.security.manager=allow", ["Guarded", "standard"])):
-        require_equal(jvm.steps([flag, jvm.granting_policy(), *jvm.agent()], *program), "", "standard error")
+    # With an empty cache and no offloaded method, the JDK is checked under the program's own frames.
+    for flag, offload, program in (("-Djava.security.manager", "", ["Steps"]),
+                                   ("-Djava.security.manager=allow", OFFLOADED, ["Guarded", "standard"])):
+        flags = [flag, jvm.granting_policy(), *jvm.agent(offload=offload, cache=jvm.folder / "cache")]
+        require_equal(jvm.steps(flags, *program), "", "standard error")
         require_equal(jvm.places(), ["cpu"], "the places")
 
 
@@ -113,7 +115,7 @@ def _swap(jvm: Jvm, kind: str, is_first: bool) -> None:
     other = [f"-javaagent:{jar}={kind}"]
     bromo = jvm.agent(offload="Rule::fill")
     # JDK 17 itself forgets a redefinition when a transformer has changed the class, so it sets the standard.
-    program = ["Swapper", jvm.folder / "Rule.class"]
+    program: list[str | Path] = ["Swapper", jvm.folder / "Rule.class"]
     expected = jvm.start(other, *program).stdout
     require_match(r"\A21\n22\n", expected, "the plain JVM's output")
     done = jvm.start([*other, *bromo] if is_first else [*bromo, *other], *program)
@@ -132,6 +134,8 @@ def _rename(jvm: Jvm, name: str, why: str) -> None:
 
 
 def a_new_abstract_method_leaves_bromo_off(jvm: Jvm) -> None:
+    # The cache's note that the JDK itself will do must not count for the patched one.
+    require_equal(jvm.steps(jvm.agent()), "", "standard error")
     source = jvm.folder / "source/Runnable.java"
     source.parent.mkdir()
     source.write_text("package java.lang; public interface Runnable { void run(); void rest(); }")

@@ -154,7 +154,7 @@ def a_full_cache_leaves_the_work_to_the_jvm(trial: Trial) -> None:
     require_equal(done.stderr, "", "standard error")
     require_match("cannot be unpacked into bromo.cache", "".join(
         site.declined or "" for site in harness.read_report(trial.folder / "report.json")), "the reasons")
-    require_equal([path.name.partition("-")[2] for path in (trial.folder / "cache").iterdir()], ["libbromo.so"],
+    require_equal([path.name.partition("-")[2] for path in (trial.folder / "cache").glob("*-*")], ["libbromo.so"],
                   "the files")
 
 

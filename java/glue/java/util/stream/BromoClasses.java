@@ -97,9 +97,11 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         return info != null && info.id == id ? info.get() : null;
     }
 
-    /** Loads a class as the class {@code context} would; as Bromo's jar would if that is 0. */
+    /** Loads a class as the class {@code context} would; from Bromo's jar or the JDK if that is 0. */
     static int find(int context, String name) throws ClassNotFoundException {
-        ClassLoader loader = context == 0 ? ownLoader : classOf(context).getClassLoader();
+        // Under a security manager, the jar's loader would refuse to pass on the JDK's internal classes.
+        ClassLoader loader =
+                context != 0 ? classOf(context).getClassLoader() : name.startsWith("dev/bromo/") ? ownLoader : null;
         return idOf(Class.forName(name.replace('/', '.'), false, loader));
     }
 

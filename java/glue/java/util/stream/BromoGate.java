@@ -2,6 +2,7 @@ package java.util.stream;
 
 import java.util.Spliterator;
 import java.util.function.IntFunction;
+import jdk.internal.misc.VM;
 import jdk.internal.vm.annotation.Hidden;
 
 /**
@@ -38,6 +39,15 @@ final class BromoGate {
             Spliterator<Object> source, IntFunction<Object[]> generator) {
         return isOpen() ? BromoHook.opEvaluateParallel(self, pipeline, source, generator)
                 : self.opEvaluateParallel(pipeline, source, generator);
+    }
+
+    static boolean isJdkPatched() {
+        for (String argument : VM.getRuntimeArguments()) {
+            if (argument.startsWith("--patch-module")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static native boolean glueLinks();

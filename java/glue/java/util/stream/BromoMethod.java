@@ -158,7 +158,8 @@ final class BromoMethod implements Runnable {
     private boolean place(BromoCall call) {
         long size = automatic ? call.size() : 1;
         // A device that turns out to need a kernel first is not chosen again.
-        for (int tried = BromoLayout.PLACE_JVM, place; (place = choose(site, size)) != BromoLayout.PLACE_JVM && place != tried;) {
+        for (int tried = BromoLayout.PLACE_JVM, place;
+                (place = choose(site, size)) != BromoLayout.PLACE_JVM && place != tried;) {
             if (producers != null && callLauncher(call, place, size)) {
                 return true;
             }
@@ -220,7 +221,7 @@ final class BromoMethod implements Runnable {
         String device = openDevice(site, place);
         try {
             launcher.method = device == null ? null : reflect(owner);
-        } catch (LinkageError e) {
+        } catch (LinkageError | SecurityException e) {
             return launcher;
         }
         if (launcher.method != null && producers.apply(launcher.method, device) instanceof Function<?, ?> found) {
