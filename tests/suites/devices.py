@@ -165,6 +165,8 @@ CHECKS: list[Callable[[Context], None]] = [
 
 def tests(context: Context) -> Iterator[Test]:
     """`cuda` needs a GPU, except where a stand-in plays its driver."""
+    for failure in ("refused", "dead", "hidden"):
+        yield Test(f"each OpenCL call in turn is {failure}", partial(_each_opencl_call_fails, context, failure))
     for check in CHECKS:
         yield Test(check.__name__.replace("_", " "), partial(check, context))
     for device in ("opencl", "cuda"):
