@@ -14,9 +14,8 @@
 static struct {
     int64_t klass;         /* in a Class object */
     int64_t pool;          /* in that klass */
-    int64_t table;         /* in the pool: an array of uint16_t, with a handle, a count and arguments for each entry */
+    int64_t table;         /* in the pool: an array of uint16_t */
     int64_t length, items; /* in the array */
-    bool has_index;        /* the array starts with each entry's position, as it does up to JDK 25 */
     bool is_known;
 } layout;
 
@@ -29,12 +28,6 @@ static void find_layout(void) {
     layout.klass = klass ? *klass : -1;
     layout.pool = hotspot_field_offset("InstanceKlass", "_constants");
     layout.table = hotspot_field_offset("ConstantPool", "_operands");
-    layout.has_index = layout.table >= 0;
-    if (!layout.has_index) {
-        int64_t entries = hotspot_field_offset("ConstantPool", "_bsm_entries");
-        int64_t methods = hotspot_field_offset("BSMAttributeEntries", "_bootstrap_methods");
-        layout.table = MIN(entries, methods) < 0 ? -1 : entries + methods;
-    }
     layout.length = hotspot_field_offset("Array<int>", "_length");
     layout.items = hotspot_field_offset("Array<u2>", "_data");
     layout.is_known = (layout.klass | layout.pool | layout.table | layout.length | layout.items) >= 0;
@@ -68,7 +61,8 @@ void read_bootstraps(JNIEnv *env, Arena *arena, Class *class) {
         bail(arena, STATUS_TRANSIENT, "the JVM did not describe a class");
     uint32_t length;
     const uint16_t *table = copy_table(arena, (const char *)(intptr_t)klass, &length);
-    uint32_t at = layout.has_index && length >= 2 ? table[0] | (uint32_t)table[1] << 16 : 0;
+    /* The entries' positions come first, in two halves each. An entry is a handle, a count and the arguments. */
+    uint32_t at = length >= 2 ? table[0] | (uint32_t)table[1] << 16 : 0;
     for (; at + 2 <= length && at + 2 + table[at + 1] <= length; at += 2U + table[at + 1])
         vec_push(arena, &class->bootstraps, (Bootstrap){table[at], table[at + 1], table + at + 2});
 }
