@@ -46,7 +46,8 @@ void *hotspot_static(const char *type, const char *field) {
 }
 
 static uint64_t type_size(const char *type) {
-    uint64_t stride = exported("gHotSpotVMTypeEntryArrayStride"), name_at = exported("gHotSpotVMTypeEntryTypeNameOffset");
+    uint64_t stride = exported("gHotSpotVMTypeEntryArrayStride"),
+             name_at = exported("gHotSpotVMTypeEntryTypeNameOffset");
     const char *entry = (const char *)exported("gHotSpotVMTypes");
     for (; entry && stride && word_at(entry, name_at); entry += stride)
         if (same_text((const char *)word_at(entry, name_at), type))

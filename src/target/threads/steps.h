@@ -3,6 +3,9 @@
 
 #include "ir/builder.h"
 
+/* fuel.c: turns the metering of loops and calls into guards. */
+void count_fuel(Graph *graph);
+
 /* states.c */
 /* Turns recursive functions into states of the first, with a stack in private memory. */
 void remove_calls(Graph *graph);

@@ -1,4 +1,4 @@
-/* The code around an item: finding it, its scratch memory and its fuel, and reporting its fault. */
+/* The code around an item: finding it and its scratch memory, and reporting its fault. */
 #include "target/threads/threads.h"
 
 #include "opt/passes.h"
@@ -34,27 +34,6 @@ static void put_fixed_parameters_first(Graph *graph) {
     for (uint32_t slot = 0; slot < graph->args.count; slot++) {
         graph->args.items[slot] = args[(slot + count) % graph->args.count];
         graph->args.items[slot].node->value = slot;
-    }
-}
-
-/* An item's metered loops and calls all draw on one cell of private memory. */
-static void count_fuel(Graph *graph) {
-    Node *base = graph_const(graph, TYPE_I64, 0), *index = graph_const(graph, TYPE_I32, 0);
-    uint32_t tank = UINT32_MAX;
-    graph_each (node, graph) {
-        if (!(node->flags & NODE_METERED))
-            continue;
-        node->flags &= ~(unsigned)NODE_METERED;
-        if (tank == UINT32_MAX) {
-            tank = graph_region(graph, REGION_SCRATCH, CELL_I64);
-            graph->regions.items[tank].fixed = 1;
-            Builder start = builder_before(graph, graph->functions.items[0]->first);
-            build_store(&start, tank, base, index, graph_arg(graph, TYPE_I64, ARG_FUEL, 0, 0));
-        }
-        Builder b = builder_before(graph, node->op == OP_LOOP ? node->first : node);
-        Node *fuel = build_load(&b, tank, base, index);
-        build_guard(&b, build_not(&b, build_with_const(&b, OP_LT, fuel, 1)), (uint32_t)node->value);
-        build_store(&b, tank, base, index, build_with_const(&b, OP_ADD, fuel, -1));
     }
 }
 
