@@ -48,9 +48,14 @@ def _drop_other_platforms(jar: Path) -> None:
             archive.writestr(name, data)
 
 
+def fetch(pom: Path, folder: Path, *flags: str) -> None:
+    """Copies the jars that a POM names into a folder."""
+    harness.execute(["mvn", "--quiet", "--batch-mode", "--file", pom, "dependency:copy-dependencies",
+                     f"-DoutputDirectory={folder}", *flags], timeout=600)
+
+
 def _prepare_aparapi(work: WorkFolder) -> None:
-    harness.execute(["mvn", "--quiet", "--batch-mode", "--file", workloads.BENCH / "pom.xml",
-                     "dependency:copy-dependencies", f"-DoutputDirectory={work.lib}"], timeout=600)
+    fetch(workloads.BENCH / "pom.xml", work.lib)
     for jar in work.lib.glob("aparapi-jni-*.jar"):
         _drop_other_platforms(jar)
     if loader := machine.opencl_loader():

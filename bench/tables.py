@@ -1,36 +1,17 @@
 """Renders results as Markdown."""
 
-import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import workloads
 from bromo_log import LARGE_COPY_BYTES
 from contenders import APARAPI, BROMO_CUDA, CUDA_C, JVM
+from markdown import MISSING, Row, number, section
 from results import Cell, Results, Sample, Transfer
 
-Row = list[str]
 Ratio = Callable[[Mapping[str, Cell]], float | None]
 
 MEANS = {"five": "the five", "compute": "compute-bound", "memory": "memory-bound"}
-MISSING = "-"
-
-
-def _section(title: str, legend: str, head: Row, rows: Sequence[Row]) -> str:
-    if not rows:
-        return ""
-    widths = [max(map(len, column)) for column in zip(head, *rows)]
-    lines = ["| " + " | ".join(text.ljust(width) for text, width in zip(row, widths)) + " |"
-             for row in [head, ["-" * width for width in widths], *rows]]
-    return "\n".join([f"## {title}", "", legend, "", *lines, "", ""])
-
-
-def _number(value: float | None, unit: str = "") -> str:
-    """At least three significant digits, without an exponent."""
-    if value is None:
-        return MISSING
-    decimals = max(0, 2 - math.floor(math.log10(value))) if value > 0 else 0
-    return f"{value:.{decimals}f}{unit}"
 
 
 def _divide(top: float | None, bottom: float | None) -> float | None:
@@ -47,7 +28,7 @@ def _mean(results: Results, group: Sequence[str], ratio: Ratio) -> str:
     if not ratios:
         return MISSING
     coverage = f" ({len(ratios)} of {len(group)})" if len(ratios) < len(group) else ""
-    return _number(statistics.geometric_mean(ratios), "x") + coverage
+    return number(statistics.geometric_mean(ratios), "x") + coverage
 
 
 def _mean_rows(results: Results, ratios: Sequence[Ratio]) -> list[Row]:
@@ -64,8 +45,8 @@ def _time_and_speedup(row: Mapping[str, Cell], name: str) -> str:
     cell = row[name]
     if not cell.samples:
         return "out of time" if cell.status == "ok" else cell.status
-    speedup = "" if name == JVM else f" ({_number(_speedup(name)(row), 'x')})"
-    return _number(cell.warm_ms) + speedup + (" ~" if any(sample.error for sample in cell.samples) else "")
+    speedup = "" if name == JVM else f" ({number(_speedup(name)(row), 'x')})"
+    return number(cell.warm_ms) + speedup + (" ~" if any(sample.error for sample in cell.samples) else "")
 
 
 def _warm_times(results: Results) -> str:
@@ -74,7 +55,7 @@ def _warm_times(results: Results) -> str:
     legend = (f"Milliseconds from host arrays to host arrays, and speed-up over the JVM. The five are "
               f"{', '.join(workloads.GROUPS['five'])}.\n"
               f"`~`: not the JVM's bits, but within a tolerance; Aparapi's floats may be contracted or inexact.")
-    return _section("Warm time", legend, ["workload", *names], rows + _mean_rows(results, list(map(_speedup, names))))
+    return section("Warm time", legend, ["workload", *names], rows + _mean_rows(results, list(map(_speedup, names))))
 
 
 def _split_row(workload: str, name: str, cell: Cell) -> Row:
@@ -82,7 +63,7 @@ def _split_row(workload: str, name: str, cell: Cell) -> Row:
     figures = [first.first_ms, first.split.compile_ms, cell.warm_ms, cell.median(lambda s: s.split.marshal_ms),
                cell.median(lambda s: s.split.copy_ms), cell.kernel_ms]
     error = MISSING if first.error is None else f"{first.error:.1e}"
-    return [workload, name, *map(_number, figures), error, first.place]
+    return [workload, name, *map(number, figures), error, first.place]
 
 
 def _splits(results: Results) -> str:
@@ -91,7 +72,7 @@ def _splits(results: Results) -> str:
     head = ["workload", "contender", "first", "compile", "warm", "marshal", "copy", "kernel", "error", "ran on"]
     legend = ("Milliseconds. First and compile are from the first round, when Bromo's cache is empty; nvcc compiles\n"
               "ahead of time. Aparapi's kernel is a launch without copies, by the clock, and its error is relative.")
-    return _section("Where the time goes", legend, head, rows)
+    return section("Where the time goes", legend, head, rows)
 
 
 def _kernel_ratio(row: Mapping[str, Cell]) -> float | None:
@@ -100,15 +81,15 @@ def _kernel_ratio(row: Mapping[str, Cell]) -> float | None:
 
 def _against_peers(results: Results) -> str:
     ratios = [_kernel_ratio, _speedup(BROMO_CUDA, over=CUDA_C), _speedup(BROMO_CUDA, over=APARAPI)]
-    rows = _with_figures([workload, *(_number(ratio(row), "x") for ratio in ratios)]
+    rows = _with_figures([workload, *(number(ratio(row), "x") for ratio in ratios)]
                          for workload, row in results.cells.items())
     head = ["workload", f"kernel time / {CUDA_C}'s", f"speed-up over {CUDA_C}", f"speed-up over {APARAPI}"]
     legend = "A kernel ratio under 1 means that Bromo's kernel is the faster. Speed-ups are of warm time, with copies."
-    return _section("Bromo on CUDA against its peers", legend, head, rows + _mean_rows(results, ratios))
+    return section("Bromo on CUDA against its peers", legend, head, rows + _mean_rows(results, ratios))
 
 
 def _rate(cell: Cell, direction: Callable[[Sample], Transfer]) -> str:
-    return _number(cell.median(lambda sample: _divide(direction(sample).bytes / 1e6, direction(sample).ms)))
+    return number(cell.median(lambda sample: _divide(direction(sample).bytes / 1e6, direction(sample).ms)))
 
 
 def _copy_rates(results: Results) -> str:
@@ -116,7 +97,7 @@ def _copy_rates(results: Results) -> str:
                           _rate(row[BROMO_CUDA], lambda sample: sample.split.large_downloads)]
                          for workload, row in results.cells.items() if BROMO_CUDA in row)
     legend = f"GB/s over the warm launches that move at least {LARGE_COPY_BYTES // 10**6} MB in that direction."
-    return _section("Bromo's copy rates", legend, ["workload", "upload", "download"], rows)
+    return section("Bromo's copy rates", legend, ["workload", "upload", "download"], rows)
 
 
 def _untimed(results: Results) -> str:
@@ -135,5 +116,5 @@ def render(results: Results) -> str:
     machine = "; ".join(f"{part}: {name}" for part, name in results.machine.items())
     intro = (f"# Benchmark\n\n{machine}.\nSize {results.size}; rounds: {results.rounds}; repetitions in each: "
              f"{results.reps}. Warm figures are medians over the rounds of the median of the later half.\n\n")
-    sections = (_splits, _untimed, _copy_rates, _against_peers, _warm_times)
-    return (intro + "".join(section(results) for section in sections)).rstrip()
+    parts = (_splits, _untimed, _copy_rates, _against_peers, _warm_times)
+    return (intro + "".join(part(results) for part in parts)).rstrip()
