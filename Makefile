@@ -10,7 +10,7 @@ BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
 PREFIX := $(HOME)/.local
 
-.PHONY: all install demo test bench bench-limits format clean
+.PHONY: all install demo test bench bench-limits bench-real format clean
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
@@ -34,6 +34,10 @@ bench: all
 
 bench-limits: all
 	bench/limits.py $(BENCH)
+
+bench-real: all
+	@tools/packages $(if $(shell command -v mvn),,maven)
+	bench/real.py $(BENCH)
 
 install: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
