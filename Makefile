@@ -1,7 +1,7 @@
 # The entry points. Each installs what a fresh Debian or Ubuntu machine lacks; build.mk does the building.
 
 BUILD_PACKAGES := clang-19 llvm-19-dev g++ \
-	libjansson-dev libxxhash-dev libzstd-dev zlib1g-dev opencl-c-headers python3 \
+	libjansson-dev libxxhash-dev libzstd-dev zstd zlib1g-dev opencl-c-headers python3 \
 	$(if $(shell command -v javac),,default-jdk)
 TEST_PACKAGES := clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-tools libcmocka-dev libmpfr-dev \
 	pocl-opencl-icd ocl-icd-libopencl1 hsail-tools gccbrig-11 libhsail-rt-11-dev libigc-tools intel-opencl-icd \

@@ -17,6 +17,7 @@ CLI_SOURCES := $(wildcard src/cli/*.c)
 LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES) $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
 NATIVE := build/jar/dev/bromo/native
+STORED := build/stored/dev/bromo/native
 GLUE := build/glue/java/util/stream
 GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Fold Leaves Values Source Table Pool$$Bulk)
 
@@ -49,17 +50,25 @@ build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build/layout/java/ut
 
 build/libbromo.so: $(LIBRARY_SOURCES:%.c=build/objects/%.o) build/glue.s src/jvm/exports.map
 	@echo "link $@"
-	@$(CC) -shared -o $@ $(filter-out %.map,$^) -Wl,--version-script=src/jvm/exports.map,--no-undefined -l:libjansson.a -lm
+	@$(CC) -shared -o $@ $(filter-out %.map,$^) -Wl,--version-script=src/jvm/exports.map,--no-undefined \
+		-l:libjansson.a -l:libzstd.a -lm
 
 $(NATIVE)/libbromo.so: build/libbromo.so
 	@mkdir -p $(@D)
 	strip --strip-debug -o $@ $<
 
-$(NATIVE)/bromo-llvm: $(HELPER_SOURCES:%.c=build/objects/%.o)
+build/bromo-llvm: $(HELPER_SOURCES:%.c=build/objects/%.o)
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@g++ -s -static-libstdc++ -static-libgcc -Wl,--gc-sections -o $@ $^ $(shell $(LLVM_CONFIG) --ldflags) \
 		$(shell $(LLVM_CONFIG) --link-static --libs x86codegen nvptxcodegen passes irreader) -l:libz.a -l:libzstd.a
+
+# These two go into the jar as they are: see src/jvm/unpack.c.
+$(STORED)/bromo-llvm.zst: build/bromo-llvm
+	@mkdir -p $(@D)
+	python3 -c 'import struct, sys, zlib; b = sys.stdin.buffer.read(); \
+		sys.stdout.buffer.write(struct.pack(">II", len(b), zlib.crc32(b)))' <$< >$(@:.zst=.sum)
+	zstd --quiet --force -9 -o $@ $<
 
 build/agent.stamp: $(shell find java/agent -name '*.java') build/glue.s build.mk
 	@mkdir -p build/jar && find build/jar -name '*.class' -delete
@@ -83,8 +92,9 @@ build/bromo-javadoc.jar: build/agent.stamp
 		-d build/javadoc java/agent/dev/bromo/*.java
 	$(JAVA_HOME)/bin/jar --create --file $@ -C build/javadoc .
 
-build/bromo.jar: build/jar/META-INF/licenses $(NATIVE)/libbromo.so $(NATIVE)/bromo-llvm build/agent.stamp java/agent/MANIFEST.MF
+build/bromo.jar: build/jar/META-INF/licenses $(NATIVE)/libbromo.so $(STORED)/bromo-llvm.zst build/agent.stamp java/agent/MANIFEST.MF
 	$(JAVA_HOME)/bin/jar --create --file $@ --manifest java/agent/MANIFEST.MF -C build/jar .
+	$(JAVA_HOME)/bin/jar --update --file $@ --no-compress -C build/stored .
 
 build/bromo: $(patsubst %.c,build/objects/%.o,$(CLI_SOURCES) $(CORE_SOURCES))
 	@echo "link $@"

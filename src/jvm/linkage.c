@@ -167,7 +167,7 @@ bool glue_links(JNIEnv *env) {
     static _Thread_local bool is_checking;
     if (verdict != UNCHECKED || is_checking)
         return verdict == LINKS;
-    Check c = {.env = env};
+    Check c = {.arena.overdraws = true, .env = env};
     is_checking = true;
     if ((*env)->PushLocalFrame(env, 16) == 0) {
         int unchecked = UNCHECKED;

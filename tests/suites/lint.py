@@ -12,7 +12,7 @@ COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz"), Path("tests/safety")}
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
                 "Java_dev_bromo_Samples_set", "Java_dev_bromo_agent_Agent_accept",
                 "Java_dev_bromo_agent_Agent_configure", "Java_dev_bromo_agent_Agent_glueLinks",
-                "Java_dev_bromo_agent_Agent_hookStreams"]
+                "Java_dev_bromo_agent_Agent_hookStreams", "Java_dev_bromo_agent_NativeFiles_decompress"]
 PROGRAMS_OF_THEIR_OWN = {Path("src/cli"), Path("src/helper")}
 ENDS_THE_PROCESS = {"abort", "exit", "_exit", "_Exit", "quick_exit", "__assert_fail"}
 # Debian's flake8 and mypy belong to Debian's Python, which need not be the first on the path.

@@ -1,10 +1,13 @@
 """Measures the memory of a command and its children, and holds them to a limit."""
 
 import os
+import re
 import shutil
 import subprocess
+import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,17 +16,47 @@ from suites.core import PROGRAMS, Command, require, run
 SECONDS = 180
 
 
-def _in_cgroup(limit: int) -> list[str]:
+def _by_systemd(limit: int) -> list[str]:
     return ["systemd-run", "--user", "--scope", "--quiet", f"--property=MemoryMax={limit}",
             "--property=MemorySwapMax=0"]
 
 
 @cache
-def _can_make_cgroups() -> bool:
-    """Whether the user's systemd gives out cgroups that have a memory limit."""
+def _systemd_limits_memory() -> bool:
     show_limit = ["sh", "-c", 'cat "/sys/fs/cgroup$(sed -n s/^0:://p /proc/self/cgroup)/memory.max"']
     return bool(shutil.which("systemd-run")) and run(
-        [*_in_cgroup(1 << 30), *show_limit], status=None).stdout.strip() == str(1 << 30)
+        [*_by_systemd(1 << 30), *show_limit], status=None).stdout.strip() == str(1 << 30)
+
+
+def _own_writable_cgroup() -> Path | None:
+    """This process's memory cgroup, if it is of version 1 and may be given a child."""
+    found = re.search(r"^\d+:memory:(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
+    folder = found and Path(f"/sys/fs/cgroup/memory{found[1]}")
+    return folder if folder and os.access(folder, os.W_OK) else None
+
+
+@contextmanager
+def _limited(limit: int | None, folder: Path) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Gives what to put before a command, and into its environment, to hold it to the limit."""
+    if not limit:
+        yield [], {}
+    elif own := _own_writable_cgroup():
+        child = Path(tempfile.mkdtemp(prefix="bromo-test-", dir=own))
+        try:
+            (child / "memory.limit_in_bytes").write_text(str(limit))
+            yield ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(child)], {}
+        finally:
+            # The LLVM helper ends a moment after the JVM.
+            while (child / "cgroup.procs").read_text():
+                time.sleep(0.05)
+            child.rmdir()
+    elif _systemd_limits_memory():
+        yield _by_systemd(limit), {}
+    else:
+        (folder / "proc/self").mkdir(parents=True)
+        (folder / "proc/self/cgroup").write_text("0::/\n")
+        (folder / "sys/fs/cgroup/memory.max").write_text(f"{limit}\n")
+        yield [], {"LD_PRELOAD": str(PROGRAMS / "cgroup-stand-in.so"), "STAND_IN_ROOT": str(folder)}
 
 
 def _held(pid: int) -> int:
@@ -46,18 +79,11 @@ def measure(command: Command, folder: Path, limit: int | None = None) -> tuple[s
 
     Where no cgroup can be made, the command reads stand-ins for a cgroup's files, which are kept up to date.
     """
-    env, group = dict(os.environ), folder / "sys/fs/cgroup"
+    group = folder / "sys/fs/cgroup"
     group.mkdir(parents=True)
-    if limit and _can_make_cgroups():
-        command = [*_in_cgroup(limit), *command]
-    elif limit:
-        (folder / "proc/self").mkdir(parents=True)
-        (folder / "proc/self/cgroup").write_text("0::/\n")
-        (group / "memory.max").write_text(f"{limit}\n")
-        env |= {"LD_PRELOAD": str(PROGRAMS / "cgroup-stand-in.so"), "STAND_IN_ROOT": str(folder)}
     peak, deadline = 0, time.monotonic() + SECONDS
-    with (folder / "output").open("w") as output:
-        with subprocess.Popen(command, stdout=output, stderr=output, env=env) as process:
+    with _limited(limit, folder) as (prefix, env), (folder / "output").open("w") as output:
+        with subprocess.Popen([*prefix, *command], stdout=output, stderr=output, env=os.environ | env) as process:
             while process.poll() is None and time.monotonic() < deadline:
                 peak = max(peak, held := _held(process.pid))
                 (group / "next").write_text(f"{held}\n")

@@ -130,7 +130,7 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]>, Privileg
         return text == null ? null : new String(text, fileNames);
     }
 
-    private static byte[] encode(String text) {
+    static byte[] encode(String text) {
         return text == null ? null : text.getBytes(fileNames);
     }
 

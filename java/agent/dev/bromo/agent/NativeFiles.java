@@ -1,5 +1,6 @@
 package dev.bromo.agent;
 
+import java.io.DataInputStream;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -24,6 +25,7 @@ import java.util.zip.ZipFile;
  * other user may be able to change them.
  */
 final class NativeFiles {
+    private static final String FOLDER = "dev/bromo/native/";
     private static final int KEPT_VERSIONS = 4;
     private static final int WRITABLE_BY_GROUP = 020;
     private static final int WRITABLE_BY_ALL = 002;
@@ -110,18 +112,35 @@ final class NativeFiles {
     /** Gives the file's path. */
     String unpack(String name) throws IOException {
         try (ZipFile zip = new ZipFile(jar)) {
-            ZipEntry entry = zip.getEntry("dev/bromo/native/" + name);
-            if (entry == null) {
-                throw new IOException(jar + " has no " + name);
-            }
-            File target = new File(folder, Long.toHexString(entry.getSize() << 32 | entry.getCrc()) + "-" + name);
-            if (!isIntact(target, entry)) {
-                try (InputStream bytes = zip.getInputStream(entry)) {
-                    publish(bytes, target.toPath(), entry);
+            ZipEntry plain = zip.getEntry(FOLDER + name);
+            ZipEntry packed = plain != null ? plain : entryOf(zip, name + ".zst");
+            ZipEntry contents = plain != null ? plain : describe(zip, name);
+            File target = new File(folder, Long.toHexString(contents.getSize() << 32 | contents.getCrc()) + "-" + name);
+            if (!isIntact(target, contents)) {
+                try (InputStream bytes = zip.getInputStream(packed)) {
+                    publish(bytes, plain == null, target.toPath(), contents);
                 }
                 removeOldVersions(name);
             }
             return target.getPath();
+        }
+    }
+
+    private ZipEntry entryOf(ZipFile zip, String name) throws IOException {
+        ZipEntry entry = zip.getEntry(FOLDER + name);
+        if (entry == null) {
+            throw new IOException(jar + " has no " + name);
+        }
+        return entry;
+    }
+
+    /** A file that is packed with Zstandard has its size and its CRC-32 beside it, in eight bytes. */
+    private ZipEntry describe(ZipFile zip, String name) throws IOException {
+        try (DataInputStream numbers = new DataInputStream(zip.getInputStream(entryOf(zip, name + ".sum")))) {
+            ZipEntry contents = new ZipEntry(name);
+            contents.setSize(Integer.toUnsignedLong(numbers.readInt()));
+            contents.setCrc(Integer.toUnsignedLong(numbers.readInt()));
+            return contents;
         }
     }
 
@@ -155,21 +174,35 @@ final class NativeFiles {
     }
 
     /** Other JVMs may be starting too, and the machine may stop, so the file appears whole or not at all. */
-    private static void publish(InputStream bytes, Path target, ZipEntry entry) throws IOException {
-        Path partial = target.resolveSibling(Long.toHexString(System.nanoTime()) + "." + target.getFileName());
+    private static void publish(InputStream bytes, boolean isZstandard, Path target, ZipEntry entry)
+            throws IOException {
         Files.createDirectories(target.getParent(), ownerOnly());
-        Files.createFile(partial, ownerOnly());
+        Path copy = newPartial(target);
+        Path partial = isZstandard ? newPartial(target) : copy;
         try {
-            try (FileOutputStream out = new FileOutputStream(partial.toFile())) {
+            try (FileOutputStream out = new FileOutputStream(copy.toFile())) {
                 bytes.transferTo(out);
+            }
+            if (isZstandard && !decompress(Agent.encode(copy.toString()), Agent.encode(partial.toString()))) {
+                throw new IOException("cannot decompress " + copy);
+            }
+            try (FileOutputStream out = new FileOutputStream(partial.toFile(), true)) {
                 out.getFD().sync();
             }
             stamp(partial.toFile(), entry);
             Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
+            Files.deleteIfExists(copy);
             Files.deleteIfExists(partial);
         }
     }
+
+    private static Path newPartial(Path target) throws IOException {
+        return Files.createFile(target.resolveSibling(Long.toHexString(System.nanoTime()) + "." + target.getFileName()),
+                ownerOnly());
+    }
+
+    private static native boolean decompress(byte[] source, byte[] target);
 
     /** A JVM that still wants one unpacks it again. What a killed JVM left half written goes the same way. */
     private void removeOldVersions(String name) {

@@ -88,7 +88,7 @@ public final class BromoAccelerator {
             int former = store.cells;
             store.cells = cells;
             store.release(BromoLayout.RELEASE_ARRAYS, null);
-            BromoCrew.endLaunch();
+            BromoWorkerGroup.endLaunch();
             return former;
         }
     }

@@ -52,7 +52,7 @@ final class BromoBridgeScope {
             try {
                 scope.store.release(BromoLayout.RELEASE_ARRAYS, null);
             } finally {
-                BromoCrew.endLaunch();
+                BromoWorkerGroup.endLaunch();
             }
         }
     }

@@ -71,7 +71,7 @@ final class BromoCompiler extends Thread {
         boolean found = false;
         synchronized (THREADS) {
             for (BromoCompiler thread : THREADS) {
-                if (thread != null && (thread.getState() == State.RUNNABLE || BromoCrew.awaitsMembers(thread))) {
+                if (thread != null && (thread.getState() == State.RUNNABLE || BromoWorkerGroup.awaitsMembers(thread))) {
                     thread.blockedSince = 0;
                 } else if (thread != null) {
                     thread.blockedSince = thread.blockedSince != 0 ? thread.blockedSince : now;

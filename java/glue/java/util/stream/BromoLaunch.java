@@ -157,7 +157,7 @@ final class BromoLaunch {
 
     void count() {
         if (end != null) {
-            BromoCrew.endLaunch();
+            BromoWorkerGroup.endLaunch();
         }
         BromoNative.noteRun(site(), ranOn, size, nanos);
         Reference.reachabilityFence(site);

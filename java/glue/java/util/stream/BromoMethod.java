@@ -164,7 +164,7 @@ final class BromoMethod implements Runnable {
                 return true;
             }
             boolean ran = launch(site, place, new BromoHeap(call, null), size, BromoPool.threads());
-            BromoCrew.endLaunch();
+            BromoWorkerGroup.endLaunch();
             shortCalls = ran ? 0 : shortCalls;
             if (ran || tried != BromoLayout.PLACE_JVM || !automatic) {
                 return ran || runsOnJvm(size);

@@ -58,7 +58,7 @@ final class BromoMoving extends BromoLeaves {
         long nanos = System.nanoTime() - startTime;
         BromoJob job = end.job(source.skip(from), elements, launch.place());
         int outcome = launch.execute(job);
-        BromoCrew.endLaunch();
+        BromoWorkerGroup.endLaunch();
         if (outcome == BromoLayout.OUTCOME_DECLINED) {
             stays = true;
         }

@@ -22,7 +22,7 @@ final class BromoPool {
     }
 
     static void runNative(int threads, long task) {
-        BromoCrew.share(Math.min(threads, threads()), new NativeWork(task));
+        BromoWorkerGroup.share(Math.min(threads, threads()), new NativeWork(task));
     }
 
     /** Runs a job's items [first, first + count) as Java: all of them, or only those that it has left. */
@@ -83,7 +83,7 @@ final class BromoPool {
             }
             count = length;
             step = stepLength;
-            BromoCrew.share(Math.min(threads, (length - 1) / stepLength + 1), this);
+            BromoWorkerGroup.share(Math.min(threads, (length - 1) / stepLength + 1), this);
             if (failure != null) {
                 BromoClasses.UNSAFE.throwException(failure);
             }

@@ -53,7 +53,7 @@ final class BromoThreads {
         if (Thread.currentThread() instanceof ForkJoinWorkerThread) {
             return false;
         }
-        BromoCrew.endLaunch();
+        BromoWorkerGroup.endLaunch();
         for (long start = System.nanoTime(), now = start; true; now = System.nanoTime()) {
             Boolean isAtRest = isPoolAtRest();
             if (isAtRest == null || isAtRest || start - busyUntil < 0) {

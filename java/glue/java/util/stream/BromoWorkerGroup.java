@@ -8,8 +8,8 @@ import java.util.concurrent.locks.LockSupport;
  * The pool threads that help one launching thread. A launch shares out many short pieces of work, and waking a thread
  * takes longer than most of them, so a member that has finished one spins for a moment in case another follows.
  */
-final class BromoCrew {
-    private static final ThreadLocal<BromoCrew> CREWS = new ThreadLocal<>();
+final class BromoWorkerGroup {
+    private static final ThreadLocal<BromoWorkerGroup> GROUPS = new ThreadLocal<>();
     /** Within a launch, long enough to outlast a short kernel. */
     private static final long SPIN_IN_LAUNCH_NANOS = 1_000_000;
     private static final long SPIN_NANOS = 50_000;
@@ -36,7 +36,7 @@ final class BromoCrew {
         }
     }
 
-    /** A pool thread's time in the crew. */
+    /** A pool thread's time in the group. */
     @SuppressWarnings("serial")
     private final class Member extends RecursiveAction {
         @Override
@@ -59,19 +59,19 @@ final class BromoCrew {
         }
     }
 
-    private static BromoCrew ofThisThread() {
-        BromoCrew crew = CREWS.get();
-        if (crew == null) {
-            crew = new BromoCrew();
-            CREWS.set(crew);
+    private static BromoWorkerGroup ofThisThread() {
+        BromoWorkerGroup group = GROUPS.get();
+        if (group == null) {
+            group = new BromoWorkerGroup();
+            GROUPS.set(group);
         }
-        return crew;
+        return group;
     }
 
     static void endLaunch() {
-        BromoCrew crew = CREWS.get();
-        if (crew != null) {
-            crew.inLaunch = false;
+        BromoWorkerGroup group = GROUPS.get();
+        if (group != null) {
+            group.inLaunch = false;
         }
     }
 
@@ -135,15 +135,15 @@ final class BromoCrew {
             work.run();
             return;
         }
-        BromoCrew crew = ofThisThread();
-        (crew.shift == null ? crew : new BromoCrew()).lead(threads - 1, work);
+        BromoWorkerGroup group = ofThisThread();
+        (group.shift == null ? group : new BromoWorkerGroup()).lead(threads - 1, work);
     }
 
     private void lead(int helpers, Runnable work) {
         Shift current = new Shift(work, helpers);
         wanted = helpers;
         ledAt = System.nanoTime();
-        inLaunch = CREWS.get() == this;
+        inLaunch = GROUPS.get() == this;
         shift = current;
         try {
             try {
