@@ -6,6 +6,6 @@ import com.jhlabs.image.OilFilter;
 
 public class JhOil {
     public static void main(String[] args) {
-        Pictures.timeFilter(new OilFilter(), Check.size(32, 200, 600));
+        Pictures.timeFilter(new OilFilter(), Check.size(32, 200, 700));
     }
 }

@@ -9,7 +9,7 @@ import org.locationtech.jts.triangulate.DelaunayTriangulationBuilder;
 
 public class JtsDelaunay {
     public static void main(String[] args) {
-        List<Coordinate> sites = Arrays.stream(Inputs.matrix(Check.size(200, 8000, 26_000), 2, 1))
+        List<Coordinate> sites = Arrays.stream(Inputs.matrix(Check.size(200, 8000, 36_000), 2, 1))
                 .map(point -> new Coordinate(point[0], point[1])).toList();
         var edges = Repeated.time(() -> {
             var builder = new DelaunayTriangulationBuilder();
