@@ -75,7 +75,8 @@ public final class BromoAccelerator {
     }
 
     public void fetch(Object buffer, boolean toWrite) {
-        store.release(toWrite ? BromoLayout.RELEASE_TO_WRITE : BromoLayout.RELEASE_TO_READ, (BromoDirect.Memory) buffer);
+        int what = toWrite ? BromoLayout.RELEASE_TO_WRITE : BromoLayout.RELEASE_TO_READ;
+        store.release(what, (BromoDirect.Memory) buffer);
     }
 
     public void close(Object buffer) {

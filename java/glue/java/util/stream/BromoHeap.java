@@ -168,8 +168,8 @@ final class BromoHeap extends BromoTable {
     }
 
     private static long offsetOf(Object holder, long offset, int index, int cell) {
-        return index < 0 ? offset
-                : BromoClasses.infoOf(holder.getClass()).base + ((long) index << (cell == BromoLayout.CELL_I32 ? 2 : 3));
+        long size = cell == BromoLayout.CELL_I32 ? Integer.BYTES : Long.BYTES;
+        return index < 0 ? offset : BromoClasses.infoOf(holder.getClass()).base + index * size;
     }
 
     long loadAtomic(int object, long offset, int index, int cell) {
@@ -229,7 +229,8 @@ final class BromoHeap extends BromoTable {
             Object array = number < 0 ? store.objectAt(number) : objects[number];
             int shift = UNSAFE.getInt(slice + BromoLayout.SLICE_SHIFT);
             long from = Math.max(start, offset);
-            long bytes = Math.min(end, offset + ((long) UNSAFE.getInt(slice + BromoLayout.SLICE_COUNT) << shift)) - from;
+            long length = UNSAFE.getInt(slice + BromoLayout.SLICE_COUNT);
+            long bytes = Math.min(end, offset + (length << shift)) - from;
             if (bytes <= 0) {
                 continue;
             }

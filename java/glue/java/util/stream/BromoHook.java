@@ -50,8 +50,8 @@ final class BromoHook {
             return self.evaluateToNode(pipeline, source, flatten, generator);
         }
         try {
-            return (Node<?>) launch.finish(
-                    launch.offload() ? launch.result : self.evaluateToNode(pipeline, source, flatten, launch.generator));
+            return (Node<?>) launch.finish(launch.offload() ? launch.result
+                    : self.evaluateToNode(pipeline, source, flatten, launch.generator));
         } finally {
             launch.count();
         }

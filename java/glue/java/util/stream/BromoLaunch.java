@@ -235,7 +235,10 @@ final class BromoLaunch {
 
     private Object deliver(BromoJob job, boolean inParallel) {
         BromoLeaves results = new BromoLeaves.Results(pipeline, job);
-        return op == null ? results.toNode(true, generator) : inParallel ? results.inParallel(op) : results.inSequence(op);
+        if (op == null) {
+            return results.toNode(true, generator);
+        }
+        return inParallel ? results.inParallel(op) : results.inSequence(op);
     }
 
     private boolean runAtOnce() {

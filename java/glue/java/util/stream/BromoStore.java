@@ -9,8 +9,8 @@ import jdk.internal.misc.Unsafe;
 import jdk.internal.ref.CleanerFactory;
 
 /**
- * The Java half of a residency (src/runtime/residency.h): numbers the arrays that may stay on a device. An accelerator's
- * buffer keeps its number until it is closed, and any other array until it is released.
+ * The Java half of a residency (src/runtime/residency.h): numbers the arrays that may stay on a device. An
+ * accelerator's buffer keeps its number until it is closed, and any other array until it is released.
  */
 final class BromoStore {
     private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
