@@ -30,7 +30,7 @@
     INSTANCE(log, Heap, "log", "(IJIII)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
     INSTANCE(queue_compilation, Heap, "queueCompilation", "(JJZ)V") \
-    STATIC(compiler_is_blocked, Compiler, "isAnyBlocked", "()Z") \
+    STATIC(compiler_is_blocked, Compiler, "isBlocked", "()Z") \
     STATIC(is_alone, Threads, "isAlone", "(J)Z") \
     STATIC(parallel, Pool, "runNative", "(IJ)V") \
     STATIC(class_id, Classes, "idOf", "(Ljava/lang/Class;)I") \

@@ -11,8 +11,9 @@ enum { CHUNK = 128 << 10 };
 
 static bool decompress(ZSTD_DStream *stream, FILE *from, FILE *to, char *buffers) {
     size_t wanted = 1; /* 0 at the end of a frame */
-    for (ZSTD_inBuffer in = {buffers}; (in.size = fread(buffers, 1, CHUNK, from)) > 0;) {
-        for (in.pos = 0; in.pos < in.size;) {
+    while (!feof(from) && !ferror(from)) {
+        ZSTD_inBuffer in = {buffers, fread(buffers, 1, CHUNK, from)};
+        while (in.pos < in.size) {
             ZSTD_outBuffer out = {buffers + CHUNK, CHUNK};
             wanted = ZSTD_decompressStream(stream, &out, &in);
             if (ZSTD_isError(wanted) || fwrite(out.dst, 1, out.pos, to) != out.pos)

@@ -21,7 +21,7 @@ void layout_note_run(Layout *layout) {
 static Results read_back_tables(Layout *layout) {
     Arena *arena = layout->launch->arena;
     uint32_t regions = layout_region_count(layout);
-    Results results = {arena_array(arena, void *, regions), arena_array(arena, uint8_t *, regions)};
+    Results results = layout->results;
     SpanVec spans = {0};
     for (uint32_t i = 0; i < regions; i++) {
         const Buffer *buffer = layout->buffers[i];

@@ -300,6 +300,8 @@ void layout_build(Layout *layout) {
     layout->size = TRANSFER_ALIGNMENT; /* so that no offset is 0 */
     layout->buffers = arena_array(l.arena, Buffer *, l.graph->regions.count);
     layout->shares_arrays = arena_array(l.arena, bool, l.graph->regions.count);
+    layout->results = (Results){arena_array(l.arena, void *, l.graph->regions.count),
+                                arena_array(l.arena, uint8_t *, l.graph->regions.count)};
     l.copied = arena_array(l.arena, bool, layout->object_count);
     l.shared = arena_array(l.arena, bool, layout->shape->groups.count);
     vec_each (pair, &layout->binding->sharing)

@@ -28,6 +28,12 @@ typedef struct {
     int64_t address;
 } CachedArray;
 
+/* What a launch left in the tables that it wrote, by region. */
+typedef struct {
+    void **values;
+    uint8_t **masks;
+} Results;
+
 typedef struct {
     /* The caller sets these. */
     Device *device;
@@ -54,6 +60,7 @@ typedef struct {
     Ref object_count; /* on the host, counting null */
     Ref object_limit;
     int64_t pool, pool_size; /* where new arrays go */
+    Results results;
     bool arrays_are_home;    /* they came down while the kernel ran */
 } Layout;
 
@@ -99,12 +106,6 @@ const char *layout_commit(Layout *layout, bool checkpoints);
 void layout_discard(Layout *layout, const Status *why);
 /* What goes straight back to primitive arrays, from transient buffers. */
 SpanVec layout_download_spans(const Layout *layout);
-
-/* What a launch left in the tables that it wrote, by region. */
-typedef struct {
-    void **values;
-    uint8_t **masks;
-} Results;
 
 /* new_objects.c: makes, on the host, the objects that the launch made and left reachable; or says why it cannot. */
 const char *create_new_objects(Layout *layout, const Results *results);

@@ -70,6 +70,8 @@ size_t transfer_batch_bytes(size_t total, uint32_t threads) {
 
 int64_t device_transfer(Device *device, Arena *arena, Heap *heap, uint64_t base, const SpanVec *spans, bool upload,
                         uint32_t threads) {
+    if (!spans->count)
+        return 0;
     Batches batches = {device, heap, base, upload};
     size_t total = spans_size(spans);
     batches_add(&batches, arena, spans, transfer_batch_bytes(total, threads));

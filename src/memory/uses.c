@@ -64,6 +64,8 @@ static bool allocate_missing(Layout *layout, const ArraySet *set) {
 static void add_uses(Layout *layout, const ArraySet *set) {
     for (uint32_t i = 0; i < set->arrays.count; i++) {
         CacheEntry entry = cache_find(layout->cache, set->kept[i].number);
+        if (!entry.buffer)
+            bail(layout->launch->arena, STATUS_BUG, "an array that is to stay has no buffer");
         const Slice *slice = &entry.buffer->slices.items[entry.slice];
         vec_push(layout->launch->arena, &layout->cached_arrays,
                  (CachedArray){set->arrays.items[i], (int64_t)entry.buffer->base + slice->offset});

@@ -147,7 +147,7 @@ static void allocate_bitmaps(void *context) {
 /* Until this is called, the items that have run are just those of the earlier pieces. */
 static bool track_items(Executor *e) {
     Execution *result = e->result;
-    if (result->left || (e->has_run ? arena_persist : arena_try)(&result->arena, allocate_bitmaps, e))
+    if (e->pending || (e->has_run ? arena_persist : arena_try)(&result->arena, allocate_bitmaps, e))
         return true;
     result->why = result->arena.status;
     result->outcome = e->has_run ? OUTCOME_TORN : OUTCOME_DECLINED;
@@ -325,7 +325,7 @@ static Next play_round(Executor *e, BoundLaunch *b) {
     e->result->stayed |= b->layout.uses.count > 0;
     if (b->launch.unfinished && !track_items(e))
         return STOP;
-    if (committed && e->result->left)
+    if (committed && e->scratch)
         note_finished_items(e, &b->launch);
     if (b->launch.unfinished)
         return recover(e, b);
@@ -357,7 +357,7 @@ static bool run_pieces(Executor *e) {
         job->first = (int32_t)((uint32_t)e->first + done);
         job->count = MIN(e->piece, e->count - done);
         job->todo = NULL;
-        if (e->result->left && bitmap_find(e->result->left, done, done + job->count, false) < done + job->count)
+        if (e->pending && bitmap_find(e->result->left, done, done + job->count, false) < done + job->count)
             set_pending(e, e->result->left, done);
         Next next = bitmap_find(job->todo, 0, job->count, true) < job->count ? run_piece(e) : NEXT_PIECE;
         if (next == STOP)

@@ -23,4 +23,4 @@ typedef struct {
 } Execution;
 
 /* Unless every item has run, the host must release the job's residency before it runs any. */
-void execute(Site *site, Placement place, Job *job, Execution *execution);
+void execute(Site *site, Placement place, Job *job, Execution *result);

@@ -41,7 +41,7 @@ struct Job {
     /* Queues `work` for a compiler thread, where it gets a job of its own. Urgent work goes first. False if it cannot
      * be queued. */
     bool (*queue_compilation)(Job *job, void (*work)(Job *job, void *context), void *context, bool is_urgent);
-    /* Whether a compiler thread has long been waiting for a lock, which may be one that the caller holds. */
+    /* Whether the compiler threads have long been waiting for locks, which the caller may hold. */
     bool (*compiler_is_blocked)(Job *job);
     /* For compiler threads only. Both bail out on failure. */
     ClassSource *(*classes)(Job *job, Arena *arena);

@@ -193,6 +193,9 @@ static Choice choose_by_time(Site *site, int64_t elements, bool cheap_to_start, 
 
 Choice site_choose(Site *site, int64_t elements, bool cheap_to_start, const Residency *residency) {
     Placement named = options_device();
+    Status loss;
+    if (named != PLACE_JVM && named != PLACE_AUTO && !device_is_usable(place_device(named), &loss))
+        event_decline(site->record, loss.message);
     pthread_mutex_lock(&site->lock);
     Choice choice = named == PLACE_JVM    ? (Choice){PLACE_JVM}
                     : options_shuffle()   ? choose_at_random(site)

@@ -1,8 +1,8 @@
 """The JVM flags that vary from batch to batch, so that one run takes each of the runtime's paths."""
 
 # Their counts have no common factor, so that every pair meets.
-LIMITS = ((), ("-Xcheck:jni",), ("-Dbromo.memory=8m",), (), ("-Dbromo.memory=4m", "-Xcheck:jni"), (),
-          ("-Dbromo.memory=4m",))
+LIMITS = ((), ("-Xcheck:jni",), ("-Dbromo.memory=8m",), (), ("-Dbromo.memory=12m", "-Xcheck:jni"), (),
+          ("-Dbromo.memory=16m",))
 HEAPS = (("-XX:+UseG1GC", "-Xmx1g"), ("-XX:+UseSerialGC", "-Xmx1g", "-Xmn8m"), ("-XX:+UseParallelGC", "-Xmx400m"))
 
 

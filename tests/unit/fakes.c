@@ -12,7 +12,9 @@ enum { SLOT_IN, SLOT_OUT, SLOT_COUNTER, SLOT_FACTOR, SLOT_BIAS };
 static Fakes *the;
 
 static bool is_due(bool of_heap) {
-    return (the->failure == FAIL_HEAP) == of_heap && the->calls_to_failure && --the->calls_to_failure == 0;
+    if ((the->failure == FAIL_HEAP) != of_heap || !the->calls_to_failure)
+        return false;
+    return --the->calls_to_failure == 0;
 }
 
 static bool heap_works(Heap *heap) {
@@ -206,7 +208,7 @@ static void launch_kernel(Device *device, const Code *code, Launch *launch) {
 }
 
 static bool finish(Queue *queue, int64_t *kernel_ns, Status *status) {
-    (void)kernel_ns;
+    ++*kernel_ns;
     return device_works((Device *)queue, true, status) || device_lose((Device *)queue, status);
 }
 

@@ -65,21 +65,24 @@ final class BromoCompiler extends Thread {
         }
     }
 
-    /** Whether one has long been waiting for something other than Bromo's own work. */
-    static boolean isAnyBlocked() {
+    /** Whether there are threads, and all have long been waiting. One that runs may hold what the others wait for. */
+    static boolean isBlocked() {
         long now = System.nanoTime();
-        boolean found = false;
+        int threads = 0;
+        int blocked = 0;
         synchronized (THREADS) {
             for (BromoCompiler thread : THREADS) {
-                if (thread != null && (thread.getState() == State.RUNNABLE || BromoWorkerGroup.awaitsMembers(thread))) {
-                    thread.blockedSince = 0;
-                } else if (thread != null) {
-                    thread.blockedSince = thread.blockedSince != 0 ? thread.blockedSince : now;
-                    found |= now - thread.blockedSince > LONG_BLOCKED_NANOS;
-                }
+                threads += thread != null ? 1 : 0;
+                blocked += thread != null && thread.hasLongWaited(now) ? 1 : 0;
             }
         }
-        return found;
+        return threads > 0 && blocked == threads;
+    }
+
+    private boolean hasLongWaited(long now) {
+        boolean works = getState() == State.RUNNABLE || BromoWorkerGroup.awaitsMembers(this);
+        blockedSince = works ? 0 : blockedSince != 0 ? blockedSince : now;
+        return !works && now - blockedSince > LONG_BLOCKED_NANOS;
     }
 
     @Override
