@@ -61,7 +61,7 @@ typedef struct {
     Ref object_limit;
     int64_t pool, pool_size; /* where new arrays go */
     Results results;
-    bool arrays_are_home;    /* they came down while the kernel ran */
+    bool arrays_are_home; /* they came down while the kernel ran */
 } Layout;
 
 /* The most that one launch may allocate. */
