@@ -89,6 +89,8 @@ static void take_from_budget(Arena *arena, size_t size) {
 }
 
 static ArenaChunk *new_chunk(Arena *arena, size_t wanted, bool zeroed) {
+    if (arena->deadline && thread_clock_ns() > arena->deadline)
+        bail(arena, STATUS_TOO_COSTLY, "compiling it takes longer than its time on the JVM has so far paid for");
     bool mapped = wanted > sizeof(ArenaChunk) + LARGEST_CHUNK;
     size_t size = mapped ? align_up(wanted, HUGE_PAGE) : wanted;
     ArenaChunk *chunk = mapped ? take_spare_chunk(size) : NULL;

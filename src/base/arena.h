@@ -19,8 +19,9 @@ typedef struct Arena {
     struct ArenaChunk *chunks;
     char *next, *end;
     size_t size;
-    size_t limit;   /* of `size`; 0 for none */
-    bool overdraws; /* its work can no longer be given up, so the budget (budget.h) may not refuse it */
+    size_t limit;     /* of `size`; 0 for none */
+    int64_t deadline; /* by thread_clock_ns(), after which it cannot grow; 0 for none */
+    bool overdraws;   /* its work can no longer be given up, so the budget (budget.h) may not refuse it */
     jmp_buf *bailout;
     Status status;
 } Arena;

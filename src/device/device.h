@@ -56,6 +56,16 @@ typedef struct {
 
 typedef struct Queue Queue;
 
+/* What a trial has to keep up with. */
+typedef struct {
+    double ns_per_item; /* on the JVM; 0 if this is no trial */
+    double slack_ns;    /* how far behind it may fall */
+} Rival;
+
+static inline bool is_behind(const Rival *rival, double items_done, double ns) {
+    return rival->ns_per_item > 0 && ns > rival->slack_ns + rival->ns_per_item * items_done;
+}
+
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 
@@ -76,12 +86,14 @@ typedef struct {
     /* Unless this is null, a device may return before a kernel that cannot fault has run, leaving a queue there. Later
      * launches with the same pointer run after it; anything else must wait for finish(). */
     Queue **queue;
-    bool timed; /* kernel_ns is wanted */
+    bool timed;  /* kernel_ns is wanted */
+    Rival rival; /* a device that can stop part-way does so once it is behind */
 
     /* The outcome. */
     uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
     int64_t first_fault;  /* offset << 32 | reason, or NO_FAULT */
     bool interrupted;     /* arrays could not be pinned, or not for as long as an item takes */
+    bool fell_behind;
     int64_t kernel_ns;
 } Launch;
 

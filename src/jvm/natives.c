@@ -97,7 +97,7 @@ static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jin
         pass_on_left_items(env, heap, &execution, (jsize)bitmap_words((uint32_t)count));
     arena_release(&execution.arena);
     return (jint)execution.outcome | (execution.on_device ? RESULT_ON_DEVICE : 0) |
-           (execution.stayed ? RESULT_STAYED : 0);
+           (execution.stayed ? RESULT_STAYED : 0) | (execution.fell_behind ? RESULT_FELL_BEHIND : 0);
 }
 
 static void JNICALL note_handed_back(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements) {

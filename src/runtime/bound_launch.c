@@ -10,6 +10,8 @@
 enum { PINNED_FUEL = 1 << 18, VECTOR_POLLING_FUEL = 1 << 22, THREAD_POLLING_FUEL = 1 << 14 };
 /* Each entry keeps a job alive, and may have to be run again by the JVM. */
 enum { MOST_LOGGED = 2048 };
+/* At which a few cores fill memory that they have not touched before. */
+static const double most_bytes_per_ns = 4;
 
 typedef struct {
     BoundLaunch *bound;
@@ -159,6 +161,10 @@ static uint32_t lay_out(Run *run) {
     Layout *layout = &b->layout;
     layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
     layout_build(layout);
+    if (layout->device->machine.runs_in_place &&
+        is_behind(&b->launch.rival, b->launch.count, (double)layout->size / most_bytes_per_ns))
+        bail(b->launch.arena, STATUS_TOO_COSTLY,
+             "it needs so much memory that the JVM would finish before that was ready");
     set_launch_arguments(b);
     if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
         check_loggable(b, run->job);
@@ -239,6 +245,7 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Costs *costs, Status *why) {
     launch->arena = b->found ? &passing : &b->arena;
     launch->heap = job->heap;
     launch->threads = job->threads;
+    launch->rival = job->rival;
     launch->kernel_ns = 0;
     layout->cache = job->residency ? &job->residency->cache : NULL;
     launch->queue = b->found ? &layout->cache->queue : NULL;

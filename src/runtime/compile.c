@@ -12,6 +12,8 @@ enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
 enum { MOST_QUEUED = 16 };
 
 static const int64_t between_deadlock_checks_ns = 50 * MILLISECOND;
+/* The LLVM helper's time cannot be told from time spent waiting for a core, so no more than this is put down to it. */
+static const int64_t longest_helper_ns = 200 * MILLISECOND;
 static atomic_uint queued; /* or under way */
 static const size_t compiler_memory_limit = (size_t)3 << 30;
 
@@ -19,9 +21,9 @@ typedef struct {
     Site *site;
     Placement place;
     bool skips_items;
-    unsigned flags; /* these three are of the job that asked for it */
-    int64_t elements;
-    uint32_t most_objects;
+    bool is_awaited; /* or else it is speculative, and the site's account pays */
+    unsigned flags;  /* these three are of the job that asked for it */
+    uint32_t threads, most_objects;
     Listing readable;
     Job *job;
     Arena arena;
@@ -177,8 +179,10 @@ static void compile(void *context) {
     *c->kernel = (Kernel){.references = 1, .device = device};
     c->name = dump_name(c);
     MethodRoot root = c->site->method;
+    c->arena.deadline = c->is_awaited ? 0 : thread_clock_ns() + site_compile_limit_ns(c->site, c->threads);
     while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
         root.shared_depth++;
+    c->arena.deadline = 0;
     if (!root.name && !obstacle_in(c->program.graph))
         c->kernel->code = load_graph(c, c->program.graph);
     if (!arena_try(&c->kernel->arena, keep, c))
@@ -189,7 +193,6 @@ static void note_failure(Compilation *c) {
     Site *site = c->site;
     const Status *status = &c->arena.status;
     if (status->code == STATUS_TOO_COSTLY) {
-        site_note_refusal(site, c->place, c->elements);
         event_decline(site->record, status->message);
         return;
     }
@@ -223,8 +226,14 @@ static void compile_and_add(Job *job, void *context) {
     job->heap->most_objects = c->most_objects;
     c->arena.limit = compiler_memory_limit;
     c->stages.arena = &c->arena;
-    int64_t start = clock_ns();
-    if (arena_try(&c->arena, compile, c)) {
+    int64_t start = clock_ns(), own_start = thread_clock_ns();
+    bool compiled = arena_try(&c->arena, compile, c);
+    c->arena.deadline = 0;
+    int64_t own_ns = thread_clock_ns() - own_start, waited_ns = MIN(clock_ns() - start - own_ns, longest_helper_ns);
+    if (!c->is_awaited)
+        site_note_compilation(site, c->place, own_ns + waited_ns, c->threads,
+                              c->arena.status.code == STATUS_TOO_COSTLY);
+    if (compiled) {
         site_prefer(site, c->place, c->kernel);
         pthread_mutex_lock(&site->lock);
         site->devices[c->place].compilations++;
@@ -252,7 +261,7 @@ static void start_compilation(Site *site, Placement place, Job *job, bool skips_
     queued++;
     Compilation *c = malloc(sizeof *c);
     if (c)
-        *c = (Compilation){site, place, skips_items, job->flags, job->elements, job->heap->most_objects};
+        *c = (Compilation){site, place, skips_items, is_urgent, job->flags, job->threads, job->heap->most_objects};
     if (!c || !job->queue_compilation(job, compile_and_add, c, is_urgent)) {
         free(c);
         finish(site, place);
@@ -283,7 +292,7 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
     if (wait)
         await_compilation(site, device, job, compilations);
     bool is_needed = !device->refused && !device->compiling && device->compilations == compilations;
-    bool starts = is_needed && (wait || !compile_queue_is_full());
+    bool starts = is_needed && (wait || site_can_afford_compiling(site, place));
     device->compiling |= starts;
     pthread_mutex_unlock(&site->lock);
     if (starts)

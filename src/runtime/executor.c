@@ -27,6 +27,7 @@ typedef struct {
     Job *job; /* its items are those of the present piece */
     Execution *result;
     Costs costs;
+    int64_t start; /* by clock_ns() */
     /* The whole job's. */
     int32_t first;
     uint32_t count;
@@ -47,6 +48,12 @@ static bool is_explicit(const Executor *e) {
 
 static Next decline(Executor *e, const char *why) {
     event_decline(e->site->record, why);
+    return STOP;
+}
+
+static Next fall_behind(Executor *e) {
+    e->result->fell_behind = true;
+    event_note(EVENT_HANDED_BACK, e->site->record, e->place, "a trial fell behind the JVM");
     return STOP;
 }
 
@@ -280,6 +287,8 @@ static Next after_failure(Executor *e, const BoundLaunch *b) {
         e->result->outcome = OUTCOME_TORN;
         return STOP;
     }
+    if (why->code == STATUS_TOO_COSTLY)
+        return fall_behind(e);
     if (why->code != STATUS_NO_MEMORY || (residency && cache_has_failed(&residency->cache)))
         return decline(e, why->message);
     e->job->reset(e->job);
@@ -327,6 +336,8 @@ static Next play_round(Executor *e, BoundLaunch *b) {
         return STOP;
     if (committed && e->scratch)
         note_finished_items(e, &b->launch);
+    if (b->launch.fell_behind)
+        return fall_behind(e);
     if (b->launch.unfinished)
         return recover(e, b);
     kernel->futile_launches = 0;
@@ -337,6 +348,8 @@ static Next run_piece(Executor *e) {
     Job *job = e->job;
     Next next = NEXT_ROUND;
     for (int rounds = 0; next == NEXT_ROUND && rounds < MAX_ROUNDS; rounds++) {
+        if (job->rival.ns_per_item > 0 && is_behind(&job->rival, e->count, (double)(clock_ns() - e->start)))
+            return fall_behind(e);
         bool may_repeat = job->residency && !job->todo;
         BoundLaunch *bound = may_repeat ? launch_cache_take(job->residency, e->site, e->place, job) : NULL;
         if (!bound && !(bound = bind(e)))
@@ -392,21 +405,47 @@ static void note_copies(const Executor *e) {
         e->job->find_scopes(e->job, e->site->record->source);
 }
 
-static void account(Executor *e, int64_t start) {
+static void note_run(Executor *e) {
     const Job *job = e->job;
     e->costs.items = job->flags & JOB_COUNTED ? 0 : e->site->method.name ? 1 : job->elements;
-    event_emit(&(Event){EVENT_RAN, e->site->record, e->place, .start = start, .costs = &e->costs});
+    event_emit(&(Event){EVENT_RAN, e->site->record, e->place, .start = e->start, .costs = &e->costs});
     if (is_explicit(e))
         return;
     if (e->result->stayed && job->residency)
-        residency_note_launch(job->residency, e->site, job->elements, clock_ns() - start);
+        residency_note_launch(job->residency, e->site, job->elements, clock_ns() - e->start);
     else
         note_copies(e);
 }
 
+static uint32_t pool_sharers(const Job *job) {
+    return job->flags & JOB_SHARES_POOL ? job->threads : 1;
+}
+
+/* A method's kernels cannot stop part-way, and an explicit kernel has no rival. */
+static Rival rival_of(const Executor *e) {
+    const Job *job = e->job;
+    Rival rival = is_explicit(e) || e->site->method.name ? (Rival){0} : site_rival(e->site, e->place, job->elements);
+    rival.ns_per_item *= (double)job->elements / job->count * pool_sharers(job);
+    return rival;
+}
+
+/* The host times whole runs. This accounts for attempts that were cut short, or came to nothing. */
+static void note_shortfall(const Executor *e) {
+    const Job *job = e->job;
+    const Execution *result = e->result;
+    int64_t ns = (clock_ns() - e->start) / pool_sharers(job);
+    if (result->fell_behind) {
+        double done = e->has_run ? e->count - bitmap_count(result->left, e->count) : 0;
+        site_note_time(e->site, e->place, job->elements, done * (double)job->elements / e->count, ns);
+    } else if (!e->has_run) {
+        site_spend(e->site, (double)ns);
+        if (!e->expects_class && result->outcome == OUTCOME_DECLINED)
+            site_note_refusal(e->site, e->place, job->elements);
+    }
+}
+
 void execute(Site *site, Placement place, Job *job, Execution *result) {
-    Executor e = {site, place, job, result, {0}, job->first, job->count, job->todo, .piece = job->count};
-    int64_t start = clock_ns();
+    Executor e = {site, place, job, result, {0}, clock_ns(), job->first, job->count, job->todo, .piece = job->count};
     *result = (Execution){OUTCOME_DECLINED};
     e.expects_class = job->flags & JOB_PROBED;
     job->heap->most_objects = is_explicit(&e) ? 0 : site_most_objects(site, job->elements);
@@ -416,6 +455,7 @@ void execute(Site *site, Placement place, Job *job, Execution *result) {
             bound_launch_free(bound);
         return;
     }
+    job->rival = rival_of(&e);
     if (job->residency && stays_in_vain(&e))
         job->residency = NULL;
     if (options_shuffle() && !is_explicit(&e) && shuffle_next(5) == 0)
@@ -432,13 +472,13 @@ void execute(Site *site, Placement place, Job *job, Execution *result) {
     job->todo = e.todo;
     if (is_torn)
         return;
-    if (!ended && !e.has_run && !e.expects_class && result->outcome == OUTCOME_DECLINED)
-        site_note_refusal(site, place, job->elements);
+    if (!ended)
+        note_shortfall(&e);
     if ((ended || e.has_run) && result->outcome != OUTCOME_PROBE)
         result->outcome = OUTCOME_RAN;
     if (result->left && bitmap_find(result->left, 0, e.count, true) == e.count)
         result->left = NULL;
     result->on_device = e.has_run;
     if (e.has_run)
-        account(&e, start);
+        note_run(&e);
 }

@@ -11,11 +11,12 @@ enum {
     JOB_EXPLICIT = 1, /* an accelerator's kernel, which waits for its compilation and answers for its own races */
     JOB_FUSED = 2,    /* several of those, which may run as one only if each item keeps to its own elements */
     JOB_COMPILE_ONLY = 4,
-    JOB_HAS_RESULTS = 8,  /* one of the arrays that its items write is the job's own, which the program never sees */
-    JOB_SPECULATIVE = 16, /* its items may run twice, or for nothing, so they may write nothing else */
-    JOB_MAY_PROBE = 32,   /* the JVM can run one of its items out of turn, to initialise a class */
-    JOB_PROBED = 64,      /* and has just done so */
-    JOB_COUNTED = 128,    /* the report has its items already, from before the probe */
+    JOB_HAS_RESULTS = 8,   /* one of the arrays that its items write is the job's own, which the program never sees */
+    JOB_SPECULATIVE = 16,  /* its items may run twice, or for nothing, so they may write nothing else */
+    JOB_MAY_PROBE = 32,    /* the JVM can run one of its items out of turn, to initialise a class */
+    JOB_PROBED = 64,       /* and has just done so */
+    JOB_COUNTED = 128,     /* the report has its items already, from before the probe */
+    JOB_SHARES_POOL = 256, /* it is one leaf of a stream whose others are running too */
 };
 
 typedef struct Residency Residency;
@@ -29,6 +30,7 @@ struct Job {
     Heap *heap;
     Residency *residency; /* where its arrays may stay afterwards; or null */
     unsigned flags;
+    Rival rival; /* the executor sets this */
     /* Forgets the heap's numbering, and any failure. */
     void (*reset)(Job *job);
     bool (*is_initialized)(Job *job, int32_t class_id);

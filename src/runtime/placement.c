@@ -1,5 +1,5 @@
 /* `auto`: a site starts on the JVM, earns each device by the time that it takes, tries it, and then goes where
- * launches of that size have been fastest. */
+ * launches of that size have been fastest. Its account (account.h) limits what all that may lose. */
 #include "runtime/placement.h"
 
 #include <float.h>
@@ -25,6 +25,13 @@ static const double long_stream_ns = 80.0 * MILLISECOND;
 /* Walking an object takes longer than this, so a launch that passes the limit had no hope. */
 static const double fewest_ns_per_object = 5, objects_always_walked = 1 << 16;
 
+/* A trial may fall behind by this share of the JVM's time, or else by what cold code and sleeping threads can cost. */
+static const double trial_slack_share = 0.1, least_trial_slack_ns = 15.0 * MILLISECOND;
+/* Nearly all kernels are parsed and optimised in far less. */
+static const double least_compile_limit_ns = 300.0 * MILLISECOND;
+/* What a small kernel takes from two cores. */
+static const double cheapest_compilation_ns = 15.0 * MILLISECOND;
+
 static int size_class(int64_t elements) {
     return 63 - __builtin_clzll((uint64_t)elements | 1);
 }
@@ -42,10 +49,14 @@ static bool is_usable(const Site *site, Placement place) {
     return place == PLACE_JVM || (!site->devices[place].refused && !place_device(place)->lost);
 }
 
+bool site_can_afford_compiling(const Site *site, Placement place) {
+    return !compile_queue_is_full() && account_credit(&site->account) >= site->devices[place].price_ns;
+}
+
 static bool is_available(const Site *site, Placement place) {
     const SiteDevice *device = &site->devices[place];
     return is_usable(site, place) && !device->compiling &&
-           (place == PLACE_JVM || device->kernel_count || !compile_queue_is_full());
+           (place == PLACE_JVM || device->kernel_count || site_can_afford_compiling(site, place));
 }
 
 /* A launch that is a little too short may only look long because the JVM is cold, so it must wait longer. */
@@ -92,6 +103,12 @@ static bool takes_warming_try(SizeClass *size, Placement place, double least, in
     return timing->in_burst;
 }
 
+static bool can_afford_try(const Site *site, Placement place) {
+    const SiteDevice *device = &site->devices[place];
+    return place == PLACE_JVM || device->is_untried ||
+           account_credit(&site->account) >= (device->kernel_count ? 0 : cheapest_compilation_ns);
+}
+
 static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     SizeClass *size = &site->sizes[size_class(elements)];
     Placement best = PLACE_JVM;
@@ -111,6 +128,7 @@ static Placement choose(Site *site, int64_t elements, bool cheap_to_start) {
     size->warming_ns += warming_share * MIN(expected_ns, longest_short_launch_ns);
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (place != best && is_available(site, place) && is_earned(site, place, expected_ns) &&
+            can_afford_try(site, place) &&
             (deserves_try(size, place, least) || takes_warming_try(size, place, least, elements)))
             return place;
     return best;
@@ -187,6 +205,7 @@ static Choice choose_by_time(Site *site, int64_t elements, bool cheap_to_start, 
     if (residency && residency->visit_count && is_available(site, residency->cache.place))
         return (Choice){residency->cache.place};
     Placement place = choose(site, elements, cheap_to_start);
+    site->devices[place].is_untried = false;
     bool may_lead = place == PLACE_CPU && !site->method.name && !(residency && residency->cache.buffers);
     return (Choice){place, may_lead ? take_lead(site, place, elements) : 0};
 }
@@ -222,6 +241,42 @@ bool site_outlasts_compiler(Site *site, Placement place, int64_t elements) {
     return place == PLACE_CPU && site_jvm_ns_per_element(site, elements) * (double)elements > long_stream_ns;
 }
 
+Rival site_rival(Site *site, Placement place, int64_t elements) {
+    if (!placement_adapts())
+        return (Rival){0};
+    pthread_mutex_lock(&site->lock);
+    int size = size_class(elements);
+    double jvm = site->sizes[size].places[place].whole_runs < 2 ? jvm_ns_per_element(site, size) : 0;
+    double slack = MIN(trial_slack_share * jvm * (double)elements, account_credit(&site->account));
+    pthread_mutex_unlock(&site->lock);
+    return (Rival){jvm, MAX(slack, least_trial_slack_ns)};
+}
+
+int64_t site_compile_limit_ns(Site *site, uint32_t threads) {
+    pthread_mutex_lock(&site->lock);
+    double ns = account_credit(&site->account) * threads;
+    pthread_mutex_unlock(&site->lock);
+    return (int64_t)MAX(ns, least_compile_limit_ns);
+}
+
+/* A background thread takes one core from the pool. Each attempt that is stopped at least doubles the next one's price,
+ * so all of them together cost no more than the last does. */
+void site_note_compilation(Site *site, Placement place, int64_t ns, uint32_t threads, bool was_stopped) {
+    SiteDevice *device = &site->devices[place];
+    double cost = (double)ns / threads;
+    pthread_mutex_lock(&site->lock);
+    account_spend(&site->account, cost);
+    device->price_ns = was_stopped ? 2 * MAX(cost, device->price_ns) : 0;
+    device->is_untried = !was_stopped;
+    pthread_mutex_unlock(&site->lock);
+}
+
+void site_spend(Site *site, double ns) {
+    pthread_mutex_lock(&site->lock);
+    account_spend(&site->account, ns);
+    pthread_mutex_unlock(&site->lock);
+}
+
 uint32_t site_most_objects(Site *site, int64_t elements) {
     double ns = placement_adapts() ? site_jvm_ns_per_element(site, elements) * (double)elements : 0;
     return ns > 0 ? (uint32_t)MIN(MAX(ns / fewest_ns_per_object, objects_always_walked), UINT32_MAX) : 0;
@@ -231,6 +286,8 @@ void site_note_time(Site *site, Placement place, int64_t elements, double timed,
     double sample = (double)MAX(ns, 1) / MAX(timed, 1);
     pthread_mutex_lock(&site->lock);
     Timing *timing = &site->sizes[size_class(elements)].places[place];
+    double jvm_ns = place == PLACE_JVM ? 0 : jvm_ns_per_element(site, size_class(elements)) * MAX(timed, 1);
+    account_note_run(&site->account, jvm_ns > 0 ? jvm_ns : (double)ns, (double)ns);
     bool is_whole = timed >= (double)elements;
     double previous = timing->last_sample;
     timing->last_sample = sample;

@@ -17,6 +17,15 @@ typedef enum { MOVE_WAIT, MOVE_COMPILE, MOVE_NOW, MOVE_NEVER } Move;
 Move site_poll(Site *site, Placement place, int64_t elements, int64_t done, int64_t ns);
 /* Whether a stream would outlast the compilation that it has started, and so should be ready to move. */
 bool site_outlasts_compiler(Site *site, Placement place, int64_t elements);
+/* For a launch that is a trial; `ns_per_item` is for an element. */
+Rival site_rival(Site *site, Placement place, int64_t elements);
+/* Whether the site has the credit to compile in the background. It needs the site's lock. */
+bool site_can_afford_compiling(const Site *site, Placement place);
+/* How much processor time such a compilation may take, beside a pool of `threads`. */
+int64_t site_compile_limit_ns(Site *site, uint32_t threads);
+/* Notes that one took `ns` of it; `was_stopped` if that was for being too costly. */
+void site_note_compilation(Site *site, Placement place, int64_t ns, uint32_t threads, bool was_stopped);
+void site_spend(Site *site, double ns);
 /* For Heap.most_objects. */
 uint32_t site_most_objects(Site *site, int64_t elements);
 /* How many items a reduction should be cut into. */

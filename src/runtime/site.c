@@ -10,6 +10,8 @@ Site *site_new(const char *source, const char *class, const char *method) {
         free(site);
         return NULL;
     }
+    static Allowance allowance = ACCOUNT_ALLOWANCE;
+    site->account.allowance = &allowance;
     site->references = 1;
     pthread_mutex_init(&site->lock, NULL);
     pthread_cond_init(&site->compiled, NULL);

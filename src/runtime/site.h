@@ -7,6 +7,7 @@
 #include "diag/events.h"
 #include "memory/layout.h"
 #include "method/plan.h"
+#include "runtime/account.h"
 #include "runtime/job.h"
 #include "runtime/ordering.h"
 
@@ -37,6 +38,8 @@ typedef struct {
     uint32_t kernel_count, compilations, failures;
     bool compiling, refused;
     bool unsupported; /* refused because of its code */
+    bool is_untried;  /* a kernel has been paid for, and not yet chosen */
+    double price_ns;  /* the credit that another compilation needs */
 } SiteDevice;
 
 typedef struct {
@@ -65,6 +68,7 @@ typedef struct {
     Needs needs;
     SizeClass sizes[SIZE_CLASSES];
     double total_ns;
+    Account account;
     bool has_stayed; /* it has been launched where its arrays may stay on a device */
 } Site;
 

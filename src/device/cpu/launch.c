@@ -29,8 +29,9 @@ typedef struct {
     struct Worker *workers;
     uint32_t *unfinished;
     atomic_uint next_worker;
-    atomic_long next_tile, first_fault;
-    atomic_bool any_unfinished, interrupted;
+    int64_t start; /* by clock_ns(), for a trial */
+    atomic_long next_tile, tiles_done, first_fault;
+    atomic_bool any_unfinished, interrupted, fell_behind;
 } Run;
 
 typedef struct Worker {
@@ -181,6 +182,10 @@ static void run_tile(Worker *w) {
     Run *run = w->run;
     const Launch *launch = run->launch;
     for (int64_t count; (count = next_stretch(w, w->end));) {
+        if (run->fell_behind) {
+            skip(w, count);
+            continue;
+        }
         w->reach = w->end;
         bool fits = !run->interrupted;
         while (fits && !list_pins(w)) {
@@ -195,6 +200,14 @@ static void run_tile(Worker *w) {
     }
 }
 
+/* The tiles that other workers have begun count as done. */
+static void check_trial(Run *run) {
+    const Launch *launch = run->launch;
+    double share = (double)(++run->tiles_done + run->next_worker - 1) / (double)run->tile_count;
+    if (is_behind(&launch->rival, share * launch->count, (double)(clock_ns() - run->start)))
+        run->fell_behind = true;
+}
+
 static void take_tiles(void *context) {
     Run *run = context;
     Worker *w = &run->workers[run->next_worker++];
@@ -206,6 +219,8 @@ static void take_tiles(void *context) {
         w->left = tile % run->columns * run->tile_width;
         w->right = MIN(w->left + run->tile_width, run->row_length);
         run_tile(w);
+        if (run->start)
+            check_trial(run);
     }
 }
 
@@ -322,10 +337,12 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     plan_tiles(&run, threads);
     threads = (uint32_t)MIN(threads, run.tile_count);
     prepare_workers(&run, args, threads);
-    if (graph->may_fault || launch->pins.count)
+    run.start = launch->rival.ns_per_item > 0 ? clock_ns() : 0;
+    if (graph->may_fault || launch->pins.count || run.start)
         run.unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
     run_workers(&run, device, threads);
     launch->unfinished = run.any_unfinished ? run.unfinished : NULL;
     launch->first_fault = run.first_fault;
     launch->interrupted = run.interrupted && run.any_unfinished;
+    launch->fell_behind = run.fell_behind && run.any_unfinished;
 }

@@ -30,9 +30,10 @@ final class BromoLaunch {
     private BromoEnd end;
     private int place;
     private boolean awaitsKernel;
-    // The leaves of a moving stream may set these two at once, but only ever to one value.
+    // The leaves of a moving stream may set these three at once, but only ever to one value.
     private int ranOn = BromoLayout.PLACE_JVM;
     private boolean isUntimed;
+    private volatile boolean fellBehind;
     private long startTime;
     private long nanos = -1;
 
@@ -143,7 +144,7 @@ final class BromoLaunch {
                 BromoSource.checkUnchanged(elements);
                 return true;
             }
-            if (tried != BromoLayout.PLACE_JVM) {
+            if (tried != BromoLayout.PLACE_JVM || fellBehind) {
                 startTime = System.nanoTime();
                 return false;
             }
@@ -186,20 +187,27 @@ final class BromoLaunch {
         return ran || awaitsKernel && BromoNative.outlastsCompiler(site(), place, size) && move(0, 0);
     }
 
-    /** Gives the outcome. */
-    int execute(BromoJob job) {
-        int found = job.execute(site(), place, store, 0);
+    /** Gives a result as {@link BromoJob#execute} does. */
+    int execute(BromoJob job, int flags) {
+        int found = job.execute(site(), place, store, flags);
         if ((found & BromoLayout.RESULT_ON_DEVICE) != 0) {
             ranOn = place;
         }
-        if ((found & BromoLayout.RESULT_STAYED) != 0) {
+        if ((found & (BromoLayout.RESULT_STAYED | BromoLayout.RESULT_FELL_BEHIND)) != 0 && ranOn == place) {
             isUntimed = true;
         }
-        return found & BromoLayout.RESULT_OUTCOME;
+        if ((found & BromoLayout.RESULT_FELL_BEHIND) != 0) {
+            fellBehind = true;
+        }
+        return found;
+    }
+
+    boolean hasFallenBehind() {
+        return fellBehind;
     }
 
     private boolean runs(BromoJob job) {
-        int outcome = execute(job);
+        int outcome = fellBehind ? BromoLayout.OUTCOME_DECLINED : execute(job, 0) & BromoLayout.RESULT_OUTCOME;
         awaitsKernel = outcome == BromoLayout.OUTCOME_AWAITS_KERNEL;
         store = store == BromoBridgeScope.store() ? store : null;
         return outcome == BromoLayout.OUTCOME_RAN;

@@ -19,7 +19,8 @@ final class BromoMoving extends BromoLeaves {
     private final long startTime = System.nanoTime();
     private final AtomicLong doneOnJvm = new AtomicLong();
     private final AtomicBoolean hasCompiled = new AtomicBoolean();
-    private final AtomicBoolean hasMoved = new AtomicBoolean();
+    private final AtomicBoolean hasNotedTime = new AtomicBoolean();
+    private volatile boolean hasMoved;
     private volatile boolean stays;
 
     /** It stays on the JVM for at least {@code leadNanos}. */
@@ -34,11 +35,11 @@ final class BromoMoving extends BromoLeaves {
 
     /** Whether the JVM and a device have each run some. */
     boolean isMixed() {
-        return hasMoved.get() && doneOnJvm.get() > 0;
+        return hasMoved && doneOnJvm.get() > 0;
     }
 
     private boolean mayMove(long now) {
-        if (stays || now - startTime < leadNanos) {
+        if (stays || launch.hasFallenBehind() || now - startTime < leadNanos) {
             return false;
         }
         int move = BromoNative.poll(launch.site(), launch.place(), size, doneOnJvm.get(), now - startTime);
@@ -55,9 +56,12 @@ final class BromoMoving extends BromoLeaves {
     /** Gives how many elements from {@code from} on it has done, which is 0 if the device took none. */
     private int move(long from, int elements, Sink<Object> sink) {
         long done = doneOnJvm.get();
-        long nanos = System.nanoTime() - startTime;
+        // The device is to keep up with this.
+        if (done > 0 && hasNotedTime.compareAndSet(false, true)) {
+            BromoNative.notePart(launch.site(), size, done, System.nanoTime() - startTime);
+        }
         BromoJob job = end.job(source.skip(from), elements, launch.place());
-        int outcome = launch.execute(job);
+        int outcome = launch.execute(job, BromoLayout.JOB_SHARES_POOL) & BromoLayout.RESULT_OUTCOME;
         BromoWorkerGroup.endLaunch();
         if (outcome == BromoLayout.OUTCOME_DECLINED) {
             stays = true;
@@ -65,9 +69,7 @@ final class BromoMoving extends BromoLeaves {
         if (outcome != BromoLayout.OUTCOME_RAN) {
             return 0;
         }
-        if (hasMoved.compareAndSet(false, true) && done > 0) {
-            BromoNative.notePart(launch.site(), size, done, nanos);
-        }
+        hasMoved = true;
         job.deliver(0, job.count, sink);
         return elements;
     }
