@@ -14,10 +14,12 @@
 
 static struct {
     Placement device;
-    const char *report, *exclude;
-    FILE *log;
-    bool dumps, relaxed;
+    const char *report;
+    Arena arena;
+    OffloadNameVec exclusions;
+    FILE *log, *dump_stream;
     const char *dump_folder;
+    bool relaxed;
     uint64_t shuffle;
 } options = {.device = PLACE_AUTO};
 
@@ -55,6 +57,43 @@ static bool is_off(const char *value) {
 static bool is_on(const char *value) {
     return is_word(value, "") || is_word(value, "true") || is_word(value, "on") || is_word(value, "yes") ||
            is_word(value, "1");
+}
+
+/* Null if the value is a path, or turns the output off. */
+static FILE *standard_stream(const char *value) {
+    if (is_off(value))
+        return NULL;
+    return is_on(value) || is_word(value, "stderr") ? stderr : is_word(value, "stdout") ? stdout : NULL;
+}
+
+static const struct {
+    const char *name;
+    size_t offset;
+} known_properties[] = {
+#define PROPERTY(field) {"bromo." #field, offsetof(Properties, field)}
+    PROPERTY(device),   PROPERTY(report), PROPERTY(log),     PROPERTY(dump),    PROPERTY(exclude), PROPERTY(relaxed),
+    PROPERTY(timeline), PROPERTY(memory), PROPERTY(shuffle), PROPERTY(offload), PROPERTY(cache),
+#undef PROPERTY
+};
+
+static void warn_of_unknown_property(void *context) {
+    Nearest *nearest = context;
+    for (size_t i = 0; i < COUNT_OF(known_properties); i++)
+        nearest_offer(nearest, known_properties[i].name, known_properties[i].name);
+    fprintf(stderr, "bromo: %s is not an option, and is ignored; the nearest is %s\n", nearest->wanted,
+            nearest->names[0]);
+}
+
+void properties_put(Properties *properties, const char *name, const char *value) {
+    for (size_t i = 0; i < COUNT_OF(known_properties); i++) {
+        if (same_text(name, known_properties[i].name)) {
+            *(const char **)((char *)properties + known_properties[i].offset) = value;
+            return;
+        }
+    }
+    Arena arena = {0};
+    arena_try(&arena, warn_of_unknown_property, &(Nearest){&arena, name});
+    arena_release(&arena);
 }
 
 static bool unknown_device(const char *subject, const char *value, Status *status) {
@@ -136,11 +175,22 @@ static bool set_shuffle(const char *value, Status *status) {
            status_fail(status, STATUS_UNSUPPORTED, "bromo.shuffle is '%s', but must be a number above 0", value);
 }
 
+/* A malformed entry excludes nothing, which changes no result, so the program may go on. */
+static void parse_exclusions(void *list) {
+    options.exclusions = offload_names_parse(&options.arena, "bromo.exclude", list);
+    vec_each (entry, &options.exclusions) {
+        entry->is_settled = entry->mistake != NULL;
+        if (entry->mistake)
+            fprintf(stderr, "bromo: %s\n", entry->mistake);
+    }
+}
+
 bool options_set(const Properties *properties, Status *status) {
     if ((properties->memory && !set_budget(properties->memory, status)) ||
         (properties->shuffle && !set_shuffle(properties->shuffle, status)))
         return false;
-    options.exclude = properties->exclude ? properties->exclude : "";
+    if (!arena_try(&options.arena, parse_exclusions, (void *)(properties->exclude ? properties->exclude : "")))
+        return status_fail(status, STATUS_NO_MEMORY, "bromo.exclude cannot be read: %s", options.arena.status.message);
     options.relaxed = !is_off(properties->relaxed);
     if (options.relaxed && !is_on(properties->relaxed))
         return status_fail(status, STATUS_UNSUPPORTED, "bromo.relaxed is '%s', but must be true or false",
@@ -150,12 +200,13 @@ bool options_set(const Properties *properties, Status *status) {
     FILE *report = options.report ? fopen(options.report, "ae") : NULL;
     if (options.report && (!report || fclose(report) != 0))
         return cannot_write("bromo.report", options.report, status);
-    if (!is_off(properties->log) && !(options.log = is_on(properties->log) ? stderr : fopen(properties->log, "ae")))
+    options.log = standard_stream(properties->log);
+    if (!options.log && !is_off(properties->log) && !(options.log = fopen(properties->log, "ae")))
         return cannot_write("bromo.log", properties->log, status);
     if (properties->timeline && !timeline_open(properties->timeline))
         return cannot_write("bromo.timeline", properties->timeline, status);
-    options.dumps = !is_off(properties->dump);
-    options.dump_folder = options.dumps && !is_on(properties->dump) ? properties->dump : NULL;
+    options.dump_stream = standard_stream(properties->dump);
+    options.dump_folder = options.dump_stream || is_off(properties->dump) ? NULL : properties->dump;
     if (options.dump_folder && mkdir(options.dump_folder, 0777) != 0 &&
         (errno != EEXIST || access(options.dump_folder, W_OK | X_OK) != 0))
         return cannot_write("bromo.dump", options.dump_folder, status);
@@ -178,27 +229,16 @@ const char *options_report(void) {
     return options.report;
 }
 
-/* A class covers those nested in it, and a method covers its lambdas. */
-static bool names(const char *entry, const char *class, const char *method) {
-    const char *colons = strstr(entry, "::");
-    size_t length = colons ? (size_t)(colons - entry) : strlen(entry);
-    if (strncmp(entry, class, length) != 0 || (class[length] && (colons || class[length] != '$')))
-        return false;
-    if (!colons || same_text(colons + 2, "*") || same_text(colons + 2, method))
-        return true;
-    return starts_with(method, "lambda$") && starts_with(method + 7, colons + 2) &&
-           method[7 + strlen(colons + 2)] == '$';
+bool options_exclude(const char *class, const char *method) {
+    bool is_excluded = false;
+    vec_each (entry, &options.exclusions)
+        if (offload_name_covers(entry, class, method))
+            entry->is_settled = is_excluded = true;
+    return is_excluded;
 }
 
-bool options_exclude(const char *class, const char *method) {
-    static const char separators[] = ", \t\r\n";
-    for (const char *at = options.exclude; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
-        char entry[1024];
-        snprintf(entry, sizeof entry, "%.*s", (int)strcspn(at, separators), at);
-        if (names(entry, class, method))
-            return true;
-    }
-    return false;
+const OffloadNameVec *options_exclusions(void) {
+    return &options.exclusions;
 }
 
 bool log_enabled(void) {
@@ -218,12 +258,14 @@ void log_line(const char *source, const char *format, ...) {
 }
 
 bool dump_enabled(void) {
-    return options.dumps;
+    return options.dump_stream || options.dump_folder;
 }
 
 void dump_write(const char *name, const char *extension, const void *bytes, size_t size) {
-    if (options.dumps && !options.dump_folder && !memchr(bytes, 0, size))
-        fprintf(stderr, "bromo: %s.%s\n%.*s\n", name, extension, (int)size, (const char *)bytes);
+    if (options.dump_stream && !memchr(bytes, 0, size)) {
+        fprintf(options.dump_stream, "bromo: %s.%s\n%.*s\n", name, extension, (int)size, (const char *)bytes);
+        fflush(options.dump_stream);
+    }
     if (!options.dump_folder)
         return;
     char path[PATH_MAX];

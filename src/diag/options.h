@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "runtime/offload_names.h"
 
 /* Where a launch can run. */
 typedef enum {
@@ -16,8 +17,11 @@ typedef enum {
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
     const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline, *memory, *shuffle;
+    const char *offload, *cache; /* the Java side reads these for itself */
 } Properties;
 
+/* Stores the value of a property, such as bromo.device. One that does not exist gets a warning. */
+void properties_put(Properties *properties, const char *name, const char *value);
 bool options_set(const Properties *properties, Status *status);
 Placement options_device(void);
 /* For an accelerator. A null name stands for bromo.device; `auto` is settled here. */
@@ -26,8 +30,9 @@ const char *options_report(void);
 bool options_relaxed(void);
 /* The seed with which `auto` places launches at random, for tests; 0 if it places them by their times. */
 uint64_t options_shuffle(void);
-/* Whether bromo.exclude names this class or method. */
+/* Whether bromo.exclude covers this method. The entries that do are settled. */
 bool options_exclude(const char *class, const char *method);
+const OffloadNameVec *options_exclusions(void);
 
 const char *place_name(Placement place);
 Device *place_device(Placement place);
@@ -38,5 +43,5 @@ bool log_enabled(void);
 /* One line about the site at `source`. */
 void log_line(const char *source, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool dump_enabled(void);
-/* Writes the file `name`.`extension` in the dump folder, or writes text to standard error. */
+/* Writes the file `name`.`extension` in the dump folder, or writes text to the standard stream. */
 void dump_write(const char *name, const char *extension, const void *bytes, size_t size);

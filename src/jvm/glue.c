@@ -57,21 +57,27 @@ void define_glue(Installation *it) {
     require(it, true, "its java.util.stream is not as expected");
 }
 
-/* The copy lasts for the life of the process. */
-static const char *property(JNIEnv *env, jobjectArray properties, jsize index) {
-    jbyteArray bytes = (*env)->GetObjectArrayElement(env, properties, index);
+static char *copy_text(JNIEnv *env, jobjectArray texts, jsize index) {
+    jbyteArray bytes = (*env)->GetObjectArrayElement(env, texts, index);
     jsize length = bytes ? (*env)->GetArrayLength(env, bytes) : 0;
     char *text = bytes ? calloc((size_t)length + 1, 1) : NULL;
     if (text)
         (*env)->GetByteArrayRegion(env, bytes, 0, length, (jbyte *)text);
     caught(env);
+    (*env)->DeleteLocalRef(env, bytes);
     return text;
 }
 
-bool read_options(JNIEnv *env, jobjectArray values, Status *status) {
-    Properties properties = {property(env, values, 0), property(env, values, 1), property(env, values, 2),
-                             property(env, values, 3), property(env, values, 4), property(env, values, 5),
-                             property(env, values, 6), property(env, values, 7), property(env, values, 8)};
+bool read_options(JNIEnv *env, jobjectArray names_and_values, Status *status) {
+    Properties properties = {0};
+    for (jsize i = 0; i < (*env)->GetArrayLength(env, names_and_values); i += 2) {
+        char *name = copy_text(env, names_and_values, i);
+        if (!name)
+            return status_fail(status, STATUS_NO_MEMORY, "out of native memory");
+        /* The value lasts for the life of the process. */
+        properties_put(&properties, name, copy_text(env, names_and_values, i + 1));
+        free(name);
+    }
     return options_set(&properties, status);
 }
 

@@ -15,7 +15,7 @@ static inline void require(Installation *it, bool holds, const char *what) {
 }
 
 /* glue.c */
-bool read_options(JNIEnv *env, jobjectArray values, Status *status);
+bool read_options(JNIEnv *env, jobjectArray names_and_values, Status *status);
 void define_glue(Installation *it);
 void start_runtime(int64_t heap_size);
 void stop_runtime(void);

@@ -1,6 +1,7 @@
 /* Finds the chosen methods as their classes load, and wraps them so that BromoBridge sees each call. */
 #include "jvm/offload.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -14,12 +15,11 @@ enum { ACC_SYNTHETIC = 0x1000 };
 
 static const char annotation[] = "Ldev/bromo/Offload;";
 
-/* `names` never changes once classes are watched; the lock guards the rest. */
+/* Only the flags of `names` change once classes are watched; the lock guards the rest. */
 static struct {
     pthread_mutex_t lock;
     Arena arena;
     OffloadNameVec names;
-    bool *found_class; /* by name */
     Choice *choices;
 } chosen = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -31,6 +31,11 @@ static void complain(const char *source, const char *why) {
         event_decline(record, why);
         record_release(record);
     }
+}
+
+static void complain_of_entry(Arena *arena, const char *property, OffloadName *entry, const char *why) {
+    entry->is_settled = true;
+    complain(entry->typed, arena_format(arena, "%s has %s, but %s", property, entry->typed, why));
 }
 
 static char *with_dots(Arena *arena, const char *start, size_t length) {
@@ -127,7 +132,7 @@ static void wrap_choice(void *context) {
         class_file_wrap(p->file, &(Wrap){wanted->name, wanted->descriptor, HOOKS_PREFIX, "enter", "leave", wanted->id});
 }
 
-static void check_name(const ClassFile *file, const OffloadName *entry, const char *wanted, const char *class) {
+static void check_name(const ClassFile *file, OffloadName *entry, const char *wanted, const char *class) {
     Arena *arena = file->pool.arena;
     Nearest nearest = {arena, wanted};
     vec_each (method, &file->methods) {
@@ -136,32 +141,50 @@ static void check_name(const ClassFile *file, const OffloadName *entry, const ch
         if (is_named(arena, method->name, method))
             nearest_offer(&nearest, method->name, arena_format(arena, "%s::%s", class, method->name));
     }
-    complain(entry->typed, arena_format(arena, "bromo.offload has %s, but %s declares no %s%s", entry->typed, class,
-                                        same_text(wanted, "*") ? "method with a loop" : "such method with a body",
-                                        nearest_text(&nearest)));
+    complain_of_entry(arena, "bromo.offload", entry,
+                      arena_format(arena, "%s declares no %s%s", class,
+                                   same_text(wanted, "*") ? "method with a loop" : "such method with a body",
+                                   nearest_text(&nearest)));
 }
 
-/* The hooks themselves run on the rest of java.base. */
+/* The hooks themselves run on these. */
 static bool is_foundation(const char *class) {
-    static const char *const prefixes[] = {"java.lang.", "java.util.",    "java.io.",
-                                           "java.nio.",  "jdk.internal.", "sun."};
+    static const char *const prefixes[] = {"java.lang.",    "java.util.", "java.io.",  "java.nio.",
+                                           "jdk.internal.", "sun.",       "dev.bromo."};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(class, prefixes[i]))
             return !same_text(class, "java.lang.Math") && !same_text(class, "java.lang.StrictMath");
     return false;
 }
 
+/* A class file has a constant for the name of each class that is nested in it. */
+static bool has_nested_class(const ClassFile *file, const char *simple_name) {
+    char *constant = arena_format(file->pool.arena, "..%s$%s", class_file_name(file), simple_name);
+    size_t length = strlen(constant) - 2;
+    constant[0] = (char)(length >> 8);
+    constant[1] = (char)length;
+    return memmem(file->bytes, file->size, constant, length + 2) != NULL;
+}
+
 static void check_names(const ClassFile *file, const char *class) {
-    for (uint32_t i = 0; i < chosen.names.count; i++) {
-        const OffloadName *entry = &chosen.names.items[i];
+    Arena *arena = file->pool.arena;
+    vec_each (entry, &chosen.names) {
         const char *wanted = offload_name_method(entry, class);
-        if (!wanted || __atomic_exchange_n(&chosen.found_class[i], true, __ATOMIC_RELAXED))
+        bool means_nested_class = wanted && !entry->has_separator && has_nested_class(file, wanted);
+        if (!wanted || means_nested_class || atomic_exchange(&entry->has_class, true))
             continue;
         if (is_foundation(class))
-            complain(entry->typed, arena_format(file->pool.arena, "bromo.offload has %s, but Bromo itself runs on %s",
-                                                entry->typed, class));
-        else
+            complain_of_entry(arena, "bromo.offload", entry, arena_format(arena, "Bromo itself runs on %s", class));
+        else if (!entry->may_be_package)
             check_name(file, entry, wanted, class);
+    }
+}
+
+void offload_settle(const char *class, const char *method) {
+    vec_each (entry, &chosen.names) {
+        const char *wanted = offload_name_method(entry, class);
+        if (wanted && (same_text(wanted, "*") || same_text(wanted, method)))
+            entry->is_settled = true;
     }
 }
 
@@ -180,9 +203,11 @@ void offload_patch(JNIEnv *env, jobject loader, ClassFile *file) {
         Patcher p = {env, loader, file, {.class = class, .name = method->name, .descriptor = method->descriptor}};
         p.wanted.source = arena_format(arena, "%s:%u", original.source_file ? original.source_file : class,
                                        method_first_line(&original, method));
-        if (!arena_try(arena, wrap_choice, &p))
-            complain(p.wanted.source,
-                     arena_format(arena, "%s::%s cannot be offloaded: %s", class, method->name, arena->status.message));
+        if (arena_try(arena, wrap_choice, &p))
+            continue;
+        offload_settle(class, method->name);
+        complain(p.wanted.source,
+                 arena_format(arena, "%s::%s cannot be offloaded: %s", class, method->name, arena->status.message));
     }
 }
 
@@ -242,8 +267,10 @@ static void patch_if_concerned(JNIEnv *env, jclass class, const char *name, bool
 }
 
 static void parse_list(void *context) {
-    OffloadNameVec names = offload_names_parse(&chosen.arena, context);
-    chosen.found_class = arena_array(&chosen.arena, bool, names.count);
+    OffloadNameVec names = offload_names_parse(&chosen.arena, "bromo.offload", context);
+    vec_each (entry, &names)
+        if (entry->mistake)
+            bail(&chosen.arena, STATUS_UNSUPPORTED, "%s", entry->mistake);
     chosen.names = names;
 }
 
@@ -255,7 +282,8 @@ const char *offload_choose(JNIEnv *env, const char *list) {
 }
 
 typedef struct {
-    const OffloadName *entry;
+    OffloadName *entry;
+    const char *suffix; /* what follows the class in the entry */
     Nearest nearest;
 } Search;
 
@@ -263,27 +291,43 @@ static void offer_class(JNIEnv *env, jclass class, const char *name, bool is_jdk
     (void)env, (void)class;
     Search *search = context;
     Arena *arena = search->nearest.arena;
-    if (!is_jdk && !starts_with(name, "dev/bromo/"))
-        nearest_offer(&search->nearest, name,
-                      arena_format(arena, "%s::%s", with_dots(arena, name, strlen(name)), search->entry->method));
+    if (offload_name_method(search->entry, name))
+        search->entry->has_class = true;
+    const char *end = search->entry->may_be_package ? strrchr(name, '/') : name + strlen(name);
+    if (is_jdk || starts_with(name, "dev/bromo/") || !end)
+        return;
+    const char *candidate = with_dots(arena, name, (size_t)(end - name));
+    nearest_offer(&search->nearest, candidate, arena_format(arena, "%s%s", candidate, search->suffix));
 }
 
-static void report_missing_classes(void *context) {
-    ClassWalk *walk = context;
-    for (uint32_t i = 0; i < chosen.names.count; i++) {
-        const OffloadName *entry = &chosen.names.items[i];
-        if (chosen.found_class[i])
+/* `idle` is what to say of an entry whose class was there. */
+static void report_unused(ClassWalk *walk, const char *property, const OffloadNameVec *names, const char *idle) {
+    Arena *arena = &walk->arena;
+    vec_each (entry, names) {
+        /* Where Bromo is off, the names are not at fault. */
+        if (entry->is_settled || !glue_links(walk->env))
             continue;
-        Search search = {entry, {&walk->arena, entry->class}};
+        /* Only convention tells pkg.Class from Class.method. */
+        bool is_class = !entry->has_separator && isupper((uint8_t)*entry->method);
+        const char *class = is_class ? entry->typed : entry->class;
+        Search search = {entry, entry->typed + strlen(class), {arena, class}};
         walk->context = &search;
         walk_loaded_classes(walk);
-        complain(entry->typed, arena_format(&walk->arena, "bromo.offload has %s, but no class %s was loaded%s",
-                                            entry->typed, entry->class, nearest_text(&search.nearest)));
+        complain_of_entry(arena, property, entry,
+                          entry->has_class
+                              ? idle
+                              : arena_format(arena, "no class %s%s was loaded%s", entry->may_be_package ? "of " : "",
+                                             class, nearest_text(&search.nearest)));
     }
+}
+
+static void report_unused_names(void *walk) {
+    report_unused(walk, "bromo.offload", &chosen.names, "the JVM never called a method that it chooses");
+    report_unused(walk, "bromo.exclude", options_exclusions(), "no parallel stream or offloaded method ran there");
 }
 
 void offload_finish(JNIEnv *env) {
     ClassWalk walk = {env, .visit = offer_class};
-    arena_try(&walk.arena, report_missing_classes, &walk);
+    arena_try(&walk.arena, report_unused_names, &walk);
     arena_release(&walk.arena);
 }

@@ -21,7 +21,9 @@ bool offload_may_concern(const char *name, const uint8_t *bytes, size_t size);
 /* Wraps the chosen methods of a class file, in its arena. */
 void offload_patch(JNIEnv *env, jobject loader, ClassFile *file);
 const Choice *offload_choice(int32_t id);
-/* Reports the names that matched no class. */
+/* The method has been called, or the user has been told why it cannot be offloaded. */
+void offload_settle(const char *class, const char *method);
+/* Reports the entries of bromo.offload and bromo.exclude that had no effect. */
 void offload_finish(JNIEnv *env);
 
 /* offload_calls.c: registers BromoMethod's natives, along with the rest of the glue's. */

@@ -23,7 +23,10 @@ static jstring JNICALL choose_methods(JNIEnv *env, UNUSED jclass self, jstring l
 
 static jlong JNICALL new_site(UNUSED JNIEnv *env, UNUSED jclass self, jint id, jint class_id) {
     const Choice *choice = offload_choice(id);
-    Site *site = choice ? site_new(choice->source, choice->class, choice->name) : NULL;
+    if (!choice)
+        return 0;
+    offload_settle(choice->class, choice->name);
+    Site *site = site_new(choice->source, choice->class, choice->name);
     if (site)
         site->method = (MethodRoot){class_id, choice->name, choice->descriptor};
     return address_of(site);

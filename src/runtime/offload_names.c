@@ -12,31 +12,41 @@ static const char *trimmed(Arena *arena, const char *start, const char *end) {
     return arena_string(arena, start, (size_t)(end - start));
 }
 
-static OffloadName parse_entry(Arena *arena, const char *typed) {
+static OffloadName parse_entry(Arena *arena, const char *property, const char *typed) {
     const char *colons = strstr(typed, "::"), *mark = colons ? colons : strchr(typed, '#');
     const char *split = mark ? mark : strrchr(typed, '.'), *end = typed + strlen(typed);
     OffloadName name = {typed, typed, "*", mark != NULL};
     if (split) {
         name.class = trimmed(arena, typed, split);
         name.method = trimmed(arena, split + (colons ? 2 : 1), end);
+        name.may_be_package = !mark && same_text(name.method, "*");
     }
+    const char *takes = NULL;
     if (strpbrk(typed, "()"))
-        bail(arena, STATUS_UNSUPPORTED, "bromo.offload has '%s', but takes no parameters: a name covers every overload",
-             typed);
-    if (!*name.class || !*name.method || strpbrk(name.class, " \t\r\n:#*;") || strpbrk(name.method, " \t\r\n:#.;") ||
-        (strchr(name.method, '*') && name.method[1]))
-        bail(arena, STATUS_UNSUPPORTED,
-             "bromo.offload has '%s', but takes pkg.Class::method or pkg.Class::*, with commas between them", typed);
+        takes = "no parameters: a name covers every overload";
+    else if (!*name.class || !*name.method || strpbrk(name.class, " \t\r\n:#*;") ||
+             strpbrk(name.method, " \t\r\n:#.;") || (strchr(name.method, '*') && name.method[1]))
+        takes = "pkg.Class::method, pkg.Class or pkg.*, with commas between them";
+    name.mistake = takes ? arena_format(arena, "%s has '%s', but takes %s", property, typed, takes) : NULL;
     return name;
 }
 
-OffloadNameVec offload_names_parse(Arena *arena, const char *list) {
+/* Blanks end an entry too, unless they are beside its punctuation, as in `Class :: method`. */
+static const char *end_of_entry(const char *at) {
+    static const char punctuation[] = ":#.";
+    for (;;) {
+        const char *end = at + strcspn(at, ", \t\r\n");
+        at = end + strspn(end, blanks);
+        if (!*at || *at == ',' || !(strchr(punctuation, end[-1]) || strchr(punctuation, *at)))
+            return end;
+    }
+}
+
+OffloadNameVec offload_names_parse(Arena *arena, const char *property, const char *list) {
     OffloadNameVec names = {0};
-    for (const char *at = list; *at; at += *at == ',') {
-        const char *typed = trimmed(arena, at, at + strcspn(at, ","));
-        at += strcspn(at, ",");
-        if (*typed)
-            vec_push(arena, &names, parse_entry(arena, typed));
+    for (const char *at = list, *end; *(at += strspn(at, ", \t\r\n")); at = end) {
+        end = end_of_entry(at);
+        vec_push(arena, &names, parse_entry(arena, property, trimmed(arena, at, end)));
     }
     return names;
 }
@@ -46,16 +56,29 @@ static int plain(char letter) {
     return letter == '/' || letter == '$' ? '.' : letter;
 }
 
-static bool same_class(const char *x, const char *y) {
-    for (; *x && plain(*x) == plain(*y); x++)
-        y++;
-    return !*x && !*y;
+/* Whether `class` starts with `name`, and then either ends or goes on with one of `marks`. */
+static bool leads(const char *name, const char *class, const char *marks) {
+    for (; *name && plain(*name) == plain(*class); name++)
+        class ++;
+    return !*name && (!*class || strchr(marks, *class));
 }
 
 const char *offload_name_method(const OffloadName *name, const char *class) {
-    return same_class(name->class, class)                           ? name->method
-           : !name->has_separator && same_class(name->typed, class) ? "*"
-                                                                    : NULL;
+    if (name->mistake)
+        return NULL;
+    if (leads(name->class, class, name->may_be_package ? "./" : ""))
+        return name->method;
+    return !name->has_separator && leads(name->typed, class, "") ? "*" : NULL;
+}
+
+bool offload_name_covers(const OffloadName *name, const char *class, const char *method) {
+    static const char lambda[] = "lambda$";
+    const char *wanted = offload_name_method(name, class);
+    if (!wanted)
+        return !name->mistake && !name->has_separator &&
+               leads(name->may_be_package ? name->class : name->typed, class, "$");
+    return same_text(wanted, "*") || same_text(wanted, method) ||
+           (starts_with(method, lambda) && leads(wanted, method + strlen(lambda), "$"));
 }
 
 /* Levenshtein's, where a change of case counts for half. */

@@ -128,11 +128,31 @@ def logs_and_dumps_to_files(jvm: Jvm) -> None:
 
 
 def excludes_what_it_is_told_to(jvm: Jvm) -> None:
-    for names in ("Squares", "Other, Squares::fill"):
+    for names in ("Squares", "Squares#fill, Squares.fill"):
         sites = jvm.sites("Squares", exclude=names)
         _require_runs(sites, {"jvm": 3})
         require_match("bromo.exclude", sites[0].declined, "the reason")
-    _require_runs(jvm.sites("Squares", exclude="Square,Squares::main"), {"cpu": 3})
+
+
+def reports_exclusions_that_had_no_effect(jvm: Jvm) -> None:
+    done = jvm.start(jvm.context.agent(device="cpu", log="stdout", exclude="Sq*,Square,Squares::main"), "Squares")
+    require_match("ran 1000 items on cpu", done.stdout, "the log")
+    require_match(r"\Abromo: bromo.exclude has 'Sq\*', but takes .*\n"
+                  r"bromo: bromo.exclude has Square, but no class Square was loaded; the nearest \w+ Squares\b.*\n"
+                  r"bromo: bromo.exclude has Squares::main, but no parallel stream .*\n\Z", done.stderr, "the warnings")
+
+
+def warns_of_an_unknown_property(jvm: Jvm) -> None:
+    done = jvm.start(jvm.context.agent(devcie="cpu"), "Squares")
+    require_equal(done.stdout, SQUARES, "standard output")
+    require_match(r"\Abromo: bromo.devcie is not an option.* the nearest is bromo.device\n\Z", done.stderr,
+                  "the warning")
+
+
+def logs_and_dumps_to_the_stream_that_is_named(jvm: Jvm) -> None:
+    done = jvm.start(jvm.context.agent(device="cpu", log="stderr", dump="stdout"), "Squares")
+    require_match("ran 1000 items on cpu", done.stderr, "standard error")
+    require_match("; after parsing", done.stdout, "standard output")
 
 
 def fuses_only_when_relaxed(jvm: Jvm) -> None:
@@ -209,7 +229,8 @@ CHECKS: list[Callable[[Jvm], None]] = [
     auto_moves_only_a_hot_site, helper_killed_in_mid_compile_costs_one_compilation,
     helper_killed_while_idle_costs_nothing, redefined_class_takes_effect, racy_counts_lose_no_more_than_on_the_jvm,
     spinning_on_another_thread_ends, long_item_does_not_hold_up_collections, discarded_classes_are_unloaded,
-    fuses_only_when_relaxed,
+    fuses_only_when_relaxed, reports_exclusions_that_had_no_effect, warns_of_an_unknown_property,
+    logs_and_dumps_to_the_stream_that_is_named,
 ]
 
 

@@ -58,7 +58,7 @@ class Jvm:
         """Where the programs are."""
         def compile_them() -> Path:
             folder = self.context.new_folder()
-            harness.compile_java(SOURCES.glob("*.java"), folder, ["-cp", str(harness.JAR)])
+            harness.compile_java(SOURCES.rglob("*.java"), folder, ["-cp", str(harness.JAR)])
             return folder
 
         return self.context.once(SOURCES, compile_them)
@@ -113,8 +113,23 @@ def reports_names_that_match_nothing(jvm: Jvm) -> None:
         require(any(re.search(pattern, site.declined or "") for site in jvm.sites()), f"the report lacks {pattern}")
 
 
+def takes_a_nested_class_or_a_package(jvm: Jvm) -> None:
+    require_equal(jvm.start("Annotated", offload="Annotated.Inner").stderr, "", "standard error")
+    require_equal(jvm.site("Annotated", "void fill").runs, {"cpu": 1}, "the runs")
+    require_equal(jvm.start("shapes.Areas", offload="shapes.*").stderr, "", "standard error")
+    require_equal([site.runs for site in jvm.sites()], [{"cpu": 1}], "the runs")
+
+
+def reports_names_that_were_never_called(jvm: Jvm) -> None:
+    done = jvm.start("shapes.Areas", offload="shapes.Areas::cubes shape.* shapes.Area")
+    require_match(r"\Abromo: .* shapes.Areas::cubes, but the JVM never called .*\n"
+                  r"bromo: .* no class of shape was loaded; the nearest is shapes\.\*\n"
+                  r"bromo: .* no class shapes.Area was loaded; the nearest \w+ shapes.Areas\b.*\n\Z",
+                  done.stderr, "standard error")
+
+
 def refuses_a_malformed_list(jvm: Jvm) -> None:
-    for names in ("Annotated::", "A::b C::d", "Annotated::total(int[])", "Annotated::to*"):
+    for names in ("Annotated::", "A::b;C::d", "Annotated::total(int[])", "Annotated::to*"):
         done = jvm.start("Annotated", status=1, offload=names)
         require_match(r"\Abromo: bromo.offload has .*, but takes .*\n\Z", done.stdout + done.stderr, "the output")
 
@@ -186,7 +201,7 @@ CHECKS: tuple[Callable[[Jvm], None], ...] = (
     reports_names_that_match_nothing, refuses_a_malformed_list, the_report_names_the_accesses_of_a_dependence,
     only_relaxed_arithmetic_reorders_a_sum, takes_classes_that_another_agent_loads_first_and_retransforms,
     producers_come_first_and_register_once, a_long_call_lets_the_collector_run, auto_moves_only_what_gains,
-    the_examples_keep_the_original_off_cuda)
+    the_examples_keep_the_original_off_cuda, takes_a_nested_class_or_a_package, reports_names_that_were_never_called)
 
 
 def _run_check(context: Context, jdk: Jdk, check: Callable[[Jvm], None]) -> None:

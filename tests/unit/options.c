@@ -54,3 +54,15 @@ TEST(excluded_method_covers_its_lambdas) {
     assert_false(options_exclude("a.Main", "lambda$runAll$0"));
     assert_false(options_exclude("a.Main$Inner", "run"));
 }
+
+TEST(exclusions_take_the_forms_of_offloaded_methods) {
+    set((Properties){.exclude = "a.Main#run b.Main.run, c.Outer.Inner d.*"});
+    assert_true(options_exclude("a.Main", "lambda$run$0"));
+    assert_true(options_exclude("b.Main", "run"));
+    assert_false(options_exclude("b.Main", "walk"));
+    assert_true(options_exclude("c.Outer$Inner$1", "run"));
+    assert_false(options_exclude("c.Outer", "run"));
+    assert_true(options_exclude("d.e.Main", "run"));
+    assert_false(options_exclude("de.Main", "run"));
+    set((Properties){0});
+}

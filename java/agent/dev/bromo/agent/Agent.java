@@ -5,15 +5,14 @@ import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Loads the native library, which does the rest: for {@code -javaagent:bromo.jar}, or when the API first needs it. */
 public final class Agent implements Consumer<Object>, Supplier<byte[]>, PrivilegedAction<byte[]> {
-    private static final String[] PROPERTIES = {
-        "device", "report", "log", "dump", "exclude", "relaxed", "timeline", "memory", "shuffle",
-    };
     private static boolean started;
     private static boolean hooked;
     /** Why the library is not running; null if it is. */
@@ -113,11 +112,14 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]>, Privileg
         } catch (IOException e) {
             return "cannot load the native library (bromo.cache chooses its folder): " + e.getMessage();
         }
-        byte[][] values = new byte[PROPERTIES.length][];
-        for (int i = 0; i < values.length; i++) {
-            values[i] = encode(System.getProperty("bromo." + PROPERTIES[i]));
+        List<byte[]> properties = new ArrayList<>();
+        for (String name : System.getProperties().stringPropertyNames()) {
+            if (name.startsWith("bromo.")) {
+                properties.add(encode(name));
+                properties.add(encode(System.getProperty(name)));
+            }
         }
-        String wrong = decode(configure(values));
+        String wrong = decode(configure(properties.toArray(new byte[0][])));
         if (wrong != null) {
             throw new IllegalStateException(wrong);
         }
@@ -135,7 +137,7 @@ public final class Agent implements Consumer<Object>, Supplier<byte[]>, Privileg
     }
 
     /** These two give null, or what is wrong. */
-    private static native byte[] configure(byte[][] properties);
+    private static native byte[] configure(byte[][] namesAndValues);
 
     private static native byte[] hookStreams();
 
