@@ -1,6 +1,7 @@
 /* The native methods of BromoNative. */
 #include "base/bitmap.h"
-#include "jvm/jvm.h"
+#include "diag/timeline.h"
+#include "jvm/site_name.h"
 #include "runtime/executor.h"
 #include "runtime/placement.h"
 
@@ -10,13 +11,27 @@ static Site *site_at(jlong address) {
     return (Site *)(intptr_t)address;
 }
 
-static jlong JNICALL new_site(JNIEnv *env, UNUSED jclass self, jstring source, jstring class, jstring method) {
+/* Reading the lambdas' classes takes time, so it is done only if something would use the name. */
+static Site *new_named_site(JNIEnv *env, const SiteName *caller, jobjectArray parts) {
+    Arena arena = {0};
+    bool needs_name = events_show_times() || dump_enabled() || timeline_start() || options_exclusions()->count;
+    SiteName lambda = needs_name ? site_name_from_lambdas(env, &arena, caller, parts) : (SiteName){0};
+    Site *site = site_new(lambda.source ? lambda.source : caller->source, caller->class, caller->method);
+    if (site && lambda.source)
+        site_apply_exclusions(site, lambda.class, lambda.method);
+    arena_release(&arena);
+    return site;
+}
+
+static jlong JNICALL new_site(JNIEnv *env, UNUSED jclass self, jstring source, jstring class, jstring method,
+                              jobjectArray parts) {
     jstring strings[] = {source, class, method};
     const char *texts[3];
     size_t count = 0;
     while (count < COUNT_OF(texts) && (texts[count] = (*env)->GetStringUTFChars(env, strings[count], NULL)))
         count++;
-    Site *site = count == COUNT_OF(texts) ? site_new(texts[0], texts[1], texts[2]) : NULL;
+    Site *site =
+        count == COUNT_OF(texts) ? new_named_site(env, &(SiteName){texts[0], texts[1], texts[2]}, parts) : NULL;
     while (count-- > 0)
         (*env)->ReleaseStringUTFChars(env, strings[count], texts[count]);
     caught(env);
@@ -140,7 +155,7 @@ bool register_natives(JNIEnv *env, jclass class) {
 #define STRING "Ljava/lang/String;"
 #define HEAP "Ljava/util/stream/BromoHeap;"
     static const JNINativeMethod methods[] = {
-        {"newSite", "(" STRING STRING STRING ")J", (void *)new_site},
+        {"newSite", "(" STRING STRING STRING "[Ljava/lang/Class;)J", (void *)new_site},
         {"releaseSite", "(J)V", (void *)release_site},
         {"decline", "(J" STRING ")V", (void *)decline},
         {"choose", "(JJZJ)J", (void *)choose},

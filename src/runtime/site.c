@@ -16,9 +16,13 @@ Site *site_new(const char *source, const char *class, const char *method) {
     pthread_mutex_init(&site->lock, NULL);
     pthread_cond_init(&site->compiled, NULL);
     site->needs = (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT, .objects_per_item = 2, .bytes_per_item = 64};
+    site_apply_exclusions(site, class, method);
+    return site;
+}
+
+void site_apply_exclusions(Site *site, const char *class, const char *method) {
     if (options_exclude(class, method))
         site_refuse(site, PLACE_AUTO, "bromo.exclude names it");
-    return site;
 }
 
 void kernel_release(Kernel *kernel) {

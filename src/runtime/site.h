@@ -74,6 +74,8 @@ typedef struct {
 
 /* Null if there is no memory. */
 Site *site_new(const char *source, const char *class, const char *method);
+/* Keeps the site on the JVM if bromo.exclude covers this method of it. */
+void site_apply_exclusions(Site *site, const char *class, const char *method);
 void site_release(Site *site);
 /* Keeps the site off one device, or off all if `place` is PLACE_AUTO. */
 void site_refuse(Site *site, Placement place, const char *why);

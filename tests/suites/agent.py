@@ -106,6 +106,14 @@ def report_keeps_an_odd_source_name(jvm: Jvm) -> None:
     require_equal(site["source"].rpartition(":")[0], 'Gr\u00f6\u00dfe "\\\u4e16\U0001f30b".java', "the source")
 
 
+def a_shared_function_does_not_name_its_callers_sites(jvm: Jvm) -> None:
+    lines = [_line("Shared", text) for text in ("VALUES[i] = i)", "i * i", "forEach(Shared::square)")]
+    sites = jvm.sites("Shared", flags=["-Xcheck:jni"], exclude="Shared::count")
+    require_equal([site.source for site in sites], [f"Shared.java:{line}" for line in lines], "the sources")
+    _require_runs(sites, {"jvm": 1}, {"cpu": 1}, {"cpu": 1})
+    _require_runs(jvm.sites("Shared", exclude="Shared.Library"), {"jvm": 1}, {"jvm": 1}, {"cpu": 1})
+
+
 def decline_names_method_and_line(jvm: Jvm) -> None:
     sites = jvm.sites("Declined")
     _require_runs(sites, {"jvm": 1})
@@ -230,7 +238,7 @@ CHECKS: list[Callable[[Jvm], None]] = [
     helper_killed_while_idle_costs_nothing, redefined_class_takes_effect, racy_counts_lose_no_more_than_on_the_jvm,
     spinning_on_another_thread_ends, long_item_does_not_hold_up_collections, discarded_classes_are_unloaded,
     fuses_only_when_relaxed, reports_exclusions_that_had_no_effect, warns_of_an_unknown_property,
-    logs_and_dumps_to_the_stream_that_is_named,
+    logs_and_dumps_to_the_stream_that_is_named, a_shared_function_does_not_name_its_callers_sites,
 ]
 
 

@@ -4,8 +4,8 @@ package java.util.stream;
 final class BromoNative {
     private BromoNative() {}
 
-    /** Gives 0 if there is no memory. */
-    static native long newSite(String source, String className, String method);
+    /** The strings are the caller's, and {@code parts} has the program's classes. Gives 0 if there is no memory. */
+    static native long newSite(String source, String className, String method, Class<?>[] parts);
 
     static native void releaseSite(long site);
 

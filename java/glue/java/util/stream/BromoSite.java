@@ -1,6 +1,8 @@
 package java.util.stream;
 
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
 import jdk.internal.ref.CleanerFactory;
 
 /**
@@ -16,9 +18,19 @@ final class BromoSite extends ClassValue<BromoSite> {
     /** Of fused kernels: they have been found not to fuse. */
     boolean isRefused;
     /** The last class on the path that is not the JDK's; null if there is none. */
-    private final WeakReference<Class<?>> owner;
+    private final Part owner;
     private volatile long address;
     private String lastDecline;
+
+    /** A class on the path that is not the JDK's. */
+    private static final class Part extends WeakReference<Class<?>> {
+        final Part previous;
+
+        Part(Class<?> type, Part previous) {
+            super(type);
+            this.previous = previous;
+        }
+    }
 
     /** Frees the C side's site. */
     private static final class Release implements Runnable {
@@ -34,13 +46,13 @@ final class BromoSite extends ClassValue<BromoSite> {
         }
     }
 
-    private BromoSite(WeakReference<Class<?>> owner) {
+    private BromoSite(Part owner) {
         this.owner = owner;
     }
 
     @Override
     protected BromoSite computeValue(Class<?> type) {
-        return new BromoSite(type.getClassLoader() == null ? owner : new WeakReference<>(type));
+        return new BromoSite(type.getClassLoader() == null ? owner : new Part(type, owner));
     }
 
     static BromoSite of(AbstractPipeline<?, ?, ?> pipeline, Object source, Object end) {
@@ -68,7 +80,7 @@ final class BromoSite extends ClassValue<BromoSite> {
         return site;
     }
 
-    /** The C side's site, named after the caller when it is first asked for; 0 if there is no memory. */
+    /** The C side's site, which is named when it is first asked for; 0 if there is no memory. */
     long address() {
         return address != 0 ? address : create();
     }
@@ -84,13 +96,25 @@ final class BromoSite extends ClassValue<BromoSite> {
             StackTraceElement frame = frames.length > 0 ? frames[caller] : new StackTraceElement("?", "?", null, 0);
             String file = frame.getFileName() != null ? frame.getFileName() : frame.getClassName();
             String source = file + ":" + Math.max(0, frame.getLineNumber());
-            long site = BromoNative.newSite(source, frame.getClassName(), frame.getMethodName());
+            long site = BromoNative.newSite(source, frame.getClassName(), frame.getMethodName(), parts());
             if (site != 0) {
                 CleanerFactory.cleaner().register(this, new Release(site));
             }
             address = site;
         }
         return address;
+    }
+
+    /** The end's function comes first, and then the stages' in their order. */
+    private Class<?>[] parts() {
+        List<Class<?>> parts = new ArrayList<>();
+        for (Part part = owner; part != null; part = part.previous) {
+            Class<?> type = part.get();
+            if (type != null && !parts.contains(type)) {
+                parts.add(type);
+            }
+        }
+        return parts.toArray(new Class<?>[0]);
     }
 
     void decline(String why) {
