@@ -40,15 +40,28 @@ static void log_event(const Event *event) {
     }
 }
 
+/* A launch that began after the last decline has run without meeting its cause. */
+static void clear_decline(SiteRecord *site, int64_t launch_start) {
+    int64_t at = site->declined_at;
+    if (at && at < launch_start)
+        atomic_compare_exchange_strong(&site->declined_at, &at, 0);
+}
+
 /* Returns whether it is news: a site may be declined at every launch. */
 static bool record_event(const Event *event) {
     SiteRecord *site = event->site;
     switch (event->kind) {
     case EVENT_COMPILED: site->compile_ns += clock_ns() - event->start; break;
     case EVENT_SEQUENTIAL: report_set_text(site, NOTE_SEQUENTIAL, event->text); break;
-    case EVENT_DECLINED: return report_set_text(site, NOTE_DECLINED, event->text);
+    case EVENT_DECLINED: {
+        bool is_news = report_set_text(site, NOTE_DECLINED, event->text);
+        return !atomic_exchange(&site->declined_at, clock_ns()) || is_news;
+    }
     case EVENT_HANDED_BACK: report_set_text(site, NOTE_HANDED_BACK, event->text); break;
     case EVENT_RAN:
+        clear_decline(site, event->start);
+        report_add_costs(site, event->costs);
+        break;
     case EVENT_SETTLED: report_add_costs(site, event->costs); break;
     default: break;
     }

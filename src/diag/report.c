@@ -75,6 +75,16 @@ static json_t *note_json(const SiteRecord *record, Note note) {
     return record->notes[note] ? json_from_jvm(record->notes[note]) : json_null();
 }
 
+static json_t *declined_json(const SiteRecord *record) {
+    if (record->declined_at)
+        return note_json(record, NOTE_DECLINED);
+    if (!record->items || record->handed_back < record->items || !record->notes[NOTE_HANDED_BACK])
+        return json_null();
+    Status text;
+    status_fail(&text, STATUS_OK, "every item was handed back: %s", record->notes[NOTE_HANDED_BACK]);
+    return json_from_jvm(text.message);
+}
+
 static json_t *lines_json(const char *lines) {
     json_t *array = lines ? json_array() : NULL;
     for (const char *line = lines; line && *line; line = strchr(line, '\n') + 1) {
@@ -95,7 +105,7 @@ static json_t *site_json(const SiteRecord *record) {
                      "handed_back_because", note_json(record, NOTE_HANDED_BACK), "bytes_up",
                      (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "compile_ns",
                      (json_int_t)record->compile_ns, "copy_ns", (json_int_t)record->copy_ns, "kernel_ns",
-                     (json_int_t)record->kernel_ns, "declined", note_json(record, NOTE_DECLINED), "sequential",
+                     (json_int_t)record->kernel_ns, "declined", declined_json(record), "sequential",
                      lines_json(record->notes[NOTE_SEQUENTIAL]));
 }
 

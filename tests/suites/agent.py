@@ -120,6 +120,17 @@ def decline_names_method_and_line(jvm: Jvm) -> None:
     require_match(rf"Declined\W+stamp\b.*\b{_line('Declined', 'nanoTime')}\b", sites[0].declined, "the reason")
 
 
+def decline_lasts_as_long_as_its_cause(jvm: Jvm) -> None:
+    (site,) = jvm.sites("Passing", "odd", "plain")
+    require_equal((site.runs, site.declined), ({"jvm": 1, "cpu": 1}, None), "the site")
+    require_match("array generator", jvm.sites("Passing", "odd", "plain", "odd")[0].declined, "the reason")
+
+
+def handing_every_item_back_is_a_decline(jvm: Jvm) -> None:
+    require_match("^every item was handed back: .*getenv", jvm.sites("Passing", "text")[0].declined, "the reason")
+    require_equal(jvm.sites("Passing", "plain", "text")[0].declined, None, "the reason")
+
+
 def logs_to_standard_error(jvm: Jvm) -> None:
     done = jvm.start(jvm.context.agent(device="cpu", log="true"), "Squares")
     require_equal(done.stdout, SQUARES, "standard output")
@@ -239,6 +250,7 @@ CHECKS: list[Callable[[Jvm], None]] = [
     spinning_on_another_thread_ends, long_item_does_not_hold_up_collections, discarded_classes_are_unloaded,
     fuses_only_when_relaxed, reports_exclusions_that_had_no_effect, warns_of_an_unknown_property,
     logs_and_dumps_to_the_stream_that_is_named, a_shared_function_does_not_name_its_callers_sites,
+    decline_lasts_as_long_as_its_cause, handing_every_item_back_is_a_decline,
 ]
 
 

@@ -192,6 +192,7 @@ final class BromoLaunch {
         int found = job.execute(site(), place, store, flags);
         if ((found & BromoLayout.RESULT_ON_DEVICE) != 0) {
             ranOn = place;
+            site.forgetDecline();
         }
         if ((found & (BromoLayout.RESULT_STAYED | BromoLayout.RESULT_FELL_BEHIND)) != 0 && ranOn == place) {
             isUntimed = true;

@@ -117,6 +117,13 @@ final class BromoSite extends ClassValue<BromoSite> {
         return parts.toArray(new Class<?>[0]);
     }
 
+    /** A run on a device clears the report's reason, so the same one is news again. */
+    void forgetDecline() {
+        if (lastDecline != null) {
+            lastDecline = null;
+        }
+    }
+
     void decline(String why) {
         if (!why.equals(lastDecline)) {
             lastDecline = why;
