@@ -14,6 +14,7 @@ typedef struct {
     int64_t runs[PLACE_COUNT], items, handed_back;
     double compile_ms, copy_ms, kernel_ms;
     const char *declined, *hand_back_reason;
+    const json_t *sequential;
 } Line;
 
 typedef struct {
@@ -50,6 +51,8 @@ static void add_site(Explanation *e, const json_t *site) {
     const char *cause = json_string_value(json_object_get(site, "handed_back_because"));
     line->declined = declined ? declined : line->declined;
     line->hand_back_reason = cause ? cause : line->hand_back_reason;
+    const json_t *sequential = json_object_get(site, "sequential");
+    line->sequential = sequential ? sequential : line->sequential;
 }
 
 static void print_obstacle(const char *label, const char *reason) {
@@ -73,6 +76,11 @@ static void print_line(const Line *line) {
     if (offloaded || line->compile_ms > 0)
         fprintf(stderr, "  %-9scompile %.1f ms, copy %.1f ms, kernel %.1f ms\n", "time", line->compile_ms,
                 line->copy_ms, line->kernel_ms);
+    for (size_t i = 0; i < json_array_size(line->sequential); i++) {
+        const char *text = json_string_value(json_array_get(line->sequential, i));
+        if (text && !(line->declined && strstr(line->declined, text)))
+            fprintf(stderr, "  %-9s%s\n", "in order", text);
+    }
     if (line->declined)
         print_obstacle("blocked", line->declined);
     else if (line->hand_back_reason)

@@ -89,8 +89,11 @@ static bool update_value(Compiler *c, const AtomicForm *form, Value holder, cons
 
 bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result) {
     const AtomicForm *form = find_form(name);
-    if (!called_by_atomic(c))
-        return unsupported(c, "it calls VarHandle.%s", name);
+    if (!called_by_atomic(c)) {
+        const Method *called = called_by_user(c);
+        return called ? unsupported(c, "it calls %s", method_display_name(c, called))
+                      : unsupported(c, "it calls VarHandle.%s", name);
+    }
     if (!form || !(starts_with(descriptor, "([II") || starts_with(descriptor, "([JI")))
         return update_value(c, form, arguments[0], arguments + 1, result);
     Address address;

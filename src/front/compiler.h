@@ -196,6 +196,8 @@ bool require_initialized(Compiler *c, Class *class);
 /* Neither the JDK's nor Bromo's. */
 bool is_users(const Frame *frame);
 const char *method_display_name(Compiler *c, const Method *method);
+/* The JDK's method through which the user's code came here; null in the user's own code. */
+const Method *called_by_user(const Compiler *c);
 noreturn void restart(Compiler *c);
 
 typedef struct {

@@ -23,6 +23,29 @@ static const char *located(Compiler *c, const char *what) {
                         method_line(method, frame->pc));
 }
 
+/* An obstacle deep inside one of these APIs means nothing to the user, who can only do without the whole of it. */
+static const char *in_users_terms(const Compiler *c, const char *what) {
+    static const struct {
+        const char *package, *what;
+    } apis[] = {{"jdk/incubator/vector/", "it uses the Vector API"},
+                {"java/lang/foreign/", "it uses the foreign memory API"},
+                {"jdk/internal/foreign/", "it uses the foreign memory API"}};
+    for (const Frame *frame = c->frame; frame && !is_users(frame); frame = frame->caller)
+        for (size_t i = 0; i < COUNT_OF(apis); i++)
+            what = starts_with(frame->method->owner->name, apis[i].package) ? apis[i].what : what;
+    return what;
+}
+
+const Method *called_by_user(const Compiler *c) {
+    const Method *called = NULL;
+    for (const Frame *frame = c->frame; frame; frame = frame->caller) {
+        if (is_users(frame))
+            return called;
+        called = frame->method->owner->hidden ? called : frame->method;
+    }
+    return NULL;
+}
+
 uint32_t reason_here(Compiler *c, ReasonKind kind, const char *what) {
     return graph_reason(c->graph, kind, located(c, what));
 }
@@ -39,7 +62,7 @@ bool unsupported(Compiler *c, const char *format, ...) {
     va_start(arguments, format);
     text_vprintf(&what, format, arguments);
     va_end(arguments);
-    fault(c, text_string(&what));
+    fault(c, in_users_terms(c, text_string(&what)));
     c->graph->reasons.items[c->last_fault].kind = REASON_OBSTACLE;
     if (!c->obstacle)
         c->obstacle = c->last_fault + 1;
@@ -47,7 +70,7 @@ bool unsupported(Compiler *c, const char *format, ...) {
 }
 
 void decline(Compiler *c, const char *what) {
-    bail(c->arena, STATUS_UNSUPPORTED, "%s", located(c, what));
+    bail(c->arena, STATUS_UNSUPPORTED, "%s", located(c, in_users_terms(c, what)));
 }
 
 void restart(Compiler *c) {

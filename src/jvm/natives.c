@@ -15,7 +15,8 @@ static Site *site_at(jlong address) {
 static Site *new_named_site(JNIEnv *env, const SiteName *caller, jobjectArray parts) {
     Arena arena = {0};
     bool needs_name = events_show_times() || dump_enabled() || timeline_start() || options_exclusions()->count;
-    SiteName lambda = needs_name ? site_name_from_lambdas(env, &arena, caller, parts) : (SiteName){0};
+    SiteName lambda =
+        needs_name && has_stack_for_launch() ? site_name_from_lambdas(env, &arena, caller, parts) : (SiteName){0};
     Site *site = site_new(lambda.source ? lambda.source : caller->source, caller->class, caller->method);
     if (site && lambda.source)
         site_apply_exclusions(site, lambda.class, lambda.method);

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import harness
-from suites import targets
-from suites.core import Context, Done, Test, require, require_equal, require_match, run
+from suites import methods, targets
+from suites.core import Context, Done, Skip, Test, require, require_equal, require_match, run
 
 BROMO = harness.ROOT / "build/bromo"
 
@@ -146,11 +146,39 @@ def explains_each_site(context: Context) -> None:
     require_equal(list(scratch.iterdir()), [], "the files left behind")
 
 
+def explains_sequential_loops(context: Context) -> None:
+    said = _bromo(context, "explain", "-Dbromo.device=cpu", "-Dbromo.offload=Annotated.Inner", "-cp", harness.JAR,
+                  harness.ROOT / "tests/methods/Annotated.java").stderr
+    require_match(r"kernel .* ms\n  in order the loop in Annotated\$Inner.descend .* stays sequential", said, "descend")
+    require_match(r"blocked .*accumulate .*\n  remedy +let no iteration", said, "accumulate")
+    require_match(r"blocked .*floating sum.*\n  remedy +set bromo.relaxed", said, "ordered")
+
+
+def explains_in_the_terms_of_the_program(context: Context) -> None:
+    explain = partial(_bromo, context, "explain", "-Dbromo.device=cpu")
+    vectors = explain("--add-modules=jdk.incubator.vector", harness.ROOT / "tests/agent/apis/Vectors.java")
+    require_match(r"blocked .*it uses the Vector API, in Vectors.square .*\n  remedy +write a scalar", vectors.stderr,
+                  "the explanation")
+    require_match(r"blocked .*it calls java.util.concurrent.CompletableFuture.complete, in Completing",
+                  explain("-cp", _agent_classes(context), "Completing").stderr, "the explanation")
+    scratch = explain("-Dbromo.memory=12m", f"-Dlength={1 << 21}", harness.ROOT / "tests/devices/Scratch.java")
+    require_match(r"blocked .*bromo.memory.*\n  remedy +raise bromo.memory", scratch.stderr, "the explanation")
+
+
+def explains_foreign_memory(context: Context) -> None:
+    if context.jdks[-1].version < methods.FIRST_JDK_WITH_FOREIGN_CALLS:
+        raise Skip("the foreign memory API needs a later JDK")
+    said = _bromo(context, "explain", "-Dbromo.device=cpu", harness.ROOT / "tests/agent/apis/Segments.java").stderr
+    require_match(r"blocked .*it uses the foreign memory API, in Segments.*\n  remedy +keep the data", said,
+                  "the explanation")
+
+
 CHECKS: list[Callable[[Context], None]] = [
     compiles_for_each_target_without_a_device, compiles_a_kernel_with_groups, gives_code_alone_on_standard_output,
     hsail_arguments_get_registers_of_their_size, keeps_every_bounds_check, says_why_a_method_does_not_compile,
     shows_the_code_so_far_when_generation_fails, has_help_a_version_and_exit_codes, lists_devices_and_what_is_missing,
-    runs_a_program_under_the_agent, explains_each_site]
+    runs_a_program_under_the_agent, explains_each_site, explains_sequential_loops, explains_in_the_terms_of_the_program,
+    explains_foreign_memory]
 
 
 def tests(context: Context) -> Iterator[Test]:
