@@ -19,8 +19,10 @@ static const double probe_share = 1.0 / 16, shortest_probe_ns = 4.0 * MILLISECON
 static const double warming_share = 0.03, launches_to_warm = 10000, shortest_burst = 16,
                     longest_short_launch_ns = MILLISECOND;
 
-/* A first stream is timed for this long. One with less than the second to go would end before a compiler could help. */
-static const int64_t first_lead_ns = 8 * MILLISECOND;
+/* A first stream is timed for this long. It does not move until the JIT has had the second, since any kernel looks
+ * good beside the interpreter. */
+static const int64_t first_lead_ns = 8 * MILLISECOND, first_move_ns = 80 * MILLISECOND;
+/* A stream with less than this to go would end before a compiler could help. */
 static const double long_stream_ns = 80.0 * MILLISECOND;
 /* Walking an object takes longer than this, so a launch that passes the limit had no hope. */
 static const double fewest_ns_per_object = 5, objects_always_walked = 1 << 16;
@@ -228,9 +230,11 @@ Move site_poll(Site *site, Placement place, int64_t elements, int64_t done, int6
     pthread_mutex_lock(&site->lock);
     bool is_long = (double)ns * (double)(elements - done) > long_stream_ns * (double)done;
     bool is_refused = site->sizes[size_class(elements)].places[place].ns_per_element >= DBL_MAX;
+    bool is_cold = ns < first_move_ns && jvm_ns_per_element(site, size_class(elements)) == 0;
     Move move = !is_usable(site, place) || (is_refused && placement_adapts()) ? MOVE_NEVER
                 : !is_available(site, place)                                  ? MOVE_WAIT
-                : site->devices[place].kernel_count || !placement_adapts()    ? MOVE_NOW
+                : !placement_adapts()                                         ? MOVE_NOW
+                : site->devices[place].kernel_count                           ? (is_cold ? MOVE_WAIT : MOVE_NOW)
                 : is_long                                                     ? MOVE_COMPILE
                                                                               : MOVE_WAIT;
     pthread_mutex_unlock(&site->lock);

@@ -22,6 +22,10 @@ final class BromoMoving extends BromoLeaves {
     private final AtomicBoolean hasNotedTime = new AtomicBoolean();
     private volatile boolean hasMoved;
     private volatile boolean stays;
+    private volatile Progress progress = new Progress(0, 0, 0, 0);
+
+    /** How many elements the JVM had done at two times, the later at least twice the earlier. */
+    private record Progress(long earlierDone, long earlierNanos, long done, long nanos) {}
 
     /** It stays on the JVM for at least {@code leadNanos}. */
     BromoMoving(BromoLaunch launch, BromoEnd end, BromoSource source, long size, long leadNanos) {
@@ -42,6 +46,10 @@ final class BromoMoving extends BromoLeaves {
         if (stays || launch.hasFallenBehind() || now - startTime < leadNanos) {
             return false;
         }
+        Progress last = progress;
+        if (now - startTime > 2 * last.nanos) {
+            progress = new Progress(last.done, last.nanos, doneOnJvm.get(), now - startTime);
+        }
         int move = BromoNative.poll(launch.site(), launch.place(), size, doneOnJvm.get(), now - startTime);
         if (move == BromoLayout.MOVE_COMPILE && hasCompiled.compareAndSet(false, true)) {
             end.job(source, end.jobSize(size, 0, 1), launch.place())
@@ -55,10 +63,11 @@ final class BromoMoving extends BromoLeaves {
 
     /** Gives how many elements from {@code from} on it has done, which is 0 if the device took none. */
     private int move(long from, int elements, Sink<Object> sink) {
-        long done = doneOnJvm.get();
-        // The device is to keep up with this.
+        // The device is to keep up with the JVM's recent pace, and not with its cold start.
+        Progress since = progress;
+        long done = doneOnJvm.get() - since.earlierDone;
         if (done > 0 && hasNotedTime.compareAndSet(false, true)) {
-            BromoNative.notePart(launch.site(), size, done, System.nanoTime() - startTime);
+            BromoNative.notePart(launch.site(), size, done, System.nanoTime() - startTime - since.earlierNanos);
         }
         BromoJob job = end.job(source.skip(from), elements, launch.place());
         int outcome = launch.execute(job, BromoLayout.JOB_SHARES_POOL) & BromoLayout.RESULT_OUTCOME;
