@@ -23,6 +23,7 @@ static void log_event(const Event *event) {
         break;
     case EVENT_MISFIT: log_line(source, "needs another kernel: %s", text); break;
     case EVENT_DECLINED: log_line(source, "stays on the JVM: %s", text); break;
+    case EVENT_THROWS:
     case EVENT_HANDED_BACK: log_line(source, "hands items back: %s", text); break;
     case EVENT_RAN:
         log_line(source,
@@ -57,7 +58,11 @@ static bool record_event(const Event *event) {
         bool is_news = report_set_text(site, NOTE_DECLINED, event->text);
         return !atomic_exchange(&site->declined_at, clock_ns()) || is_news;
     }
-    case EVENT_HANDED_BACK: report_set_text(site, NOTE_HANDED_BACK, event->text); break;
+    case EVENT_THROWS:
+    case EVENT_HANDED_BACK:
+        site->items_throw = event->kind == EVENT_THROWS;
+        report_set_text(site, NOTE_HANDED_BACK, event->text);
+        break;
     case EVENT_RAN:
         clear_decline(site, event->start);
         report_add_costs(site, event->costs);

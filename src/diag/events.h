@@ -11,7 +11,8 @@ typedef enum {
     EVENT_SEQUENTIAL,   /* `text` has a line for each of a method's loops that stays sequential */
     EVENT_MISFIT,       /* none of its kernels fits the objects; `text` says how */
     EVENT_DECLINED,     /* it stays on the JVM; `text` says why */
-    EVENT_HANDED_BACK,  /* some items go to the JVM; `text` says why */
+    EVENT_THROWS,       /* some items go to the JVM to throw there; `text` says what */
+    EVENT_HANDED_BACK,  /* some do for any other cause; `text` says why */
     EVENT_RAN,          /* on a device, from `start` on, at `costs` */
     EVENT_SETTLED,      /* work that launches had left on a device has ended, at `costs`. It has no site. */
     EVENT_LOST,         /* a device failed while it held results; `text` says how. It has no site. */

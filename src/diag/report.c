@@ -78,7 +78,8 @@ static json_t *note_json(const SiteRecord *record, Note note) {
 static json_t *declined_json(const SiteRecord *record) {
     if (record->declined_at)
         return note_json(record, NOTE_DECLINED);
-    if (!record->items || record->handed_back < record->items || !record->notes[NOTE_HANDED_BACK])
+    if (!record->items || record->handed_back < record->items || record->items_throw ||
+        !record->notes[NOTE_HANDED_BACK])
         return json_null();
     Status text;
     status_fail(&text, STATUS_OK, "every item was handed back: %s", record->notes[NOTE_HANDED_BACK]);

@@ -16,6 +16,7 @@ typedef struct SiteRecord {
     atomic_uint references; /* the report has one, if there is to be a report */
     atomic_long runs[PLACE_COUNT], items, handed_back, bytes_up, bytes_down, compile_ns, copy_ns, kernel_ns;
     _Atomic int64_t declined_at; /* by clock_ns(); 0 if it never was, or its cause has passed */
+    atomic_bool items_throw;     /* that is why the latest were handed back, which is no fault of the site's */
     char *notes[NOTE_COUNT];     /* the latest of each, or null; guarded by the report's lock */
     char source[];
 } SiteRecord;

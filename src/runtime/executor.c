@@ -263,7 +263,7 @@ static Next recover(Executor *e, const BoundLaunch *b) {
         set_pending(e, launch->unfinished, 0);
     if (retries)
         return NEXT_ROUND;
-    event_note(EVENT_HANDED_BACK, e->site->record, e->place, reason->text);
+    event_note(reason->kind == REASON_JAVA ? EVENT_THROWS : EVENT_HANDED_BACK, e->site->record, e->place, reason->text);
     Next next =
         reason->kind == REASON_OBSTACLE ? await_class(e, b->kernel, (uint32_t)(launch->first_fault >> 32)) : NEXT_PIECE;
     return next == NEXT_PIECE ? hand_back(e, launch->unfinished) : next;

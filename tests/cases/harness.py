@@ -164,8 +164,7 @@ def describe_launches(sites: Iterable[Site]) -> str:
 def require_offload(sites: Sequence[Site], device: str, timed: bool) -> None:
     """Raises FellBack unless every site ran wholly on `device`."""
     for site in sites:
-        # Items that are handed back have limits of their own, since a case may throw in all of them.
-        if (site.declined and not site.declined.startswith("every item was handed back")) or site.runs.get("jvm"):
+        if site.declined or site.runs.get("jvm"):
             raise FellBack(f"{site.source} stayed on the JVM: {site.declined}")
         # Timed cases never fault, so only the odd item (class initialisation) may go back.
         if timed and site.handed_back > site.items / 10:
