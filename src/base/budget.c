@@ -14,11 +14,15 @@ enum {
     /* A program is commonly given a quarter more than it needs, and the LLVM helper must fit in that too. */
     CGROUP_SHARE = 12,
     CHECKED_REQUEST = 8 << 20, /* reading the cgroup's files takes about 50 us: too long for smaller requests */
+    CHECKED_OBJECTS = 1 << 20, /* likewise, for each of these bytes of Java objects */
+    CGROUP_RESERVE_SHARE = 8,
+    BESIDE_HEAP = 64 << 20, /* the least that a JVM holds */
     IDLE_SECONDS = 2,
     TRIMMER_STACK = 1 << 20,
 };
 
 static _Atomic size_t limit = SIZE_MAX, held, peak;
+static bool heap_may_overflow; /* the cgroup */
 static Cgroup cgroup = {.limit = UINT64_MAX};
 
 static _Atomic(Spares *) all_spares;
@@ -32,6 +36,7 @@ void budget_set(size_t bytes) {
 
 void budget_follow_heap(size_t heap_size) {
     cgroup_find(&cgroup, "");
+    heap_may_overflow = heap_size > cgroup.limit - MIN(cgroup.limit, BESIDE_HEAP);
     limit = MIN(MAX(heap_size / HEAP_SHARE, SMALLEST_DEFAULT), cgroup.limit / CGROUP_SHARE);
 }
 
@@ -50,6 +55,16 @@ size_t budget_room(void) {
 
 size_t budget_headroom(void) {
     return cgroup_headroom(&cgroup);
+}
+
+bool budget_allows_objects(size_t bytes) {
+    static _Atomic size_t unchecked = CHECKED_OBJECTS;
+    static atomic_bool is_short;
+    if (heap_may_overflow && (unchecked += bytes) >= CHECKED_OBJECTS) {
+        unchecked = 0;
+        is_short = cgroup_headroom(&cgroup) < cgroup.limit / CGROUP_RESERVE_SHARE + bytes;
+    }
+    return !is_short;
 }
 
 static void note_peak(size_t now) {

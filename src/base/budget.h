@@ -19,6 +19,10 @@ size_t budget_room(void);
 /* What the cgroup can still take, whatever the budget holds. */
 size_t budget_headroom(void);
 
+/* Whether Bromo may make this many bytes of Java objects. Even garbage makes the collector touch more of the heap,
+ * which matters where the whole heap would not fit the cgroup. */
+bool budget_allows_objects(size_t bytes);
+
 /* False if the budget, or the cgroup, has no room. It may free spares, so hold none of their locks. */
 bool budget_reserve(size_t bytes);
 /* Cannot be refused: for small amounts, and for work that can no longer be given up. */

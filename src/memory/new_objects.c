@@ -108,6 +108,8 @@ static void create(const NewObjects *f) {
             vec_push(f->arena, group->cell == CELL_REF ? &reference_arrays : &primitive_arrays, slice);
         }
     }
+    if (!budget_allows_objects((size_t)bytes))
+        bail(f->arena, STATUS_NO_MEMORY, "the Java heap has no room to grow within the cgroup's limit");
     if (!heap->has_room(heap, bytes))
         bail(f->arena, STATUS_NO_MEMORY, "the Java heap has no room for the objects that it makes");
     heap->create(heap, f->reached.items, headers, f->reached.count);
