@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "runtime/compile.h"
 #include "runtime/residency.h"
 
@@ -182,10 +183,7 @@ static void forget_copying_times(Site *site) {
 
 uint32_t shuffle_next(uint32_t bound) {
     static _Atomic uint64_t draws;
-    uint64_t bits = (options_shuffle() << 32) + ++draws;
-    for (int round = 0; round < 3; round++)
-        bits = (bits ^ bits >> 29) * 0x9E3779B97F4A7C15;
-    return (uint32_t)((bits >> 32) % bound);
+    return (uint32_t)((hash_combine(hash_combine(0, options_shuffle()), ++draws) >> 32) % bound);
 }
 
 /* Most launches go to a device, so that several in a row often do. */
