@@ -16,7 +16,6 @@ HELPER_SOURCES := $(wildcard src/helper/*.c)
 CLI_SOURCES := $(wildcard src/cli/*.c)
 LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES) $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
-NATIVE := build/jar/dev/bromo/native
 STORED := build/stored/dev/bromo/native
 GLUE := build/glue/java/util/stream
 GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Fold Leaves Values Source Table Pool$$Bulk)
@@ -53,7 +52,8 @@ build/libbromo.so: $(LIBRARY_SOURCES:%.c=build/objects/%.o) build/glue.s src/jvm
 	@$(CC) -shared -o $@ $(filter-out %.map,$^) -Wl,--version-script=src/jvm/exports.map,--no-undefined \
 		-l:libjansson.a -l:libzstd.a -lm
 
-$(NATIVE)/libbromo.so: build/libbromo.so
+# Inflating it would add to a first start.
+$(STORED)/libbromo.so: build/libbromo.so
 	@mkdir -p $(@D)
 	strip --strip-debug -o $@ $<
 
@@ -92,7 +92,7 @@ build/bromo-javadoc.jar: build/agent.stamp
 		-d build/javadoc java/agent/dev/bromo/*.java
 	$(JAVA_HOME)/bin/jar --create --file $@ -C build/javadoc .
 
-build/bromo.jar: build/jar/META-INF/licenses $(NATIVE)/libbromo.so $(STORED)/bromo-llvm.zst build/agent.stamp java/agent/MANIFEST.MF
+build/bromo.jar: build/jar/META-INF/licenses $(STORED)/libbromo.so $(STORED)/bromo-llvm.zst build/agent.stamp java/agent/MANIFEST.MF
 	$(JAVA_HOME)/bin/jar --create --file $@ --manifest java/agent/MANIFEST.MF -C build/jar .
 	$(JAVA_HOME)/bin/jar --update --file $@ --no-compress -C build/stored .
 

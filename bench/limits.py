@@ -114,6 +114,19 @@ def overhead(bench: Bench) -> None:
     print(f"start-up: {1000 * plain:.0f} ms, and {1000 * (auto - plain):.0f} ms more with the agent")
 
 
+def latency(bench: Bench) -> None:
+    """The 99th percentile of small and medium streams' times on 32 threads, in `auto` with an empty cache."""
+    def p99(device: str | None, pause_us: int) -> Callable[[], float]:
+        def measure() -> float:
+            with tempfile.TemporaryDirectory() as cache:
+                return bench.run(device, "MixedStreams", "4", str(pause_us), bromo_cache=cache).logged("p99")[0]
+        return measure
+
+    for pause_us in (0, 1000, 10_000):
+        plain, auto = bench.paired(p99(None, pause_us), p99("auto", pause_us))
+        print(f"{pause_us} us between streams: JVM {plain:.3f} ms, auto {auto:.3f} ms ({auto / plain:.2f}x)")
+
+
 def maven(bench: Bench) -> None:
     """A Maven build of the test cases' sources, which has no numeric work."""
     def build(*flags: str) -> Callable[[], float]:
@@ -177,7 +190,7 @@ def kernels(bench: Bench) -> None:
 
 
 SECTIONS = {section.__name__.replace("_", "-"): section
-            for section in (first_run, overhead, maven, compilation, placement, scaling, product, kernels)}
+            for section in (first_run, overhead, latency, maven, compilation, placement, scaling, product, kernels)}
 
 
 def main() -> None:

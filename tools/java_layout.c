@@ -74,8 +74,7 @@ static const struct {
     VALUE(OUTCOME_PROBE),
     VALUE(RESULT_OUTCOME),
     VALUE(RESULT_ON_DEVICE),
-    VALUE(RESULT_STAYED),
-    VALUE(RESULT_FELL_BEHIND),
+    VALUE(RESULT_UNTIMED),
 };
 
 int main(void) {

@@ -90,7 +90,7 @@ static void take_from_budget(Arena *arena, size_t size) {
 
 static ArenaChunk *new_chunk(Arena *arena, size_t wanted, bool zeroed) {
     if (arena->deadline && thread_clock_ns() > arena->deadline)
-        bail(arena, STATUS_TOO_COSTLY, "compiling it takes longer than its time on the JVM has so far paid for");
+        bail(arena, STATUS_TOO_COSTLY, ARENA_PAST_DEADLINE);
     bool mapped = wanted > sizeof(ArenaChunk) + LARGEST_CHUNK;
     size_t size = mapped ? align_up(wanted, HUGE_PAGE) : wanted;
     ArenaChunk *chunk = mapped ? take_spare_chunk(size) : NULL;
@@ -137,10 +137,13 @@ bool arena_persist(Arena *arena, void (*work)(void *context), void *context) {
 
 void arena_exempt(Arena *arena, void (*work)(void *context), void *context) {
     size_t size = arena->size, limit = arena->limit;
+    int64_t left_ns = arena->deadline ? arena->deadline - thread_clock_ns() : 0, deadline = arena->deadline;
     arena->limit = 0;
+    arena->deadline = 0;
     bool done = arena_try(arena, work, context);
     arena->size = size;
     arena->limit = limit;
+    arena->deadline = deadline ? thread_clock_ns() + left_ns : 0;
     if (!done)
         bail_with(arena, &arena->status);
 }

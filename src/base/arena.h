@@ -19,19 +19,22 @@ typedef struct Arena {
     struct ArenaChunk *chunks;
     char *next, *end;
     size_t size;
-    size_t limit;     /* of `size`; 0 for none */
-    int64_t deadline; /* by thread_clock_ns(), after which it cannot grow; 0 for none */
-    bool overdraws;   /* its work can no longer be given up, so the budget (budget.h) may not refuse it */
+    size_t limit;      /* of `size`; 0 for none */
+    int64_t deadline;  /* by thread_clock_ns(), after which it cannot grow; 0 for none */
+    int64_t helper_ns; /* the processor time that a helper process has spent on its work */
+    bool overdraws;    /* its work can no longer be given up, so the budget (budget.h) may not refuse it */
     jmp_buf *bailout;
     Status status;
 } Arena;
+
+#define ARENA_PAST_DEADLINE "compiling it takes longer than its time on the JVM has so far paid for"
 
 /* Runs `work`. Returns false, with the reason in arena->status, if it bailed out. */
 bool arena_try(Arena *arena, void (*work)(void *context), void *context);
 /* Likewise, for work that may be repeated but not given up: a shortage of memory is waited out, for a tenth of a
  * second. */
 bool arena_persist(Arena *arena, void (*work)(void *context), void *context);
-/* Runs `work`, whose allocations count towards neither `size` nor `limit`. */
+/* Runs `work`, which counts towards neither `size`, `limit` nor `deadline`. */
 void arena_exempt(Arena *arena, void (*work)(void *context), void *context);
 noreturn void bail(Arena *arena, StatusCode code, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* Passes on a failure that was reported by value, or caught by arena_try(). */

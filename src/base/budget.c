@@ -1,12 +1,12 @@
 #include "base/budget.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <time.h>
 
 #include "base/arena.h"
 #include "base/cgroup.h"
 #include "base/clock.h"
+#include "base/thread.h"
 
 enum {
     SMALLEST_DEFAULT = 64 << 20,
@@ -18,7 +18,6 @@ enum {
     CGROUP_RESERVE_SHARE = 8,
     BESIDE_HEAP = 64 << 20, /* the least that a JVM holds */
     IDLE_SECONDS = 2,
-    TRIMMER_STACK = 1 << 20,
 };
 
 static _Atomic size_t limit = SIZE_MAX, held, peak;
@@ -126,22 +125,6 @@ static void *trim_idle_spares(void *unused) {
     return unused;
 }
 
-/* The program's signals must go to the JVM's threads. */
-static bool start_trimmer(void) {
-    pthread_attr_t attributes;
-    sigset_t all, old;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, TRIMMER_STACK);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool started = pthread_create(&thread, &attributes, trim_idle_spares, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 void budget_watch(Spares *spares) {
     if (!spares->listed && !atomic_exchange(&spares->listed, true)) {
         spares->next = all_spares;
@@ -150,7 +133,7 @@ void budget_watch(Spares *spares) {
     }
     if (!added)
         added = true;
-    if (!watching && !atomic_exchange(&watching, true) && !start_trimmer())
+    if (!watching && !atomic_exchange(&watching, true) && !thread_start(NULL, trim_idle_spares, NULL))
         watching = false;
 }
 

@@ -7,7 +7,7 @@ static void describe(Arena *arena, Device *device) {
     Status status;
     if (!device->backend->open(device, &status))
         printf("%-8smissing: %s\n", device->name, status.message);
-    else if (!device->backend->earned_ns)
+    else if (!device->backend->may_exist)
         printf("%-8sready; auto never chooses it\n", device->name);
     else if (device->backend->suits_auto && !device->backend->suits_auto(device, &status))
         printf("%-8sready; auto leaves it out: %s\n", device->name, status.message);

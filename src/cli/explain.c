@@ -1,6 +1,7 @@
 /* `bromo explain` runs a program with a report of its own, and then sums that up by source line. */
 #include <errno.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,18 +9,25 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 
+static const double least_shown_s = 0.005;
+
 /* The sites on one source line. */
 typedef struct {
     const char *source;
     int64_t runs[PLACE_COUNT], items, handed_back;
     double compile_ms, copy_ms, kernel_ms;
-    const char *declined, *hand_back_reason;
+    const char *declined, *hand_back_reason, *gave_up;
     const json_t *sequential;
+    double total_ms, saved_ms;
+    bool knows_saving, is_recalled;
+    const json_t *slowest; /* the site that took the longest, and its time */
+    double slowest_ms;
 } Line;
 
 typedef struct {
     Arena *arena;
     const json_t *report;
+    double seconds; /* of the whole program */
     Vec(Line) lines;
 } Explanation;
 
@@ -33,6 +41,22 @@ static Line *find_line(Explanation *e, const char *source) {
 
 static double milliseconds(const json_t *object, const char *key) {
     return (double)json_integer_value(json_object_get(object, key)) / MILLISECOND;
+}
+
+static void add_times(Line *line, const json_t *site) {
+    double total_ms = 0;
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
+        total_ms += milliseconds(json_object_get(site, "total_ns"), place_name(place));
+    if (!line->slowest || total_ms > line->slowest_ms) {
+        line->slowest = site;
+        line->slowest_ms = total_ms;
+    }
+    line->total_ms += total_ms;
+    line->saved_ms += milliseconds(site, "saved_ns");
+    line->knows_saving |= json_is_integer(json_object_get(site, "saved_ns"));
+    line->is_recalled |= json_is_true(json_object_get(site, "recalled"));
+    const char *gave_up = json_string_value(json_object_get(site, "gave_up"));
+    line->gave_up = gave_up ? gave_up : line->gave_up;
 }
 
 static void add_site(Explanation *e, const json_t *site) {
@@ -53,23 +77,70 @@ static void add_site(Explanation *e, const json_t *site) {
     line->hand_back_reason = cause ? cause : line->hand_back_reason;
     const json_t *sequential = json_object_get(site, "sequential");
     line->sequential = sequential ? sequential : line->sequential;
+    add_times(line, site);
 }
 
 static void print_obstacle(const char *label, const char *reason) {
     fprintf(stderr, "  %-9s%s\n  %-9s%s\n", label, reason, "remedy", remedy_for(reason));
 }
 
+static void print_times(const Line *line) {
+    const json_t *launch = json_object_get(line->slowest, "launch");
+    if (!launch)
+        return;
+    fprintf(stderr, "  %-9s", "each");
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++) {
+        double ms = milliseconds(json_object_get(launch, "ns"), place_name(place));
+        if (ms > 0)
+            fprintf(stderr, "%.*f ms on %s, ", ms < 1 ? 3 : 1, ms, place_name(place));
+    }
+    fprintf(stderr, "for %lld elements\n", json_integer_value(json_object_get(launch, "elements")));
+    if (line->knows_saving && fabs(line->saved_ms) >= 1)
+        fprintf(stderr, "  %-9s%.0f ms\n", line->saved_ms > 0 ? "saved" : "lost", fabs(line->saved_ms));
+}
+
+/* Only where that says more than the launches do. */
+static void print_stages(const Line *line) {
+    const json_t *stages = json_object_get(line->slowest, "stages");
+    Status names[2] = {0};
+    for (size_t i = 0; i < json_array_size(stages); i++) {
+        const char *name, *place;
+        if (json_unpack(json_array_get(stages, i), "{ss ss}", "stage", &name, "on", &place) != 0)
+            continue;
+        Status *list = &names[same_text(place, "jvm")], before = *list;
+        status_fail(list, STATUS_OK, "%s%s%s", before.message, *before.message ? ", " : "", name);
+    }
+    if (*names[1].message && (*names[0].message || (line->declined && json_array_size(stages) > 2)))
+        fprintf(stderr, "  %-9s%s%s%son the JVM: %s\n", "stages", *names[0].message ? "on devices: " : "",
+                names[0].message, *names[0].message ? "; " : "", names[1].message);
+}
+
+static int64_t offloaded_runs(const Line *line) {
+    int64_t runs = 0;
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        runs += line->runs[place];
+    return runs;
+}
+
+static const char *why_on_jvm(const Line *line) {
+    return line->gave_up          ? line->gave_up
+           : line->is_recalled    ? "an earlier run found the JVM to be the fastest"
+           : line->compile_ms > 0 ? "it ended before its kernel could be used"
+                                  : "it took too little time to be worth compiling";
+}
+
 static void print_line(const Line *line) {
     const char *separator = "";
-    int64_t offloaded = 0;
+    int64_t offloaded = offloaded_runs(line);
     fprintf(stderr, "\n%s\n  %-9s", line->source, "launches");
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++) {
         if (line->runs[place])
             fprintf(stderr, "%s%ld on %s", separator, line->runs[place], place_name(place));
         separator = line->runs[place] ? ", " : separator;
-        offloaded += place == PLACE_JVM ? 0 : line->runs[place];
     }
     fprintf(stderr, "%s\n", *separator ? "" : "none");
+    print_times(line);
+    print_stages(line);
     if (offloaded)
         fprintf(stderr, "  %-9s%ld on devices, of which %ld went back to the JVM\n", "items", line->items,
                 line->handed_back);
@@ -86,7 +157,36 @@ static void print_line(const Line *line) {
     else if (line->hand_back_reason)
         print_obstacle("cause", line->hand_back_reason);
     else if (!offloaded)
-        fprintf(stderr, "  %-9sno device was tried, or none was faster; -Dbromo.device=cpu forces one\n", "why");
+        fprintf(stderr, "  %-9s%s; -Dbromo.device=cpu forces a device\n", "why", why_on_jvm(line));
+}
+
+static void print_verdict(const Explanation *e) {
+    const Line *best = NULL, *worst = NULL;
+    double total_s = 0, saved_s = 0;
+    bool has_offloaded = false;
+    vec_each (line, &e->lines) {
+        total_s += line->total_ms / 1000;
+        saved_s += line->saved_ms / 1000;
+        has_offloaded |= offloaded_runs(line) > 0;
+        best = line->knows_saving && (!best || line->saved_ms > best->saved_ms) ? line : best;
+        worst = line->declined && (!worst || line->total_ms > worst->total_ms) ? line : worst;
+    }
+    /* Threads may run launches at the same time. */
+    fprintf(stderr, "\nThe program ran for %.2f s, and %s took %.2f s of that.", e->seconds,
+            e->lines.count > 1 ? "these lines" : "this line", MIN(total_s, e->seconds));
+    if (!has_offloaded)
+        fputs(" Nothing ran on a device.", stderr);
+    if (best && saved_s >= least_shown_s)
+        fprintf(stderr, " Bromo saved it about %.2f s, most of that at %s.", saved_s, best->source);
+    else if (best && saved_s <= -least_shown_s)
+        fprintf(stderr, " Trying devices cost it about %.2f s.", -saved_s);
+    else if (has_offloaded)
+        fputs(best ? " Devices made little difference." : " The JVM was not timed, so the gain is not known.", stderr);
+    if (worst && worst->total_ms / 1000 >= e->seconds / 10)
+        fprintf(stderr, " The most is to be gained by the remedy for %s.", worst->source);
+    else if (total_s < e->seconds / 4)
+        fputs(" Most of its time is elsewhere; bromo.offload can name methods that have long loops.", stderr);
+    fputs("\n", stderr);
 }
 
 static void explain(void *context) {
@@ -101,6 +201,8 @@ static void explain(void *context) {
     if (milliseconds(queued, "copy_ns") + milliseconds(queued, "kernel_ns") > 0)
         fprintf(stderr, "\nBeyond these, work that stayed on a device took: copy %.1f ms, kernel %.1f ms\n",
                 milliseconds(queued, "copy_ns"), milliseconds(queued, "kernel_ns"));
+    if (e->lines.count)
+        print_verdict(e);
 }
 
 int explain_command(Arena *arena, int count, char **words) {
@@ -117,11 +219,13 @@ int explain_command(Arena *arena, int count, char **words) {
     const char *path = arena_format(arena, "%s/report", folder);
     vec_push(arena, &command, arena_format(arena, "-Dbromo.report=%s", path));
     add_words(arena, &command, count - 1, (const char *const *)words + 1);
+    int64_t start = clock_ns();
     int status = run_and_wait(arena, &command);
+    double seconds = (double)(clock_ns() - start) / 1e9;
     json_t *report = json_load_file(path, 0, NULL);
     if (!report && status != EXIT_NO_JAVA)
         fputs("bromo: the JVM left no report, so there is nothing to explain\n", stderr);
-    bool explained = !report || arena_try(arena, explain, &(Explanation){arena, report});
+    bool explained = !report || arena_try(arena, explain, &(Explanation){arena, report, seconds});
     json_decref(report);
     unlink(path);
     rmdir(folder);

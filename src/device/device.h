@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/budget.h"
+#include "device/trial.h"
 #include "front/front.h"
 #include "opt/passes.h"
 
@@ -56,16 +57,6 @@ typedef struct {
 
 typedef struct Queue Queue;
 
-/* What a trial has to keep up with. */
-typedef struct {
-    double ns_per_item; /* on the JVM; 0 if this is no trial */
-    double slack_ns;    /* how far behind it may fall */
-} Rival;
-
-static inline bool is_behind(const Rival *rival, double items_done, double ns) {
-    return rival->ns_per_item > 0 && ns > rival->slack_ns + rival->ns_per_item * items_done;
-}
-
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 
@@ -86,8 +77,9 @@ typedef struct {
     /* Unless this is null, a device may return before a kernel that cannot fault has run, leaving a queue there. Later
      * launches with the same pointer run after it; anything else must wait for finish(). */
     Queue **queue;
-    bool timed;  /* kernel_ns is wanted */
-    Rival rival; /* a device that can stop part-way does so once it is behind */
+    bool timed;         /* kernel_ns is wanted */
+    Trial *trial;       /* or null. The device notes its progress there, and gives up once that is abandoned. */
+    double trial_share; /* how much of the trial this launch is */
 
     /* The outcome. */
     uint32_t *unfinished; /* a bitmap of the items that faulted or were not run; null if there are none */
@@ -131,9 +123,9 @@ typedef struct {
     const char *target, *readable_form;
     GraphProducer producer;
 
-    /* Before `auto` tries the device: the time that a site must have taken in all, and that one launch must take. It
-     * never does if these are 0. */
-    int64_t earned_ns, worthwhile_ns;
+    /* Whether the machine may have such a device for `auto`. It is quick, and starts no driver. Null if `auto` never
+     * uses the device. */
+    bool (*may_exist)(void);
     /* Unless null, `auto` asks this before it opens the device. */
     bool (*suits_auto)(Device *device, Status *status);
     /* Unless null, writes a line for each thing that `choice` can name, whether or not open() succeeded. */

@@ -13,7 +13,7 @@ static const size_t scratch_budget = (size_t)1 << 30;
  * once: a few milliseconds' worth for the first part, which leaves room for a hundredfold error, and for any later one
  * what is safe even if all its items turn out as long as they can be. */
 static const double work_per_first_part = 4e6, most_work_per_part = 2e8;
-enum { USUAL_PART_MS = 40, LONGEST_PART_MS = 300, MOST_GROWTH = 4 };
+enum { USUAL_PART_MS = 40, LONGEST_PART_MS = 300, MOST_GROWTH = 4, TRIAL_PARTS = 8 };
 
 bool grid_assumes_watchdog(bool reported) {
     const char *setting = getenv("BROMO_WATCHDOG");
@@ -114,6 +114,16 @@ static void plan_short_parts(Grid *grid, const Device *device, const GridLimits 
     grid->fastest_part_ns = INT64_MAX;
 }
 
+/* Equal parts show how far a trial has got, and let it be abandoned without leaving the device much to do. */
+static void plan_trial_parts(Grid *grid, const GridLimits *limits) {
+    double threads = (double)grid->units * grid->threads_per_unit;
+    uint32_t units = units_for_threads(grid, MAX(threads / (double)TRIAL_PARTS, limits->resident_threads));
+    grid->most_units_per_part = grid->is_paced ? MIN(grid->most_units_per_part, units) : units;
+    grid->units_per_part = MIN(grid->units_per_part, units);
+    grid->is_paced = grid->units_per_part < grid->units;
+    grid->fastest_part_ns = INT64_MAX;
+}
+
 void grid_plan(Grid *grid, Device *device, Launch *launch, const GridLimits *limits) {
     const Graph *graph = launch->graph;
     *grid = (Grid){.launch = launch, .units = launch->count, .scratch_bytes = layout_scratch(launch, NULL, 0, 0)};
@@ -133,6 +143,8 @@ void grid_plan(Grid *grid, Device *device, Launch *launch, const GridLimits *lim
         plan_short_parts(grid, device, limits, thread_work);
     else
         plan_parts(grid, device, limits);
+    if (launch->trial)
+        plan_trial_parts(grid, limits);
 }
 
 /* No part is faster than one item. Where that is slow, parts still grow for as long as they take little longer. */
@@ -148,6 +160,11 @@ static void pace(Grid *grid) {
 }
 
 bool grid_next_part(Grid *grid) {
+    const Launch *launch = grid->launch;
+    if (launch->trial && launch->trial->is_abandoned)
+        return false;
+    if (launch->trial && grid->is_paced)
+        trial_advance(launch->trial, launch->trial_share * (grid->end - grid->start) / grid->units);
     if (grid->is_paced)
         pace(grid);
     grid->start = grid->end;

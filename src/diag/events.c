@@ -12,7 +12,8 @@ static void log_event(const Event *event) {
     const char *text = event->text;
     const Costs *c = event->costs;
     switch (event->kind) {
-    case EVENT_STEP: break;
+    case EVENT_STEP:
+    case EVENT_STAGES: break;
     case EVENT_COMPILED:
         log_line(source, "compiled for %s in %.3f ms", place, milliseconds(clock_ns() - event->start));
         break;
@@ -25,6 +26,7 @@ static void log_event(const Event *event) {
     case EVENT_DECLINED: log_line(source, "stays on the JVM: %s", text); break;
     case EVENT_THROWS:
     case EVENT_HANDED_BACK: log_line(source, "hands items back: %s", text); break;
+    case EVENT_STOPPED: log_line(source, "gave up a trial: %s", text); break;
     case EVENT_RAN:
         log_line(source,
                  "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; "
@@ -54,6 +56,7 @@ static bool record_event(const Event *event) {
     switch (event->kind) {
     case EVENT_COMPILED: site->compile_ns += clock_ns() - event->start; break;
     case EVENT_SEQUENTIAL: report_set_text(site, NOTE_SEQUENTIAL, event->text); break;
+    case EVENT_STAGES: report_set_text(site, NOTE_STAGES, event->text); break;
     case EVENT_DECLINED: {
         bool is_news = report_set_text(site, NOTE_DECLINED, event->text);
         return !atomic_exchange(&site->declined_at, clock_ns()) || is_news;
@@ -63,6 +66,7 @@ static bool record_event(const Event *event) {
         site->items_throw = event->kind == EVENT_THROWS;
         report_set_text(site, NOTE_HANDED_BACK, event->text);
         break;
+    case EVENT_STOPPED: report_set_text(site, NOTE_STOPPED, event->text); break;
     case EVENT_RAN:
         clear_decline(site, event->start);
         report_add_costs(site, event->costs);

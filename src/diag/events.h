@@ -9,10 +9,12 @@ typedef enum {
     EVENT_COMPILED,     /* in a step that began at `start` */
     EVENT_NOT_COMPILED, /* this time, for the reason in `text` */
     EVENT_SEQUENTIAL,   /* `text` has a line for each of a method's loops that stays sequential */
+    EVENT_STAGES,       /* `text` has a line for each of a stream's: + if a kernel covers it or else -, and its name */
     EVENT_MISFIT,       /* none of its kernels fits the objects; `text` says how */
     EVENT_DECLINED,     /* it stays on the JVM; `text` says why */
     EVENT_THROWS,       /* some items go to the JVM to throw there; `text` says what */
     EVENT_HANDED_BACK,  /* some do for any other cause; `text` says why */
+    EVENT_STOPPED,      /* a trial was given up before any item was done; `text` says why */
     EVENT_RAN,          /* on a device, from `start` on, at `costs` */
     EVENT_SETTLED,      /* work that launches had left on a device has ended, at `costs`. It has no site. */
     EVENT_LOST,         /* a device failed while it held results; `text` says how. It has no site. */

@@ -134,7 +134,7 @@ bool options_open_device(const char *name, Placement *place, Status *status) {
     /* The first GPU, or else the processor. */
     for (Placement each = PLACE_CPU + 1; *place == PLACE_AUTO && each <= PLACE_COUNT; each++) {
         Device *device = place_device(each < PLACE_COUNT ? each : PLACE_CPU);
-        if (device->backend->earned_ns &&
+        if (device->backend->may_exist &&
             (!device->backend->suits_auto || device->backend->suits_auto(device, status)) &&
             device->backend->open(device, status))
             *place = each < PLACE_COUNT ? each : PLACE_CPU;

@@ -96,18 +96,55 @@ static json_t *lines_json(const char *lines) {
     return array;
 }
 
+/* A stage ran on a device only in the launches that did. */
+static json_t *stages_json(const SiteRecord *record) {
+    json_t *lines = lines_json(record->notes[NOTE_STAGES]), *stages = lines ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        const char *line = json_string_value(json_array_get(lines, i));
+        if (line)
+            json_array_append_new(stages, json_pack("{ss ss}", "stage", line + 1, "on",
+                                                    *line == '+' && record->items ? "device" : "jvm"));
+    }
+    json_decref(lines);
+    return stages;
+}
+
+static json_t *times_json(const double *ns) {
+    json_t *times = json_object();
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
+        if (ns[place] > 0)
+            json_object_set_new(times, place_name(place), json_integer((json_int_t)ns[place]));
+    return times;
+}
+
+static void add_tally(json_t *site, const SiteRecord *record) {
+    const Tally *tally = &record->tally;
+    if (!tally->elements)
+        return;
+    bool knows_jvm = tally->launch_ns[PLACE_JVM] > 0;
+    json_object_update_new(
+        site,
+        json_pack("{so s{sI so so} so sb so*}", "total_ns", times_json(tally->total_ns), "launch", "elements",
+                  (json_int_t)tally->elements, "ns", times_json(tally->launch_ns), "warm_jvm_ns",
+                  knows_jvm ? json_integer((json_int_t)tally->jvm_floor_ns) : json_null(), "saved_ns",
+                  knows_jvm ? json_integer((json_int_t)tally->saved_ns) : json_null(), "recalled", tally->is_recalled,
+                  "gave_up", record->notes[NOTE_STOPPED] ? note_json(record, NOTE_STOPPED) : NULL));
+}
+
 static json_t *site_json(const SiteRecord *record) {
     json_t *runs = json_object();
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    return json_pack("{so so sI sI so sI sI sI sI sI so so*}", "source", json_from_jvm(record->source), "runs", runs,
-                     "items", (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back,
-                     "handed_back_because", note_json(record, NOTE_HANDED_BACK), "bytes_up",
-                     (json_int_t)record->bytes_up, "bytes_down", (json_int_t)record->bytes_down, "compile_ns",
-                     (json_int_t)record->compile_ns, "copy_ns", (json_int_t)record->copy_ns, "kernel_ns",
-                     (json_int_t)record->kernel_ns, "declined", declined_json(record), "sequential",
-                     lines_json(record->notes[NOTE_SEQUENTIAL]));
+    json_t *site = json_pack(
+        "{so so sI sI so sI sI sI sI sI so so* so*}", "source", json_from_jvm(record->source), "runs", runs, "items",
+        (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "handed_back_because",
+        note_json(record, NOTE_HANDED_BACK), "bytes_up", (json_int_t)record->bytes_up, "bytes_down",
+        (json_int_t)record->bytes_down, "compile_ns", (json_int_t)record->compile_ns, "copy_ns",
+        (json_int_t)record->copy_ns, "kernel_ns", (json_int_t)record->kernel_ns, "declined", declined_json(record),
+        "sequential", lines_json(record->notes[NOTE_SEQUENTIAL]), "stages", stages_json(record));
+    add_tally(site, record);
+    return site;
 }
 
 /* Kernels that only ever ran fused with others, or that could not be fused, leave empty records. */

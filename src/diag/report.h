@@ -9,7 +9,17 @@ typedef struct {
     int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
 } Costs;
 
-typedef enum { NOTE_DECLINED, NOTE_HANDED_BACK, NOTE_SEQUENTIAL, NOTE_COUNT } Note;
+/* What placement has measured. */
+typedef struct {
+    double total_ns[PLACE_COUNT];
+    double saved_ns; /* against the JVM's floor, less all that was spent on trying; negative for a loss */
+    /* For the size of launch that has taken the most time. A time is 0 if it is not known. */
+    int64_t elements;
+    double size_ns, launch_ns[PLACE_COUNT], jvm_floor_ns;
+    bool is_recalled; /* it began from an earlier process's verdict */
+} Tally;
+
+typedef enum { NOTE_DECLINED, NOTE_HANDED_BACK, NOTE_SEQUENTIAL, NOTE_STOPPED, NOTE_STAGES, NOTE_COUNT } Note;
 
 typedef struct SiteRecord {
     struct SiteRecord *next;
@@ -18,6 +28,7 @@ typedef struct SiteRecord {
     _Atomic int64_t declined_at; /* by clock_ns(); 0 if it never was, or its cause has passed */
     atomic_bool items_throw;     /* that is why the latest were handed back, which is no fault of the site's */
     char *notes[NOTE_COUNT];     /* the latest of each, or null; guarded by the report's lock */
+    Tally tally;                 /* the site's policy writes this */
     char source[];
 } SiteRecord;
 

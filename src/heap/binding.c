@@ -183,8 +183,11 @@ static void admit_all(Binding *b, uint32_t place, const Ref *objects, uint32_t c
     }
 }
 
-static bool wants_unique(const Binding *b, const Edge *edge) {
-    return b->grows || b->shape->places.items[edge->place].unique;
+/* A large batch rarely has repeats that matter, and the walk that checks a new kernel finds those that do. A cycle
+ * comes back to an edge that has been followed before. */
+static bool wants_unique(const Binding *b, const Edge *edge, size_t count, bool is_again) {
+    return b->shape->places.items[edge->place].unique ||
+           (b->grows && (count <= FEW_OBJECTS || is_again || b->heap->finds_all_repeats));
 }
 
 typedef struct {
@@ -199,7 +202,7 @@ static void note_targets(void *context, uint32_t from, uint32_t end) {
 }
 
 /* A field is read once, so that every group that holds the object sees the same target. */
-static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
+static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count, bool is_again) {
     RefVec *targets = &b->targets.items[edge->field];
     const Ref *unread = from;
     Ref *found = arena_dirty_array(b->arena, Ref, count);
@@ -213,8 +216,8 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
                 some[unread_count++] = from[i];
         unread = some;
     }
-    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset, wants_unique(b, edge),
-                    found, room_for(b, unread_count));
+    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset,
+                    wants_unique(b, edge, count, is_again), found, room_for(b, unread_count));
     binding_check_heap(b);
     heap_loop(b->heap, unread_count, note_targets, &(Targets){unread, found, targets->items});
     for (uint32_t i = 0; i < count && unread_count < count; i++)
@@ -222,7 +225,7 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
     admit_all(b, edge->place, found, count);
 }
 
-static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint32_t count) {
+static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint32_t count, bool is_again) {
     Ref *unread = arena_array(b->arena, Ref, count);
     uint32_t unread_count = 0;
     size_t total = 0;
@@ -234,7 +237,7 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
     }
     ObjectHeader *headers = room_for(b, total);
     Ref *found = arena_dirty_array(b->arena, Ref, total);
-    b->heap->elements(b->heap, unread, unread_count, wants_unique(b, edge), found, headers);
+    b->heap->elements(b->heap, unread, unread_count, wants_unique(b, edge, total, is_again), found, headers);
     binding_check_heap(b);
     for (uint32_t i = 0; i < unread_count; found += headers[unread[i++]].length)
         map_put(b->arena, &b->elements, (uint64_t)unread[i], 0, found);
@@ -269,7 +272,7 @@ static bool follow_edge(Binding *b, uint32_t index) {
         follow_root(b, edge);
     else
         (edge->kind == EDGE_FIELD ? follow_field : follow_elements)(
-            b, edge, b->groups.items[edge->group].members.items + done, total - done);
+            b, edge, b->groups.items[edge->group].members.items + done, total - done, done > 0);
     return true;
 }
 
@@ -294,6 +297,21 @@ bool binding_walk(Binding *b) {
     /* These tables grow with the data, and the compiler's limits are on the code. */
     arena_exempt(b->arena, walk, b);
     return !b->mismatch;
+}
+
+bool binding_has_new_overlap(const Binding *b, const Graph *graph) {
+    const Shape *shape = b->shape;
+    const Region *regions = graph->regions.items;
+    vec_each (pair, &b->sharing) {
+        vec_each (other, &b->sharing) {
+            uint32_t x = shape->groups.items[pair->second].region;
+            uint32_t y = shape->groups.items[other == pair ? pair->first : other->second].region;
+            if (other->first == pair->first && x != y && x != NO_INDEX && y != NO_INDEX &&
+                (regions[x].written_shared || regions[y].written_shared))
+                return true;
+        }
+    }
+    return false;
 }
 
 int64_t binding_argument(const Binding *b, const Arg *arg) {

@@ -35,6 +35,8 @@ typedef struct {
 
 /* Follows every edge as far as it leads; again, after edges were added. False if there is a mismatch. */
 bool binding_walk(Binding *binding);
+/* A kernel takes it that a region that it writes overlaps no other. */
+bool binding_has_new_overlap(const Binding *binding, const Graph *graph);
 /* Bails out if the heap has failed. */
 void binding_check_heap(const Binding *binding);
 

@@ -72,6 +72,7 @@ struct Heap {
     uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */
     uint32_t most_objects;   /* unless 0, walking more would take longer than the job is worth */
+    bool finds_all_repeats;  /* the compiler's walk does so even in large batches, which is slow */
     /* Calls that meet objects describe the new ones in headers[count...]; the caller provides the room. With
      * `unique`, an object that such a call has met before keeps its number. So do large and reference arrays. */
     void (*job)(Heap *heap, Ref *to, ObjectHeader *headers);

@@ -50,7 +50,8 @@ enum {
     NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value. store: see promote.c */
     NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
     NODE_RELAXED = 64,   /* floating operation: it need not round as Java says */
-    NODE_FLAG_COUNT = 7,
+    NODE_ABANDONS = 128, /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
+    NODE_FLAG_COUNT = 8,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 

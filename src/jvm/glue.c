@@ -5,7 +5,7 @@
 #include "jvm/install.h"
 #include "jvm/linkage.h"
 #include "jvm/offload.h"
-#include "runtime/site.h"
+#include "runtime/placement.h"
 
 static jclass glue_class(Installation *it, const char *name) {
     JNIEnv *env = it->env;
@@ -81,13 +81,36 @@ bool read_options(JNIEnv *env, jobjectArray names_and_values, Status *status) {
     return options_set(&properties, status);
 }
 
+static const char *system_property(Arena *arena, const char *name) {
+    char *value;
+    if ((*java.jvmti)->GetSystemProperty(java.jvmti, name, &value) != JVMTI_ERROR_NONE)
+        return "";
+    const char *copy = arena_format(arena, "%s", value);
+    (*java.jvmti)->Deallocate(java.jvmti, (unsigned char *)value);
+    return copy;
+}
+
+/* A program is its main class or jar, whatever its arguments. */
+static void start_placement(void *context) {
+    Arena *arena = context;
+    const char *command = system_property(arena, "sun.java.command");
+    const char *parts[] = {library_path(), system_property(arena, "java.home"),
+                           system_property(arena, "java.class.path"),
+                           arena_string(arena, command, strcspn(command, " "))};
+    placement_start(cache_folder(arena, "verdicts"), cache_key(parts, COUNT_OF(parts)));
+}
+
 void start_runtime(int64_t heap_size) {
     if (budget_limit() == SIZE_MAX)
         budget_follow_heap((size_t)heap_size);
+    Arena arena = {0};
+    arena_try(&arena, start_placement, &arena);
+    arena_release(&arena);
 }
 
 void stop_runtime(void) {
     budget_stop();
+    placement_stop();
     report_write();
     timeline_close();
 }

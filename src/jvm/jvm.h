@@ -115,9 +115,15 @@ jclass jvm_class_mirror(JNIEnv *env, int32_t id);
 jint redefinitions_of(JNIEnv *env, jclass class);
 
 /* natives.c, accelerator.c. BromoNative.execute() gives an Outcome with these flags. */
-enum { RESULT_OUTCOME = 0xFF, RESULT_ON_DEVICE = 0x100, RESULT_STAYED = 0x200, RESULT_FELL_BEHIND = 0x400 };
+enum { RESULT_OUTCOME = 0xFF, RESULT_ON_DEVICE = 0x100, RESULT_UNTIMED = 0x200 };
 bool register_natives(JNIEnv *env, jclass class);
 bool register_accelerator_natives(JNIEnv *env, jclass class);
+
+/* cache_folder.c */
+/* The path of the library, whose name tells Bromo's versions apart. */
+const char *library_path(void);
+/* The folder with this name in the cache. */
+const char *cache_folder(Arena *arena, const char *name);
 
 /* scopes.c */
 void jvm_find_scopes(Job *job, const char *source);

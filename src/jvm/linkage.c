@@ -3,15 +3,14 @@
  * resolves all that its constant pools name, checks that no abstract method is left, and initialises its classes. */
 #include "jvm/linkage.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/disk_cache.h"
 #include "classfile/bytecode.h"
-#include "target/llvm/cache.h"
 
 typedef struct {
     Arena arena;
@@ -120,16 +119,10 @@ static const char *describe_jdk(Check *c) {
                         file.st_ctim.tv_nsec);
 }
 
-/* The check loads and links many classes, so a pass is noted in the cache. That lies beside the library, whose name
- * tells its versions apart. */
+/* The check loads and links many classes, so a pass is noted in the cache. */
 static void check_unless_noted(Check *c) {
-    Dl_info library;
-    const char *jdk = dladdr((void *)glue_links, &library) ? describe_jdk(c) : NULL;
-    const char *folder =
-        jdk ? arena_format(&c->arena, "%.*s/jdks", (int)(strrchr(library.dli_fname, '/') - library.dli_fname),
-                           library.dli_fname)
-            : NULL;
-    CacheKey key = jdk ? cache_key((const char *[]){library.dli_fname, jdk}, 2) : (CacheKey){0};
+    const char *jdk = describe_jdk(c), *folder = cache_folder(&c->arena, "jdks");
+    CacheKey key = jdk ? cache_key((const char *[]){library_path(), jdk}, 2) : (CacheKey){0};
     uint64_t size;
     void *note = jdk ? cache_read(folder, key, &size) : NULL;
     if (note) {

@@ -17,7 +17,7 @@ static Site *new_named_site(JNIEnv *env, const SiteName *caller, jobjectArray pa
     bool needs_name = events_show_times() || dump_enabled() || timeline_start() || options_exclusions()->count;
     SiteName lambda =
         needs_name && has_stack_for_launch() ? site_name_from_lambdas(env, &arena, caller, parts) : (SiteName){0};
-    Site *site = site_new(lambda.source ? lambda.source : caller->source, caller->class, caller->method);
+    Site *site = site_new(lambda.source ? lambda.source : caller->source, caller);
     if (site && lambda.source)
         site_apply_exclusions(site, lambda.class, lambda.method);
     arena_release(&arena);
@@ -43,31 +43,39 @@ static void JNICALL release_site(UNUSED JNIEnv *env, UNUSED jclass self, jlong s
     site_release(site_at(site));
 }
 
-static void JNICALL decline(JNIEnv *env, UNUSED jclass self, jlong site, jstring why) {
-    const char *text = (*env)->GetStringUTFChars(env, why, NULL);
+static void note_text(JNIEnv *env, EventKind kind, jlong site, jstring string) {
+    const char *text = (*env)->GetStringUTFChars(env, string, NULL);
     if (text) {
-        event_decline(site_at(site)->record, text);
-        (*env)->ReleaseStringUTFChars(env, why, text);
+        event_note(kind, site_at(site)->record, PLACE_JVM, text);
+        (*env)->ReleaseStringUTFChars(env, string, text);
     }
     caught(env);
 }
 
-static jlong JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jboolean cheap_to_start,
-                            jlong residency) {
+static void JNICALL decline(JNIEnv *env, UNUSED jclass self, jlong site, jstring why) {
+    note_text(env, EVENT_DECLINED, site, why);
+}
+
+static jboolean JNICALL is_reporting(UNUSED JNIEnv *env, UNUSED jclass self) {
+    return options_report() != NULL;
+}
+
+static void JNICALL note_stages(JNIEnv *env, UNUSED jclass self, jlong site, jstring lines) {
+    note_text(env, EVENT_STAGES, site, lines);
+}
+
+static jlong JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jboolean is_cheap_start,
+                            jboolean is_retry, jlong residency) {
     if (!has_stack_for_launch())
         return PLACE_JVM;
-    Choice choice = site_choose(site_at(site), elements, cheap_to_start, (const Residency *)(intptr_t)residency);
-    return choice.lead_ns * PLACE_COUNT + choice.place;
+    Request request = {elements, .is_cheap_start = is_cheap_start, .is_retry = is_retry};
+    Decision decision = site_choose(site_at(site), request, (const Residency *)(intptr_t)residency);
+    return decision.lead_ns * PLACE_COUNT + decision.place;
 }
 
 static jint JNICALL poll_site(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements,
-                              jlong done, jlong ns) {
-    return (jint)site_poll(site_at(site), (Placement)place, elements, done, ns);
-}
-
-static jboolean JNICALL outlasts_compiler(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place,
-                                          jlong elements) {
-    return site_outlasts_compiler(site_at(site), (Placement)place, elements);
+                              jlong done, jlong ns, jlong recent_done, jlong recent_ns) {
+    return (jint)site_poll(site_at(site), (Placement)place, &(Progress){elements, done, ns, recent_done, recent_ns});
 }
 
 static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jint threads) {
@@ -88,7 +96,8 @@ static void pass_on_left_items(JNIEnv *env, jobject heap, const Execution *execu
 }
 
 static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jint first,
-                                jint count, jint elements, jintArray todo, jint threads, jlong residency, jint flags) {
+                                jint count, jint elements, jlong whole, jintArray todo, jint threads, jlong residency,
+                                jint flags) {
     if (!has_stack_for_launch())
         return OUTCOME_DECLINED;
     jint *bitmap = todo ? (*env)->GetIntArrayElements(env, todo, NULL) : NULL;
@@ -98,6 +107,7 @@ static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jin
     jvm_job_open(&job, env, heap, first, count);
     job.job.todo = (const uint32_t *)bitmap;
     job.job.elements = elements;
+    job.job.whole = whole;
     job.job.threads = (uint32_t)threads;
     job.job.residency = (Residency *)(intptr_t)residency;
     job.job.flags = (unsigned)flags;
@@ -113,24 +123,26 @@ static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jin
         pass_on_left_items(env, heap, &execution, (jsize)bitmap_words((uint32_t)count));
     arena_release(&execution.arena);
     return (jint)execution.outcome | (execution.on_device ? RESULT_ON_DEVICE : 0) |
-           (execution.stayed ? RESULT_STAYED : 0) | (execution.fell_behind ? RESULT_FELL_BEHIND : 0);
+           (execution.is_untimed ? RESULT_UNTIMED : 0);
 }
 
 static void JNICALL note_handed_back(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements) {
     site_at(site)->record->handed_back += elements;
 }
 
-static void JNICALL note_part(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements, jlong done,
-                              jlong ns) {
-    site_note_time(site_at(site), PLACE_JVM, elements, (double)done, ns);
+static void JNICALL note_part(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements,
+                              jlong done, jlong ns) {
+    policy_note_run(&site_at(site)->policy, (Placement)place, elements, (double)done, ns);
+    if (timeline_start())
+        event_emit(&(Event){EVENT_STEP, site_at(site)->record, (Placement)place, "launch", timeline_start() - ns});
 }
 
-static void JNICALL note_run(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong elements, jlong ns) {
+static void JNICALL note_run(JNIEnv *env, jclass self, jlong site, jint place, jlong elements, jlong ns) {
     if (!site)
         return;
     site_at(site)->record->runs[place]++;
     if (ns >= 0)
-        site_note_time(site_at(site), (Placement)place, elements, (double)elements, ns);
+        note_part(env, self, site, place, elements, elements, ns);
 }
 
 static void JNICALL work(UNUSED JNIEnv *env, UNUSED jclass self, jlong task) {
@@ -159,14 +171,15 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"newSite", "(" STRING STRING STRING "[Ljava/lang/Class;)J", (void *)new_site},
         {"releaseSite", "(J)V", (void *)release_site},
         {"decline", "(J" STRING ")V", (void *)decline},
-        {"choose", "(JJZJ)J", (void *)choose},
-        {"poll", "(JIJJJ)I", (void *)poll_site},
-        {"outlastsCompiler", "(JIJ)Z", (void *)outlasts_compiler},
+        {"isReporting", "()Z", (void *)is_reporting},
+        {"noteStages", "(J" STRING ")V", (void *)note_stages},
+        {"choose", "(JJZZJ)J", (void *)choose},
+        {"poll", "(JIJJJJJ)I", (void *)poll_site},
         {"foldItems", "(II)I", (void *)fold_items},
-        {"execute", "(JI" HEAP "III[IIJI)I", (void *)execute_job},
+        {"execute", "(JI" HEAP "IIIJ[IIJI)I", (void *)execute_job},
         {"noteRun", "(JIJJ)V", (void *)note_run},
         {"noteHandedBack", "(JJ)V", (void *)note_handed_back},
-        {"notePart", "(JJJJ)V", (void *)note_part},
+        {"notePart", "(JIJJJ)V", (void *)note_part},
         {"work", "(J)V", (void *)work},
         {"compile", "(JJ" HEAP "II)V", (void *)compile},
         {"arrayBase", "(Ljava/lang/Object;Ljava/lang/Class;)I", (void *)array_base},

@@ -1,6 +1,7 @@
 /* The native methods of BromoMethod, and the questions that the compiler puts to the user's producers. */
 #include "jvm/offload.h"
 #include "runtime/method_site.h"
+#include "runtime/placement.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -26,7 +27,7 @@ static jlong JNICALL new_site(UNUSED JNIEnv *env, UNUSED jclass self, jint id, j
     if (!choice)
         return 0;
     offload_settle(choice->class, choice->name);
-    Site *site = site_new(choice->source, choice->class, choice->name);
+    Site *site = site_new(choice->source, &(SiteName){choice->source, choice->class, choice->name});
     if (site)
         site->method = (MethodRoot){class_id, choice->name, choice->descriptor};
     return address_of(site);
@@ -41,8 +42,14 @@ static jboolean JNICALL is_automatic(UNUSED JNIEnv *env, UNUSED jclass self) {
     return options_device() == PLACE_AUTO;
 }
 
-static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong size) {
-    return (jint)(has_stack_for_launch() ? method_choose(site_at(site), size) : PLACE_JVM);
+static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong size, jboolean is_retry) {
+    Request request = {size, .is_call = true, .is_retry = is_retry};
+    return (jint)(has_stack_for_launch() ? site_choose(site_at(site), request, NULL).place : PLACE_JVM);
+}
+
+static jint JNICALL note_call(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong size, jlong ns) {
+    site_at(site)->record->runs[PLACE_JVM]++;
+    return (jint)policy_note_call(&site_at(site)->policy, size, ns);
 }
 
 static jstring JNICALL open_device(JNIEnv *env, UNUSED jclass self, jlong site, jint place) {
@@ -62,7 +69,7 @@ static jboolean JNICALL launch(JNIEnv *env, UNUSED jclass self, jlong site, jint
                                jint threads) {
     JvmJob job;
     jvm_job_open(&job, env, heap, 0, 1);
-    job.job.elements = size;
+    job.job.elements = job.job.whole = size;
     job.job.threads = (uint32_t)threads;
     Execution execution;
     bool ran = method_run(site_at(site), (Placement)place, &job.job, &execution);
@@ -87,7 +94,8 @@ bool offload_link(JNIEnv *env) {
         {"newSite", "(II)J", (void *)new_site},
         {"signature", "(JZ)" STRING, (void *)signature},
         {"isAutomatic", "()Z", (void *)is_automatic},
-        {"choose", "(JJ)I", (void *)choose},
+        {"choose", "(JJZ)I", (void *)choose},
+        {"noteCall", "(JJJ)I", (void *)note_call},
         {"openDevice", "(JI)" STRING, (void *)open_device},
         {"noteSkipped", "(JI)V", (void *)note_skipped},
         {"noteProducers", "()V", (void *)note_producers},

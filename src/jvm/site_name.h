@@ -2,11 +2,7 @@
 #pragma once
 
 #include "jvm/jvm.h"
-
-typedef struct {
-    const char *source; /* File.java:12 */
-    const char *class, *method;
-} SiteName;
+#include "runtime/site.h"
 
 /* `caller` ended the stream, and `parts` has the classes of its functions, best name first. Gives the lambda to name
  * the site by; its source is null if the caller's name will do. */

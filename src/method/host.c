@@ -72,11 +72,15 @@ static void launch_slice(PlanRun *run, const Step *step, const Sizing *sizing) {
                      .count = (uint32_t)count,
                      .threads = whole->threads,
                      .queue = &run->queue,
-                     .timed = whole->timed};
+                     .timed = whole->timed,
+                     .trial = run->plan->device->machine.runs_in_place ? whole->trial : NULL,
+                     .trial_share = sizing->work * (double)count / MAX(run->work, 1)};
     run->plan->device->backend->launch(run->plan->device, step->code, &launch);
     run->has_begun = true;
     whole->kernel_ns += launch.kernel_ns;
     run->left.low += count;
+    if (whole->trial && whole->trial->is_abandoned)
+        bail(run->arena, STATUS_TOO_COSTLY, "its trial was abandoned");
     if (launch.unfinished)
         run->fault = &step->graph->reasons.items[launch.first_fault & UINT32_MAX];
 }

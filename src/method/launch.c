@@ -97,7 +97,9 @@ static void run_while_pinned(void *context) {
 static void pin_and_run(void *context) {
     Session *s = context;
     Launch *launch = s->run->launch;
-    if (!launch->heap->with_pinned(launch->heap, s->arrays, s->count, s->addresses, run_while_pinned, s))
+    if (!s->count)
+        run_while_pinned(s);
+    else if (!launch->heap->with_pinned(launch->heap, s->arrays, s->count, s->addresses, run_while_pinned, s))
         bail(&s->arena, STATUS_NO_MEMORY, "there is no memory to pin its arrays");
 }
 
@@ -145,6 +147,10 @@ void plan_launch(PlanRun *run, Launch *launch) {
     *unfinished = 1;
     launch->unfinished = run->at ? unfinished : NULL;
     launch->first_fault = run->fault ? reason_in(launch->graph, run->fault) : NO_FAULT;
+}
+
+double plan_work(const PlanRun *run) {
+    return run->work;
 }
 
 bool plan_has_begun(const PlanRun *run) {

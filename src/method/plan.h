@@ -45,6 +45,8 @@ const char *plan_notes(const MethodPlan *plan);
 PlanRun *plan_bind(Arena *arena, MethodPlan *plan, const PlanCall *call);
 /* Stands in for Backend.launch(). */
 void plan_launch(PlanRun *run, Launch *launch);
+/* Of the whole call, in the operations of Ranges.work. */
+double plan_work(const PlanRun *run);
 /* Whether a kernel has run. */
 bool plan_has_begun(const PlanRun *run);
 void plan_unbind(PlanRun *run);

@@ -65,6 +65,7 @@ bool choose_scalar(Optimizer *o);
 bool pack_panels(Optimizer *o);
 bool skim_loops(Optimizer *o);
 bool meter_loops(Optimizer *o);
+bool allow_abandoning(Optimizer *o);
 bool mark_writes(Optimizer *o);
 bool compact_tables(Optimizer *o);
 bool interchange_loops(Optimizer *o);

@@ -27,6 +27,7 @@ static const Pass pipeline[] = {
     {"fusion", check_fusion},
     {"barriers", check_barriers},
     {"meter", meter_loops},
+    {"abandon", allow_abandoning},
     {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */
     {"skim", skim_loops},

@@ -1,40 +1,26 @@
 #include "runtime/bound_launch.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "runtime/residency.h"
 
 /* Iterations of metered loops: a few milliseconds on pinned arrays, and what a contended retry loop may need. */
 enum { PINNED_FUEL = 1 << 18, VECTOR_POLLING_FUEL = 1 << 22, THREAD_POLLING_FUEL = 1 << 14 };
 /* Each entry keeps a job alive, and may have to be run again by the JVM. */
 enum { MOST_LOGGED = 2048 };
-/* At which a few cores fill memory that they have not touched before. */
-static const double most_bytes_per_ns = 4;
 
 typedef struct {
     BoundLaunch *bound;
     Job *job;
     int64_t clock;
+    Rival rival;
+    uint32_t parts;    /* see lay_out() */
     bool is_launching; /* a failure now may have left some items run */
 } Run;
-
-/* The kernel takes it that a region that it writes overlaps no other. */
-static bool has_new_overlap(const BoundLaunch *b) {
-    const Shape *shape = b->kernel->shape;
-    const Region *regions = b->kernel->graph->regions.items;
-    vec_each (pair, &b->binding.sharing) {
-        vec_each (other, &b->binding.sharing) {
-            uint32_t x = shape->groups.items[pair->second].region;
-            uint32_t y = shape->groups.items[other == pair ? pair->first : other->second].region;
-            if (other->first == pair->first && x != y && x != NO_INDEX && y != NO_INDEX &&
-                (regions[x].written_shared || regions[y].written_shared))
-                return true;
-        }
-    }
-    return false;
-}
 
 static void bind(void *context) {
     BoundLaunch *b = ((Run *)context)->bound;
@@ -44,11 +30,11 @@ static void bind(void *context) {
     job->reset(job);
     job->heap->expected_count = b->kernel->last_object_count;
     b->binding = (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape};
-    b->misfit = kernel_is_outdated(b->kernel, job)    ? "a class was redefined"
-                : job->todo && graph->runs_every_item ? "some items have run already"
-                : !binding_walk(&b->binding)          ? b->binding.mismatch
-                : has_new_overlap(b)                  ? "an array that it writes has a second name"
-                                                      : NULL;
+    b->misfit = kernel_is_outdated(b->kernel, job)            ? "a class was redefined"
+                : job->todo && graph->runs_every_item         ? "some items have run already"
+                : !binding_walk(&b->binding)                  ? b->binding.mismatch
+                : binding_has_new_overlap(&b->binding, graph) ? "an array that it writes has a second name"
+                                                              : NULL;
     if (b->misfit)
         return;
     b->kernel->last_object_count = job->heap->count + 1;
@@ -70,8 +56,7 @@ static void bind(void *context) {
                          .scratch_limit = scratch_limit,
                          .first = job->first,
                          .count = job->count,
-                         .todo = job->todo,
-                         .timed = events_show_times()};
+                         .todo = job->todo};
 }
 
 BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Status *why) {
@@ -82,7 +67,7 @@ BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs
         return NULL;
     }
     site->references++;
-    *b = (BoundLaunch){.site = site, .kernel = kernel};
+    *b = (BoundLaunch){.references = 1, .site = site, .kernel = kernel};
     b->layout = (Layout){kernel->device, place, site->record, NULL, kernel->shape, &b->binding, &b->launch, needs};
     if (arena_try(&b->arena, bind, &(Run){b, job}))
         return b;
@@ -92,6 +77,8 @@ BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs
 }
 
 void bound_launch_free(BoundLaunch *b) {
+    if (--b->references)
+        return;
     if (b->method)
         plan_unbind(b->method);
     layout_release(&b->layout);
@@ -155,21 +142,30 @@ static int64_t end_step(Run *run, const char *step) {
     return event_step(run->bound->site->record, run->bound->layout.place, step, &run->clock);
 }
 
+/* Whether a trial would lose by its copies alone. The host fills memory that it has never touched at only about a byte
+ * a nanosecond, however many cores it has; a trial may spend its stake on that. */
+static bool has_too_much_to_copy(const Layout *layout, const Rival *rival) {
+    static const double new_bytes_per_ns = 1, bytes_per_ns_of_a_thread = 5, most_bytes_per_ns = 50;
+    double bytes = (double)layout->size,
+           rate = MIN(bytes_per_ns_of_a_thread * layout->launch->threads, most_bytes_per_ns);
+    bool is_new = rival->is_cold && layout->device->shares_memory;
+    return is_behind(rival, 1, bytes / rate) || (is_new && bytes / new_bytes_per_ns > rival->ns + rival->stake_ns);
+}
+
 /* Gives the parts in which the launch is to overlap its copies; 1 if its data is now on the device. */
 static uint32_t lay_out(Run *run) {
     BoundLaunch *b = run->bound;
     Layout *layout = &b->layout;
     layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
     layout_build(layout);
-    if (layout->device->machine.runs_in_place &&
-        is_behind(&b->launch.rival, b->launch.count, (double)layout->size / most_bytes_per_ns))
+    if (has_too_much_to_copy(layout, &run->rival))
         bail(b->launch.arena, STATUS_TOO_COSTLY,
-             "it needs so much memory that the JVM would finish before that was ready");
+             "it has too much data to copy for the little work that it does with it");
     set_launch_arguments(b);
     if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
         check_loggable(b, run->job);
     layout->costs->marshal_ns += end_step(run, "lay out");
-    uint32_t parts = b->method ? 1 : overlap_part_count(layout);
+    uint32_t parts = b->method || b->may_be_abandoned ? 1 : overlap_part_count(layout);
     if (parts == 1)
         layout_upload(layout);
     layout->costs->upload_ns += end_step(run, "upload");
@@ -177,34 +173,87 @@ static uint32_t lay_out(Run *run) {
 }
 
 /* Overlapped copies share the time in which no kernel ran, by their sizes. */
-static void launch_in_parts(Run *run, uint32_t parts) {
+static void launch_in_parts(void *context) {
+    Run *run = context;
     BoundLaunch *b = run->bound;
     Costs *costs = b->layout.costs, before = *costs;
-    overlap_launch(&b->layout, b->kernel->code, parts);
+    overlap_launch(&b->layout, b->kernel->code, run->parts);
     double unhidden_ns = (double)(end_step(run, "kernel and copies") - b->launch.kernel_ns);
     double up = (double)(costs->bytes_up - before.bytes_up), down = (double)(costs->bytes_down - before.bytes_down);
     costs->upload_ns += (int64_t)(unhidden_ns * up / (up + down + 1));
     costs->download_ns += (int64_t)(unhidden_ns * down / (up + down + 1));
 }
 
-static void run_kernel(void *context) {
+static void prepare(void *context) {
     Run *run = context;
     BoundLaunch *b = run->bound;
     Layout *layout = &b->layout;
-    uint32_t parts = b->found ? 1 : lay_out(run);
+    run->parts = b->found ? 1 : lay_out(run);
     if (layout->uses.count && layout->cache->logged == MOST_LOGGED)
         cache_checkpoint(layout->cache, b->launch.arena, b->launch.heap);
     layout_prepare_uses(layout);
     run->clock = layout->uses.count ? clock_ns() : run->clock;
-    run->is_launching = true;
-    if (parts > 1)
-        launch_in_parts(run, parts);
-    else if (b->method)
+}
+
+static void launch_whole(void *context) {
+    BoundLaunch *b = context;
+    if (b->method)
         plan_launch(b->method, &b->launch);
     else
-        layout->device->backend->launch(layout->device, b->kernel->code, &b->launch);
-    if (parts == 1)
-        end_step(run, b->launch.queue && *b->launch.queue ? "queue a kernel" : "kernel");
+        b->layout.device->backend->launch(b->layout.device, b->kernel->code, &b->launch);
+}
+
+static void *watch_trial(void *trial) {
+    trial_watch(trial);
+    return NULL;
+}
+
+static void *launch_apart(void *context) {
+    BoundLaunch *b = context;
+    b->has_launched = arena_try(&b->arena, launch_whole, b);
+    trial_finish(&b->trial);
+    bound_launch_free(b);
+    return NULL;
+}
+
+/* A kernel on `cpu` needs the caller's thread, so another one watches it. Nothing can stop a kernel on a GPU, so there
+ * the caller watches, and may leave the other thread to wait for the kernel and to free the launch. */
+static bool launch_watched(BoundLaunch *b) {
+    pthread_t thread;
+    bool is_apart = !b->layout.device->machine.runs_in_place;
+    b->references += is_apart;
+    if (!thread_start(&thread, is_apart ? launch_apart : watch_trial, is_apart ? (void *)b : &b->trial)) {
+        b->references -= is_apart;
+        return status_fail(&b->arena.status, STATUS_TRANSIENT, "no thread can be started for its trial");
+    }
+    if (is_apart) {
+        trial_watch(&b->trial);
+    } else {
+        b->has_launched = arena_try(&b->arena, launch_whole, b);
+        trial_finish(&b->trial);
+    }
+    if (is_apart && b->trial.is_abandoned)
+        return !pthread_detach(thread);
+    pthread_join(thread, NULL);
+    return b->has_launched;
+}
+
+static bool run_kernel(Run *run) {
+    BoundLaunch *b = run->bound;
+    Launch *launch = &b->launch;
+    bool is_watched = b->may_be_abandoned && !launch->pins.count && !b->layout.uses.count;
+    /* Only `cpu` can keep some of a launch's items, and a method has only one. */
+    bool may_stop = run->rival.ns > 0 && b->layout.device->machine.runs_in_place && !b->method;
+    if (is_watched || may_stop)
+        trial_begin(&b->trial, (Rival){run->rival.ns, may_stop ? run->rival.slack_ns : INFINITY, run->rival.stake_ns});
+    launch->trial = is_watched || may_stop ? &b->trial : NULL;
+    launch->trial_share = 1;
+    run->is_launching = true;
+    if (run->parts > 1)
+        return arena_try(launch->arena, launch_in_parts, run);
+    bool works = is_watched ? launch_watched(b) : arena_try(launch->arena, launch_whole, b);
+    end_step(run, launch->queue && *launch->queue ? "queue a kernel" : "kernel");
+    return works;
 }
 
 /* Results may stay on the device if the host has logged how to make them again. Otherwise they come home now. */
@@ -238,22 +287,26 @@ static bool has_run(const Run *run, bool launched) {
     return launched || (run->is_launching && b->launch.arena->status.code != STATUS_NO_MEMORY);
 }
 
-bool bound_launch_run(BoundLaunch *b, Job *job, Costs *costs, Status *why) {
+bool bound_launch_run(BoundLaunch *b, Job *job, Rival rival, Costs *costs, Status *why) {
     Layout *layout = &b->layout;
     Launch *launch = &b->launch;
     Arena passing = {0}; /* a cached launch's own arena must not grow with each run */
     launch->arena = b->found ? &passing : &b->arena;
     launch->heap = job->heap;
     launch->threads = job->threads;
-    launch->rival = job->rival;
+    launch->timed = events_show_times() || rival.ns > 0;
+    b->may_be_abandoned &= rival.ns > 0 && !b->found && !launch->todo;
     launch->kernel_ns = 0;
     layout->cache = job->residency ? &job->residency->cache : NULL;
     launch->queue = b->found ? &layout->cache->queue : NULL;
     layout->costs = costs;
     layout->effects = EFFECTS_NONE;
 
-    Run run = {b, job, clock_ns()};
-    bool works = arena_try(launch->arena, run_kernel, &run);
+    Run run = {b, job, clock_ns(), rival};
+    bool works = arena_try(launch->arena, prepare, &run) && run_kernel(&run);
+    /* Its results are all in copies of its own, and another thread may still be using those. */
+    if (b->trial.is_abandoned)
+        return status_fail(why, STATUS_TOO_COSTLY, "a trial on %s fell behind", layout->device->name);
     costs->kernel_ns += launch->kernel_ns;
     if (has_run(&run, works))
         layout_note_run(layout);
@@ -267,4 +320,26 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Costs *costs, Status *why) {
         layout_discard(layout, works ? &(Status){STATUS_TRANSIENT, "a launch was discarded"} : why);
     arena_release(&passing);
     return works;
+}
+
+Profile bound_launch_profile(const BoundLaunch *b) {
+    enum { THREADS_FOR_A_SPREAD_ITEM = 128 };
+    const Shape *shape = b->kernel->shape;
+    double bytes = 0;
+    for (uint32_t i = 0; i < shape->groups.count; i++) {
+        const Group *group = &shape->groups.items[i];
+        const BoundGroup *bound = &b->binding.groups.items[i];
+        if (!group->is_array || !bound->members.count || !layout_uses(&b->layout, group->region))
+            continue;
+        const Footprint *footprint = &b->launch.ranges->footprints[group->region];
+        Range all = {0, ((int64_t)bound->min_length + bound->max_length) / 2 - 1};
+        Range parts[] = {range_intersection(all, footprint->read), range_intersection(all, footprint->written)};
+        for (const Range *part = parts; part < parts + COUNT_OF(parts); part++)
+            if (!range_is_empty(*part))
+                bytes += (double)((part->high - part->low + 1) << cell_shift(group->cell)) * bound->members.count;
+    }
+    /* A GPU's schedule finds more threads in a method's nests, and in an item with a loop that could be shared. */
+    double threads = b->method ? INT32_MAX : b->launch.count;
+    bool has_shared_loop = b->kernel->graph->spread || b->kernel->graph->by_columns;
+    return (Profile){.bytes = bytes, .threads = threads * (has_shared_loop ? THREADS_FOR_A_SPREAD_ITEM : 1)};
 }

@@ -5,6 +5,7 @@
 #include "runtime/site.h"
 
 typedef struct BoundLaunch {
+    atomic_uint references; /* a thread that waits for an abandoned trial has one */
     Arena arena;
     Site *site;
     Kernel *kernel;
@@ -15,6 +16,10 @@ typedef struct BoundLaunch {
     const char *misfit;   /* why the kernel is not for this job; null if it is */
     bool cuts_rows;       /* and that is because it needs whole rows */
     const char *obstacle; /* why the results of its run could not stand; or null */
+
+    bool may_be_abandoned; /* the caller allows it, if this is a trial whose results are all on copies of its own */
+    bool has_launched;
+    Trial trial;
 
     /* For a launch whose arrays are all in a device cache. */
     bool is_loggable;
@@ -29,6 +34,8 @@ void bound_launch_free(BoundLaunch *bound);
 /* Runs the kernel, and commits the items that finished if that can be done without the others. The layout's `effects`
  * then say what has happened, and the launch says which items are unfinished. False, with the reason, if a step failed.
  */
-bool bound_launch_run(BoundLaunch *bound, Job *job, Costs *costs, Status *why);
+bool bound_launch_run(BoundLaunch *bound, Job *job, Rival rival, Costs *costs, Status *why);
+/* All but its times. */
+Profile bound_launch_profile(const BoundLaunch *bound);
 /* Fills in the arguments that follow from others. */
 void set_division_constants(Launch *launch);

@@ -11,9 +11,8 @@ enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
 /* Each keeps its job's objects alive. */
 enum { MOST_QUEUED = 16 };
 
-static const int64_t between_deadlock_checks_ns = 50 * MILLISECOND;
-/* The LLVM helper's time cannot be told from time spent waiting for a core, so no more than this is put down to it. */
-static const int64_t longest_helper_ns = 200 * MILLISECOND;
+static const int64_t between_deadlock_checks_ns = 50 * MILLISECOND, between_patience_checks_ns = MILLISECOND;
+static const int64_t least_left_ns = 20 * MILLISECOND;
 static atomic_uint queued; /* or under way */
 static const size_t compiler_memory_limit = (size_t)3 << 30;
 
@@ -22,8 +21,10 @@ typedef struct {
     Placement place;
     bool skips_items;
     bool is_awaited; /* or else it is speculative, and the site's account pays */
-    unsigned flags;  /* these three are of the job that asked for it */
+    unsigned flags;  /* these five are of the job that asked for it */
     uint32_t threads, most_objects;
+    int64_t elements, whole;
+    int64_t graph_ns; /* the part of its time that no cache can spare it */
     Listing readable;
     Job *job;
     Arena arena;
@@ -60,17 +61,18 @@ static const char *dump_name(Compilation *c) {
     return name;
 }
 
-static void optimize_for_job(Compilation *c) {
+/* False if the parser must look more closely at the objects. */
+static bool optimize_for_job(Compilation *c) {
     Graph *graph = c->program.graph;
     /* The parser may have looked further than the kernel does, so this walks the objects as a launch will. */
     c->binding = (Binding){.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
     c->job->reset(c->job);
-    if (!binding_walk(&c->binding))
+    if (!binding_walk(&c->binding) && !c->job->heap->finds_all_repeats)
+        return false;
+    if (c->binding.mismatch)
         bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
     int64_t *args = c->args = arena_array(&c->arena, int64_t, graph->args.count);
-    pthread_mutex_lock(&c->site->lock);
-    uint32_t scratch_limit = c->site->needs.scratch_limit;
-    pthread_mutex_unlock(&c->site->lock);
+    uint32_t scratch_limit = site_needs(c->site, c->elements).scratch_limit;
     vec_each (arg, &graph->args)
         args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&c->binding, arg);
     Optimizer optimizer = {.graph = graph,
@@ -87,6 +89,7 @@ static void optimize_for_job(Compilation *c) {
     (c->site->method.name ? prepare_method : optimize)(&optimizer);
     shape_prune(c->program.shape, graph);
     c->checked = optimizer.checked;
+    return c->job->heap->finds_all_repeats || !binding_has_new_overlap(&c->binding, graph);
 }
 
 /* What stops every item, if anything does. */
@@ -100,7 +103,12 @@ static Code *load_graph(Compilation *c, const Graph *graph) {
     Device *device = c->kernel->device;
     Listing listing = job_translate(c->job, device, &c->arena, graph, &(Dumper){dump_form, c});
     c->readable = device->backend->readable_form ? c->readable : listing;
-    return device->backend->load(device, &c->arena, graph, listing);
+    /* Code that has been made is not thrown away for being late. */
+    int64_t left_ns = c->arena.deadline ? MAX(c->arena.deadline - thread_clock_ns(), least_left_ns) : 0;
+    c->arena.deadline = 0;
+    Code *code = device->backend->load(device, &c->arena, graph, listing);
+    c->arena.deadline = left_ns ? thread_clock_ns() + left_ns : 0;
+    return code;
 }
 
 /* Each kernel of a method has dumps of its own. */
@@ -116,7 +124,7 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
         args[arg->node->value] = arg->kind == ARG_DIRTY_BIAS ? 0 : c->args[arg->node->value];
     Ranges *ranges = ranges_new(&c->arena, graph);
     ranges_analyze(ranges, args, job_items(c->job));
-    c->site->method_work = ranges->work;
+    policy_note_work(&c->site->policy, c->whole, ranges->work);
     return (PlanRequest){&c->arena,
                          &c->kernel->arena,
                          c->kernel->device,
@@ -157,11 +165,14 @@ static void keep(void *context) {
 /* `root` is null unless the site is a method. Returns whether that needs more of its arrays made by the host. */
 static bool build_graph(Compilation *c, const MethodRoot *root) {
     const Device *device = c->kernel->device;
-    c->classes = c->job->classes(c->job, &c->arena);
-    c->classes->device = device->name;
-    c->job->reset(c->job);
-    c->program = front_compile(&c->arena, c->classes, c->job->heap, device->backend->producer, options_relaxed(), root);
-    optimize_for_job(c);
+    for (Heap *heap = c->job->heap; true; heap->finds_all_repeats = true) {
+        c->classes = c->job->classes(c->job, &c->arena);
+        c->classes->device = device->name;
+        c->job->reset(c->job);
+        c->program = front_compile(&c->arena, c->classes, heap, device->backend->producer, options_relaxed(), root);
+        if (optimize_for_job(c))
+            break;
+    }
     if (!root || !uses_scratch(c->checked))
         return false;
     PlanRequest request = request_plan(c, c->checked);
@@ -179,10 +190,18 @@ static void compile(void *context) {
     *c->kernel = (Kernel){.references = 1, .device = device};
     c->name = dump_name(c);
     MethodRoot root = c->site->method;
-    c->arena.deadline = c->is_awaited ? 0 : thread_clock_ns() + site_compile_limit_ns(c->site, c->threads);
+    int64_t limit_ns = policy_compile_limit_ns(&c->site->policy, c->threads), start = thread_clock_ns();
+    /* Half of the time is kept for making code, which takes at least as long as the graph did. */
+    c->arena.deadline = c->is_awaited ? 0 : start + limit_ns / 2;
     while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
         root.shared_depth++;
+    int64_t left_ns = c->arena.deadline - thread_clock_ns() + limit_ns / 2;
+    c->graph_ns = thread_clock_ns() - start;
     c->arena.deadline = 0;
+    /* Unpacking the helper is no fault of this kernel's. A method has several. */
+    if (device->backend->uses_helper && !obstacle_in(c->program.graph))
+        c->job->helper_path(c->job, &c->arena);
+    c->arena.deadline = c->is_awaited ? 0 : thread_clock_ns() + (root.name ? 2 : 1) * left_ns;
     if (!root.name && !obstacle_in(c->program.graph))
         c->kernel->code = load_graph(c, c->program.graph);
     if (!arena_try(&c->kernel->arena, keep, c))
@@ -213,6 +232,7 @@ static void note_failure(Compilation *c) {
 static void finish(Site *site, Placement place) {
     pthread_mutex_lock(&site->lock);
     site->devices[place].compiling = false;
+    site_publish(site, place);
     pthread_cond_broadcast(&site->compiled);
     pthread_mutex_unlock(&site->lock);
     site_release(site);
@@ -229,10 +249,11 @@ static void compile_and_add(Job *job, void *context) {
     int64_t start = clock_ns(), own_start = thread_clock_ns();
     bool compiled = arena_try(&c->arena, compile, c);
     c->arena.deadline = 0;
-    int64_t own_ns = thread_clock_ns() - own_start, waited_ns = MIN(clock_ns() - start - own_ns, longest_helper_ns);
     if (!c->is_awaited)
-        site_note_compilation(site, c->place, own_ns + waited_ns, c->threads,
-                              c->arena.status.code == STATUS_TOO_COSTLY);
+        policy_note_compilation(&site->policy, c->place,
+                                &(CompilerCost){thread_clock_ns() - own_start + c->arena.helper_ns, c->graph_ns,
+                                                c->threads, job->heap->count,
+                                                c->arena.status.code == STATUS_TOO_COSTLY});
     if (compiled) {
         site_prefer(site, c->place, c->kernel);
         pthread_mutex_lock(&site->lock);
@@ -252,16 +273,14 @@ static void compile_and_add(Job *job, void *context) {
     free(c);
 }
 
-bool compile_queue_is_full(void) {
-    return queued >= MOST_QUEUED;
-}
-
 static void start_compilation(Site *site, Placement place, Job *job, bool skips_items, bool is_urgent) {
     site->references++;
     queued++;
     Compilation *c = malloc(sizeof *c);
     if (c)
-        *c = (Compilation){site, place, skips_items, is_urgent, job->flags, job->threads, job->heap->most_objects};
+        *c = (Compilation){
+            site,          place,     skips_items, is_urgent, job->flags, job->threads, job->heap->most_objects,
+            job->elements, job->whole};
     if (!c || !job->queue_compilation(job, compile_and_add, c, is_urgent)) {
         free(c);
         finish(site, place);
@@ -272,9 +291,7 @@ static void start_compilation(Site *site, Placement place, Job *job, bool skips_
  * caller then stops waiting. */
 static void await_compilation(Site *site, const SiteDevice *device, Job *job, uint32_t compilations) {
     for (bool is_blocked = false; !is_blocked && device->compiling && device->compilations == compilations;) {
-        int64_t deadline = clock_ns() + between_deadlock_checks_ns, second = 1000 * MILLISECOND;
-        if (pthread_cond_clockwait(&site->compiled, &site->lock, CLOCK_MONOTONIC,
-                                   &(struct timespec){deadline / second, deadline % second}) == 0)
+        if (wait_until(&site->compiled, &site->lock, clock_ns() + between_deadlock_checks_ns))
             continue;
         pthread_mutex_unlock(&site->lock);
         is_blocked = job->compiler_is_blocked(job);
@@ -292,8 +309,9 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
     if (wait)
         await_compilation(site, device, job, compilations);
     bool is_needed = !device->refused && !device->compiling && device->compilations == compilations;
-    bool starts = is_needed && (wait || site_can_afford_compiling(site, place));
+    bool starts = is_needed && (wait || (queued < MOST_QUEUED && policy_can_compile(&site->policy, place)));
     device->compiling |= starts;
+    site_publish(site, place);
     pthread_mutex_unlock(&site->lock);
     if (starts)
         start_compilation(site, place, job, skips_items, wait);
@@ -305,4 +323,25 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
                                                                            : COMPILE_FAILED;
     pthread_mutex_unlock(&site->lock);
     return outcome;
+}
+
+CompileOutcome site_await_kernel(Site *site, Placement place, Job *job, int64_t *waited_ns) {
+    int64_t start = clock_ns();
+    bool has_waited = false, is_compiling = site->policy.readiness[place] == COMPILING;
+    while (is_compiling &&
+           clock_ns() - start < policy_patience_ns(&site->policy, place, job->whole, site->method.name) &&
+           !job->compiler_is_blocked(job)) {
+        pthread_mutex_lock(&site->lock);
+        if (site->devices[place].compiling)
+            wait_until(&site->compiled, &site->lock, clock_ns() + between_patience_checks_ns);
+        is_compiling = site->devices[place].compiling;
+        pthread_mutex_unlock(&site->lock);
+        has_waited = true;
+    }
+    if (!has_waited)
+        return COMPILE_PENDING;
+    int64_t ns = clock_ns() - start;
+    *waited_ns += ns;
+    policy_note_waste(&site->policy, place, ns, is_compiling);
+    return is_compiling ? COMPILE_PENDING : site->policy.readiness[place] == COMPILED ? COMPILE_DONE : COMPILE_FAILED;
 }

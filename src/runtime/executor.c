@@ -12,9 +12,7 @@
 #include "runtime/residency.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
-/* The bytes that a launch must bring home before a residency scope is looked for. Hooks cost the program its compiled
- * code, and `cpu` copies a little in no time. */
-enum { SMALLEST_SCOPE = 64, SMALLEST_CHOSEN_CPU_SCOPE = 64 << 10 };
+enum { MOST_RESTING_DOUBLINGS = 10 };
 static const double growth = 8;
 /* Of the JVM's time. Other threads see a counter change only as a piece ends. */
 static const double longest_counting_piece_ns = 1000.0 * MILLISECOND;
@@ -27,7 +25,10 @@ typedef struct {
     Job *job; /* its items are those of the present piece */
     Execution *result;
     Costs costs;
-    int64_t start; /* by clock_ns() */
+    int64_t start;     /* by clock_ns() */
+    int64_t waited_ns; /* for a kernel, which is no part of the launch's time */
+    Terms terms;       /* for the whole job */
+    Profile profile;
     /* The whole job's. */
     int32_t first;
     uint32_t count;
@@ -35,8 +36,9 @@ typedef struct {
     /* These two are of the piece, and exist once the result has its bitmap. */
     uint32_t *pending; /* the items for the next round */
     uint32_t *scratch;
-    uint32_t piece;     /* the most items that one may have */
-    bool has_run;       /* some items have been committed, or picked out for the JVM */
+    uint32_t piece; /* the most items that one may have */
+    bool has_run;   /* some items have been committed, or picked out for the JVM */
+    bool fell_behind, has_stayed;
     bool must_copy;     /* arrays could not stay pinned */
     bool expects_class; /* a probe has just run */
     enum { UNASKED, ALONE, IN_COMPANY } company;
@@ -52,9 +54,28 @@ static Next decline(Executor *e, const char *why) {
 }
 
 static Next fall_behind(Executor *e) {
-    e->result->fell_behind = true;
-    event_note(EVENT_HANDED_BACK, e->site->record, e->place, "a trial fell behind the JVM");
+    e->fell_behind = true;
+    if (e->has_run)
+        event_note(EVENT_HANDED_BACK, e->site->record, e->place, "its trial fell behind");
     return STOP;
+}
+
+static bool adapts(const Executor *e) {
+    return placement_adapts() && !is_explicit(e);
+}
+
+static uint32_t pool_sharers(const Job *job) {
+    return job->flags & JOB_SHARES_POOL ? job->threads : 1;
+}
+
+/* A search may end at any element, so any one of its jobs may take all of its time. */
+static void agree_terms(Executor *e) {
+    const Job *job = e->job;
+    if (adapts(e))
+        e->terms = policy_terms(&e->site->policy, e->place, job->whole, job->flags & JOB_SHARES_POOL);
+    if (!(job->flags & JOB_SPECULATIVE))
+        e->terms.rival.ns *= (double)job->elements / (double)MAX(job->whole, 1) * pool_sharers(job);
+    job->heap->most_objects = e->terms.most_objects;
 }
 
 /* The answer must be from before the launch reads the heap. */
@@ -80,12 +101,19 @@ static const char *objection(Executor *e, const Kernel *kernel) {
     return NULL;
 }
 
-/* Binds the first of the site's kernels that fits. Without one, `*misfit` says why; it stays null after a failure. */
-static BoundLaunch *bind_fitting(Executor *e, Needs needs, const char **misfit, bool *cuts_rows) {
+/* Binds the first of the site's kernels that fits, among those that have served this size before or among the others.
+ * Without one, `*misfit` says why; it stays null after a failure. */
+static BoundLaunch *bind_fitting(Executor *e, Needs needs, bool has_served, const char **misfit, bool *cuts_rows) {
     int64_t clock = clock_ns();
-    const char *first_misfit = "";
+    uint64_t size = UINT64_C(1) << size_class(e->job->elements);
+    const char *first_misfit = *misfit;
+    *misfit = NULL;
     Kernel *kernel;
     for (uint32_t i = 0; (kernel = site_kernel(e->site, e->place, i)); i++) {
+        if (has_served != ((kernel->size_classes & size) != 0)) {
+            kernel_release(kernel);
+            continue;
+        }
         const char *refusal = kernel->declined || (e->job->flags & JOB_COMPILE_ONLY) ? NULL : objection(e, kernel);
         if (refusal && !kernel_is_outdated(kernel, e->job)) {
             kernel_release(kernel);
@@ -95,14 +123,17 @@ static BoundLaunch *bind_fitting(Executor *e, Needs needs, const char **misfit, 
         BoundLaunch *bound = bound_launch_new(e->site, e->place, kernel, needs, e->job, &e->result->why);
         e->costs.marshal_ns += event_step(e->site->record, e->place, "bind", &clock);
         if (!bound) {
+            e->fell_behind = e->result->why.code == STATUS_TOO_COSTLY;
             decline(e, e->result->why.message);
             return NULL;
         }
         if (!bound->misfit && i > 0)
             site_prefer(e->site, e->place, kernel);
+        if (!bound->misfit && !has_served)
+            kernel->size_classes |= size;
         if (!bound->misfit)
             return bound;
-        first_misfit = i ? first_misfit : bound->misfit;
+        first_misfit = *first_misfit ? first_misfit : bound->misfit;
         *cuts_rows |= bound->cuts_rows;
         bound_launch_free(bound);
     }
@@ -116,18 +147,22 @@ static BoundLaunch *bind(Executor *e) {
     for (int attempt = 0; attempt < MAX_RECOMPILES; attempt++) {
         pthread_mutex_lock(&site->lock);
         uint32_t compilations = site->devices[e->place].compilations;
-        Needs needs = site->needs;
         pthread_mutex_unlock(&site->lock);
+        Needs needs = site_needs(site, e->job->elements);
         needs.runs_long |= e->must_copy;
-        const char *misfit = NULL;
+        const char *misfit = "";
         bool cuts_rows = false; /* the compiler sees the whole job, and not this piece of it */
-        BoundLaunch *bound = bind_fitting(e, needs, &misfit, &cuts_rows);
+        /* A kernel that was made for a few large items fits many small ones too, but is slow with them. */
+        BoundLaunch *bound = bind_fitting(e, needs, true, &misfit, &cuts_rows);
+        bound = misfit ? bind_fitting(e, needs, false, &misfit, &cuts_rows) : bound;
         if (!misfit)
             return bound;
         if (*misfit)
             event_note(EVENT_MISFIT, site->record, e->place, misfit);
-        CompileOutcome outcome = site_compile(site, e->place, e->job, compilations, e->job->todo || cuts_rows,
-                                              !placement_adapts() || is_explicit(e));
+        CompileOutcome outcome =
+            site_compile(site, e->place, e->job, compilations, e->job->todo || cuts_rows, !adapts(e));
+        if (outcome == COMPILE_PENDING && adapts(e) && !(e->job->flags & (JOB_COMPILE_ONLY | JOB_SHARES_POOL)))
+            outcome = site_await_kernel(site, e->place, e->job, &e->waited_ns);
         if (outcome == COMPILE_PENDING)
             e->result->outcome = OUTCOME_AWAITS_KERNEL;
         if (outcome != COMPILE_DONE)
@@ -199,8 +234,7 @@ static Next await_class(Executor *e, Kernel *kernel, uint32_t item) {
 }
 
 /* Gives later rounds and launches more of what this one ran out of. False if there can be no more. */
-static bool provide_more(const BoundLaunch *b, ReasonKind lacking, bool progressed) {
-    Site *site = b->site;
+static bool provide_more(const Executor *e, const BoundLaunch *b, ReasonKind lacking, bool progressed) {
     Needs more = b->layout.needs;
     bool possible = false;
     if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
@@ -210,13 +244,21 @@ static bool provide_more(const BoundLaunch *b, ReasonKind lacking, bool progress
         more.bytes_per_item *= growth;
     }
     bool runs_long = lacking == REASON_FUEL && b->launch.pins.count;
-    pthread_mutex_lock(&site->lock);
-    site->needs = (Needs){MAX(site->needs.scratch_limit, more.scratch_limit),
-                          MAX(site->needs.objects_per_item, more.objects_per_item),
-                          MAX(site->needs.bytes_per_item, more.bytes_per_item), site->needs.runs_long || runs_long};
-    pthread_mutex_unlock(&site->lock);
+    more.runs_long = runs_long;
+    site_raise_needs(e->site, e->job->elements, more);
     /* A full heap is empty again in the next round. */
     return possible || runs_long || (lacking == REASON_HEAP && progressed);
+}
+
+/* Its next launches may have other data, so it is tried again, ever more rarely. */
+static void rest(Kernel *kernel, const char *why) {
+    uint32_t doublings = kernel->futile_launches;
+    kernel->futility = why;
+    kernel->resting_launches = (1 << MIN(doublings, MOST_RESTING_DOUBLINGS)) - 1;
+}
+
+static bool is_resting(Kernel *kernel) {
+    return kernel->resting_launches > 0 && kernel->resting_launches-- > 0;
 }
 
 /* What was taken for a cold path is not. An exception, or a class that is yet to arrive, may explain one such launch.
@@ -227,9 +269,10 @@ static void note_futility(Executor *e, const BoundLaunch *b, const Reason *reaso
     bool is_futile = launch->count >= MANY_ITEMS && !launch->todo &&
                      bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9;
     bool may_pass = reason->kind == REASON_JAVA || kernel->awaited_classes.count;
-    if (is_futile && (++kernel->futile_launches > 1 || !may_pass))
-        kernel->declined = reason->text;
-    if (kernel->declined || (b->method && reason->kind == REASON_OBSTACLE))
+    bool rests = is_futile && (++kernel->futile_launches > 1 || !may_pass);
+    if (rests)
+        rest(kernel, reason->text);
+    if (rests || (b->method && reason->kind == REASON_OBSTACLE))
         decline(e, reason->text);
 }
 
@@ -251,10 +294,12 @@ static Next recover(Executor *e, const BoundLaunch *b) {
     bool committed = b->layout.effects == EFFECTS_COMPLETE;
     bool progressed =
         committed && bitmap_count(launch->unfinished, launch->count) < bitmap_count(launch->todo, launch->count);
-    bool retries = !reason || launch->interrupted || provide_more(b, reason->kind, progressed);
+    bool retries = !reason || launch->interrupted || provide_more(e, b, reason->kind, progressed);
     e->must_copy |= launch->interrupted;
     if (!retries && reason->kind > REASON_OBSTACLE && !committed) {
-        b->kernel->declined = reason->text;
+        /* Launches of other sizes have their own needs of memory. */
+        if (reason->kind > REASON_HEAP && ++b->kernel->futile_launches)
+            rest(b->kernel, reason->text);
         return decline(e, reason->text);
     }
     if (!retries)
@@ -287,6 +332,8 @@ static Next after_failure(Executor *e, const BoundLaunch *b) {
         e->result->outcome = OUTCOME_TORN;
         return STOP;
     }
+    if (why->code == STATUS_TOO_COSTLY && !e->has_run)
+        event_note(EVENT_STOPPED, e->site->record, e->place, why->message);
     if (why->code == STATUS_TOO_COSTLY)
         return fall_behind(e);
     if (why->code != STATUS_NO_MEMORY || (residency && cache_has_failed(&residency->cache)))
@@ -302,7 +349,8 @@ static Next prepare_to_count(Executor *e) {
     Job *job = e->job;
     if (job->residency && job->residency->cache.is_recoverable && leave_residency(e) == STOP)
         return STOP;
-    double ns = site_jvm_ns_per_element(e->site, job->elements) * (double)job->elements * job->count / e->count;
+    double share = (double)job->elements / (double)MAX(job->whole, 1) * job->count / e->count;
+    double ns = share * policy_jvm_ns(&e->site->policy, job->whole);
     return ns > longest_counting_piece_ns && job->count / 2 > MAX(e->count / MOST_PIECES, MANY_ITEMS) ? SMALLER_PIECE
                                                                                                       : NEXT_ROUND;
 }
@@ -317,21 +365,42 @@ static Next pass_obstacle(Executor *e, Kernel *kernel) {
     return kernel->declined ? decline(e, kernel->declined) : STOP;
 }
 
+/* A launch that writes in place cannot be abandoned, and a method's cannot stop part-way either. So its first trial
+ * runs on copies, if those are small beside the call. */
+static Rival prepare_trial(Executor *e, BoundLaunch *b) {
+    static const double copied_bytes_per_ns = 1, longest_copy_share = 0.25;
+    if (b->method && adapts(e)) {
+        policy_note_work(&e->site->policy, e->job->whole, plan_work(b->method));
+        agree_terms(e);
+    }
+    Rival rival = e->terms.rival;
+    if (rival.ns == 0)
+        return rival;
+    e->profile = bound_launch_profile(b);
+    b->may_be_abandoned = e->terms.is_first || place_device(e->place)->machine.runs_in_place;
+    b->layout.needs.runs_long |= b->method && e->terms.is_first && e->profile.bytes < (double)budget_room() / 2 &&
+                                 e->profile.bytes / copied_bytes_per_ns < longest_copy_share * rival.ns;
+    rival.ns *= (double)e->job->count / e->count;
+    return rival;
+}
+
 static Next play_round(Executor *e, BoundLaunch *b) {
     Kernel *kernel = b->kernel;
     if (kernel->declined || (e->expects_class && kernel->awaited_classes.count))
         return pass_obstacle(e, kernel);
+    if (!e->has_run && !is_explicit(e) && is_resting(kernel))
+        return decline(e, kernel->futility);
     bool is_watched = kernel->ordering == ORDERING_COUNTS && !is_alone(e) && !is_explicit(e);
     Next next = is_watched ? prepare_to_count(e) : NEXT_ROUND;
     if (next != NEXT_ROUND)
         return next;
-    if (!bound_launch_run(b, e->job, &e->costs, &e->result->why))
+    if (!bound_launch_run(b, e->job, prepare_trial(e, b), &e->costs, &e->result->why))
         return after_failure(e, b);
     if (b->obstacle)
         return decline(e, b->obstacle);
     bool committed = b->layout.effects == EFFECTS_COMPLETE;
     e->has_run |= committed;
-    e->result->stayed |= b->layout.uses.count > 0;
+    e->has_stayed |= b->layout.uses.count > 0;
     if (b->launch.unfinished && !track_items(e))
         return STOP;
     if (committed && e->scratch)
@@ -344,11 +413,15 @@ static Next play_round(Executor *e, BoundLaunch *b) {
     return NEXT_PIECE;
 }
 
+static int64_t elapsed_ns(const Executor *e) {
+    return clock_ns() - e->start - e->waited_ns;
+}
+
 static Next run_piece(Executor *e) {
     Job *job = e->job;
     Next next = NEXT_ROUND;
     for (int rounds = 0; next == NEXT_ROUND && rounds < MAX_ROUNDS; rounds++) {
-        if (job->rival.ns_per_item > 0 && is_behind(&job->rival, e->count, (double)(clock_ns() - e->start)))
+        if (e->terms.rival.ns > 0 && is_behind(&e->terms.rival, 1, (double)elapsed_ns(e)))
             return fall_behind(e);
         bool may_repeat = job->residency && !job->todo;
         BoundLaunch *bound = may_repeat ? launch_cache_take(job->residency, e->site, e->place, job) : NULL;
@@ -383,88 +456,86 @@ static bool run_pieces(Executor *e) {
     return true;
 }
 
-static bool is_power_of_two(uint32_t count) {
-    return !(count & (count - 1));
-}
-
-/* Whole arrays cost more to copy than ranges do, so scopes that never see a second launch become rare. */
-static bool stays_in_vain(const Executor *e) {
-    Site *site = e->site;
-    if (is_explicit(e) || e->job->residency->cache.buffers || site->lone_scopes < 2)
-        return false;
-    return !is_power_of_two(++site->lone_scopes);
-}
-
-/* Callers may differ, so it looks for a residency scope again, ever more rarely. */
-static void note_copies(const Executor *e) {
-    int64_t smallest = placement_adapts() && e->place == PLACE_CPU ? SMALLEST_CHOSEN_CPU_SCOPE : SMALLEST_SCOPE;
-    if (e->site->method.name || !place_device(e->place)->backend->copy || e->costs.bytes_down <= smallest)
-        return;
-    uint32_t count = ++e->site->copying_launches;
-    if (count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1)
-        e->job->find_scopes(e->job, e->site->record->source);
+/* A GPU's first trial keeps to copies of its own, so that it can be abandoned. */
+static bool enter_scope(Executor *e) {
+    Job *job = e->job;
+    if (!job->residency || is_explicit(e))
+        return true;
+    if (e->terms.is_first && e->terms.rival.ns > 0 && !place_device(e->place)->machine.runs_in_place)
+        return leave_residency(e) != STOP;
+    if (!job->residency->cache.buffers && !policy_lets_arrays_stay(&e->site->policy, e->place, adapts(e)))
+        job->residency = NULL;
+    return true;
 }
 
 static void note_run(Executor *e) {
-    const Job *job = e->job;
-    e->costs.items = job->flags & JOB_COUNTED ? 0 : e->site->method.name ? 1 : job->elements;
-    event_emit(&(Event){EVENT_RAN, e->site->record, e->place, .start = e->start, .costs = &e->costs});
+    Job *job = e->job;
+    Site *site = e->site;
+    e->costs.items = job->flags & JOB_COUNTED ? 0 : site->method.name ? 1 : job->elements;
+    event_emit(&(Event){EVENT_RAN, site->record, e->place, .start = e->start, .costs = &e->costs});
     if (is_explicit(e))
         return;
-    if (e->result->stayed && job->residency)
-        residency_note_launch(job->residency, e->site, job->elements, clock_ns() - e->start);
-    else
-        note_copies(e);
+    if (e->has_stayed && job->residency)
+        residency_note_launch(job->residency, site, job->whole, elapsed_ns(e));
+    else if (!site->method.name && place_device(e->place)->backend->copy &&
+             policy_seeks_scope(&site->policy, e->place, job->whole, e->costs.bytes_down, adapts(e)))
+        job->find_scopes(job, site->record->source);
 }
 
-static uint32_t pool_sharers(const Job *job) {
-    return job->flags & JOB_SHARES_POOL ? job->threads : 1;
-}
-
-/* A method's kernels cannot stop part-way, and an explicit kernel has no rival. */
-static Rival rival_of(const Executor *e) {
+/* The host times whole launches. This tells the policy of a trial's parts, and of attempts that were cut short. */
+static void note_attempt(Executor *e, bool ended) {
     const Job *job = e->job;
-    Rival rival = is_explicit(e) || e->site->method.name ? (Rival){0} : site_rival(e->site, e->place, job->elements);
-    rival.ns_per_item *= (double)job->elements / job->count * pool_sharers(job);
-    return rival;
-}
-
-/* The host times whole runs. This accounts for attempts that were cut short, or came to nothing. */
-static void note_shortfall(const Executor *e) {
-    const Job *job = e->job;
-    const Execution *result = e->result;
-    int64_t ns = (clock_ns() - e->start) / pool_sharers(job);
-    if (result->fell_behind) {
-        double done = e->has_run ? e->count - bitmap_count(result->left, e->count) : 0;
-        site_note_time(e->site, e->place, job->elements, done * (double)job->elements / e->count, ns);
-    } else if (!e->has_run) {
-        site_spend(e->site, (double)ns);
-        if (!e->expects_class && result->outcome == OUTCOME_DECLINED)
-            site_note_refusal(e->site, e->place, job->elements);
-    }
+    Execution *result = e->result;
+    Policy *policy = &e->site->policy;
+    double done = ended ? 1 : e->has_run ? 1 - (double)bitmap_count(result->left, e->count) / e->count : 0;
+    double scale = (double)job->whole / (double)job->elements, sharers = pool_sharers(job);
+    if (e->profile.threads > 0)
+        policy_note_profile(policy, e->place, job->whole,
+                            &(Profile){(double)e->costs.marshal_ns * scale / sharers,
+                                       done > 0 ? (double)e->costs.kernel_ns * scale / sharers / done : 0,
+                                       e->profile.bytes, e->profile.threads * scale});
+    result->is_untimed = e->has_run && (e->has_stayed || e->fell_behind || e->waited_ns);
+    if (ended && !result->is_untimed)
+        return;
+    int64_t ns = elapsed_ns(e) / pool_sharers(job);
+    if (result->is_untimed && !e->has_stayed && done > 0) {
+        /* Binding and copying were for the whole job, however little of it was done. */
+        int64_t unused_ns = (int64_t)(MAX((double)ns - (double)e->costs.kernel_ns / sharers, 0) * (1 - done));
+        policy_note_run(policy, e->place, job->whole, done * (double)job->elements, ns - unused_ns);
+        policy_note_waste(policy, e->place, unused_ns, false);
+    } else if (!e->has_run && (e->expects_class || result->outcome != OUTCOME_DECLINED))
+        policy_note_waste(policy, e->place, ns, false);
+    else if (done == 0)
+        policy_note_failure(policy, e->place, job->whole, ns, e->fell_behind);
 }
 
 void execute(Site *site, Placement place, Job *job, Execution *result) {
-    Executor e = {site, place, job, result, {0}, clock_ns(), job->first, job->count, job->todo, .piece = job->count};
+    Executor e = {site,
+                  place,
+                  job,
+                  result,
+                  {0},
+                  clock_ns(),
+                  .first = job->first,
+                  .count = job->count,
+                  .todo = job->todo,
+                  .piece = job->count};
     *result = (Execution){OUTCOME_DECLINED};
     e.expects_class = job->flags & JOB_PROBED;
-    job->heap->most_objects = is_explicit(&e) ? 0 : site_most_objects(site, job->elements);
+    agree_terms(&e);
     if (job->flags & JOB_COMPILE_ONLY) {
         BoundLaunch *bound = bind(&e);
         if (bound)
             bound_launch_free(bound);
         return;
     }
-    job->rival = rival_of(&e);
-    if (job->residency && stays_in_vain(&e))
-        job->residency = NULL;
     if (options_shuffle() && !is_explicit(&e) && shuffle_next(5) == 0)
         e.piece = (e.count - 1) / (2 + shuffle_next(3)) + 1;
 
     bool ended = false;
     if (!device_is_usable(place_device(place), &result->why))
         decline(&e, result->why.message);
-    else if (!e.todo || track_items(&e))
+    else if (enter_scope(&e) && (!e.todo || track_items(&e)))
         ended = run_pieces(&e);
     bool is_torn = result->outcome == OUTCOME_TORN || (!ended && e.has_run && !track_items(&e));
     job->first = e.first;
@@ -472,8 +543,8 @@ void execute(Site *site, Placement place, Job *job, Execution *result) {
     job->todo = e.todo;
     if (is_torn)
         return;
-    if (!ended)
-        note_shortfall(&e);
+    if (!is_explicit(&e))
+        note_attempt(&e, ended);
     if ((ended || e.has_run) && result->outcome != OUTCOME_PROBE)
         result->outcome = OUTCOME_RAN;
     if (result->left && bitmap_find(result->left, 0, e.count, true) == e.count)

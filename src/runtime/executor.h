@@ -14,11 +14,10 @@ typedef enum {
 
 typedef struct {
     Outcome outcome;
-    uint32_t *left;   /* a bitmap; here, null means none */
-    uint32_t probe;   /* counted from the first item */
-    bool on_device;   /* a kernel ran, and its work stands */
-    bool stayed;      /* arrays were left on the device, so the time that it took says little */
-    bool fell_behind; /* it was a trial, and was stopped. Its time has been noted. */
+    uint32_t *left;  /* a bitmap; here, null means none */
+    uint32_t probe;  /* counted from the first item */
+    bool on_device;  /* a kernel ran, and its work stands */
+    bool is_untimed; /* the policy hears of its time in another way, so the host must not note it */
     Status why;
     Arena arena; /* of the bitmap; the caller releases it */
 } Execution;

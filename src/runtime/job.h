@@ -25,12 +25,12 @@ struct Job {
     int32_t first;
     uint32_t count;
     const uint32_t *todo; /* a bitmap of the items that are yet to run */
-    int64_t elements;     /* of the stream; an item may cover several */
+    int64_t elements;     /* an item may cover several */
+    int64_t whole;        /* the elements of the stream that the job is part of */
     uint32_t threads;
     Heap *heap;
     Residency *residency; /* where its arrays may stay afterwards; or null */
     unsigned flags;
-    Rival rival; /* the executor sets this */
     /* Forgets the heap's numbering, and any failure. */
     void (*reset)(Job *job);
     bool (*is_initialized)(Job *job, int32_t class_id);

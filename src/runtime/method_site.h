@@ -4,8 +4,6 @@
 
 #include "runtime/executor.h"
 
-/* `size` is a rough count of the elements that the call is given. */
-Placement method_choose(Site *site, int64_t size);
 /* For a producer's own launcher. False, and never chosen again, if the device is not there. */
 bool method_open_device(Site *site, Placement place);
 /* False unless the call is done. It has then had no effect, unless the execution is torn. */

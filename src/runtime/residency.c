@@ -33,13 +33,14 @@ static void note_times(Residency *residency) {
     double weights[MOST_VISITS], total = 0;
     for (uint32_t i = 0; i < residency->visit_count; i++) {
         const Visit *visit = &residency->visits[i];
-        weights[i] = 1 + site_jvm_ns_per_element(visit->site, visit->elements) * (double)visit->elements;
+        weights[i] = 1 + policy_jvm_ns(&visit->site->policy, visit->elements);
         total += weights[i] * visit->launches;
     }
     for (uint32_t i = 0; i < residency->visit_count; i++) {
         const Visit *visit = &residency->visits[i];
-        site_note_time(visit->site, residency->cache.place, visit->elements, (double)visit->elements,
-                       (int64_t)((double)residency->untimed_ns * weights[i] / total));
+        policy_note_run(&visit->site->policy, residency->cache.place, visit->elements,
+                        (double)visit->elements * visit->launches,
+                        (int64_t)((double)residency->untimed_ns * weights[i] * visit->launches / total));
         site_release(visit->site);
     }
     residency->visit_count = residency->untimed_launches = 0;
@@ -83,7 +84,7 @@ void residency_note_launch(Residency *residency, Site *site, int64_t elements, i
 
 static void end_scope(Residency *residency) {
     for (const Visit *visit = residency->visits; visit < residency->visits + residency->visit_count; visit++)
-        visit->site->lone_scopes = residency->scope_launches == 1 ? visit->site->lone_scopes + 1 : 0;
+        policy_note_scope(&visit->site->policy, residency->scope_launches);
     residency->scope_launches = 0;
     note_times(residency);
 }

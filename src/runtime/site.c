@@ -2,22 +2,50 @@
 
 #include <stdlib.h>
 
+#include "runtime/placement.h"
+
 enum { FIRST_SCRATCH_LIMIT = 512 };
 
-Site *site_new(const char *source, const char *class, const char *method) {
+Site *site_new(const char *source, const SiteName *caller) {
     Site *site = calloc(1, sizeof *site);
     if (!site || !(site->record = report_add(source))) {
         free(site);
         return NULL;
     }
-    static Allowance allowance = ACCOUNT_ALLOWANCE;
-    site->account.allowance = &allowance;
+    CacheKey key = cache_key((const char *[]){caller->source, caller->class, caller->method}, 3);
+    policy_init(&site->policy, process_placer(), &site->record->tally, key.low);
     site->references = 1;
     pthread_mutex_init(&site->lock, NULL);
     pthread_cond_init(&site->compiled, NULL);
-    site->needs = (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT, .objects_per_item = 2, .bytes_per_item = 64};
-    site_apply_exclusions(site, class, method);
+    site_apply_exclusions(site, caller->class, caller->method);
     return site;
+}
+
+void site_publish(Site *site, Placement place) {
+    const SiteDevice *device = &site->devices[place];
+    site->policy.readiness[place] = device->refused        ? UNUSABLE
+                                    : device->compiling    ? COMPILING
+                                    : device->kernel_count ? COMPILED
+                                                           : UNCOMPILED;
+}
+
+static Needs larger_needs(Needs x, Needs y) {
+    return (Needs){MAX(x.scratch_limit, y.scratch_limit), MAX(x.objects_per_item, y.objects_per_item),
+                   MAX(x.bytes_per_item, y.bytes_per_item), x.runs_long || y.runs_long};
+}
+
+Needs site_needs(Site *site, int64_t elements) {
+    pthread_mutex_lock(&site->lock);
+    Needs needs = site->needs[size_class(elements)];
+    pthread_mutex_unlock(&site->lock);
+    return larger_needs(needs,
+                        (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT, .objects_per_item = 2, .bytes_per_item = 64});
+}
+
+void site_raise_needs(Site *site, int64_t elements, Needs needs) {
+    pthread_mutex_lock(&site->lock);
+    site->needs[size_class(elements)] = larger_needs(site->needs[size_class(elements)], needs);
+    pthread_mutex_unlock(&site->lock);
 }
 
 void site_apply_exclusions(Site *site, const char *class, const char *method) {
@@ -59,6 +87,7 @@ void site_release(Site *site) {
     for (const SiteDevice *device = site->devices; device < site->devices + PLACE_COUNT; device++)
         for (uint32_t i = 0; i < device->kernel_count; i++)
             kernel_release(device->kernels[i]);
+    policy_release(&site->policy);
     pthread_mutex_destroy(&site->lock);
     pthread_cond_destroy(&site->compiled);
     record_release(site->record);
@@ -67,18 +96,13 @@ void site_release(Site *site) {
 
 void site_refuse(Site *site, Placement place, const char *why) {
     pthread_mutex_lock(&site->lock);
-    for (Placement each = PLACE_CPU; each < PLACE_COUNT; each++)
+    for (Placement each = PLACE_CPU; each < PLACE_COUNT; each++) {
         site->devices[each].refused |= place == each || place == PLACE_AUTO;
+        site_publish(site, each);
+    }
     pthread_mutex_unlock(&site->lock);
     if (why)
         event_decline(site->record, why);
-}
-
-bool site_is_compiling(Site *site, Placement place) {
-    pthread_mutex_lock(&site->lock);
-    bool compiling = site->devices[place].compiling;
-    pthread_mutex_unlock(&site->lock);
-    return compiling;
 }
 
 Kernel *site_kernel(Site *site, Placement place, uint32_t index) {
@@ -111,6 +135,7 @@ void site_prefer(Site *site, Placement place, Kernel *kernel) {
         dropped = device->kernels[--device->kernel_count];
     memmove((void *)&device->kernels[1], (void *)device->kernels, device->kernel_count++ * sizeof(Kernel *));
     device->kernels[0] = kernel;
+    site_publish(site, place);
     pthread_mutex_unlock(&site->lock);
     kernel_release(dropped);
 }

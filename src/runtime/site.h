@@ -7,11 +7,11 @@
 #include "diag/events.h"
 #include "memory/layout.h"
 #include "method/plan.h"
-#include "runtime/account.h"
+#include "placement/policy.h"
 #include "runtime/job.h"
 #include "runtime/ordering.h"
 
-enum { KERNELS_PER_DEVICE = 48, SIZE_CLASSES = 64 };
+enum { KERNELS_PER_DEVICE = 48 };
 
 /* Code for one shape of a site's objects; or, without code, the fact that this shape stays on the JVM. */
 typedef struct {
@@ -29,8 +29,12 @@ typedef struct {
     int64_t redefinitions;
     Vec(TraceStep) trace; /* see trace.h; it may be empty */
     atomic_uint last_object_count;
-    atomic_uint futile_launches; /* in a row, that handed nearly every item back */
+    _Atomic uint64_t size_classes; /* a bit for each that it has been bound to */
     _Atomic(const char *) declined;
+    /* Launches in a row that handed nearly every item back. After those it rests, and declines a number of launches. */
+    atomic_uint futile_launches;
+    atomic_int resting_launches;
+    _Atomic(const char *) futility;
 } Kernel;
 
 typedef struct {
@@ -38,42 +42,31 @@ typedef struct {
     uint32_t kernel_count, compilations, failures;
     bool compiling, refused;
     bool unsupported; /* refused because of its code */
-    bool is_untried;  /* a kernel has been paid for, and not yet chosen */
-    double price_ns;  /* the credit that another compilation needs */
 } SiteDevice;
-
-typedef struct {
-    double ns_per_element, last_sample;
-    uint32_t samples, whole_runs;
-    bool in_burst;
-} Timing;
-
-typedef struct {
-    Timing places[PLACE_COUNT];
-    uint32_t launches, probes;
-    double device_ns;
-    double warming_ns; /* what tries that warm up a place may still lose */
-} SizeClass;
 
 typedef struct {
     SiteRecord *record;
     atomic_uint references;
-    MethodRoot method;            /* it has no name unless the site is an offloaded method */
-    _Atomic double method_work;   /* of the call that was last compiled for, as in Ranges */
-    atomic_uint copying_launches; /* that brought their arrays home */
-    atomic_uint lone_scopes;      /* residency scopes in a row that had no second launch */
-    pthread_mutex_t lock;         /* guards all below; never held across a call that may block */
+    MethodRoot method; /* it has no name unless the site is an offloaded method */
+    Policy policy;
+    pthread_mutex_t lock; /* guards all below; never held across a call that may block */
     pthread_cond_t compiled;
     SiteDevice devices[PLACE_COUNT];
-    Needs needs;
-    SizeClass sizes[SIZE_CLASSES];
-    double total_ns;
-    Account account;
-    bool has_stayed; /* it has been launched where its arrays may stay on a device */
+    Needs needs[SIZE_CLASSES]; /* by the job's elements, so that a few large items do not burden many small ones */
 } Site;
 
-/* Null if there is no memory. */
-Site *site_new(const char *source, const char *class, const char *method);
+typedef struct {
+    const char *source; /* File.java:12 */
+    const char *class, *method;
+} SiteName;
+
+/* `source` is its name in the report. Null if there is no memory. */
+Site *site_new(const char *source, const SiteName *caller);
+/* Tells its policy which devices have kernels. It needs the site's lock. */
+void site_publish(Site *site, Placement place);
+Needs site_needs(Site *site, int64_t elements);
+/* Raises them to at least these. */
+void site_raise_needs(Site *site, int64_t elements, Needs needs);
 /* Keeps the site on the JVM if bromo.exclude covers this method of it. */
 void site_apply_exclusions(Site *site, const char *class, const char *method);
 void site_release(Site *site);
@@ -86,7 +79,6 @@ void site_prefer(Site *site, Placement place, Kernel *kernel);
 void site_retire(Site *site, Placement place, Kernel *kernel);
 /* Whether it stayed off the device because of its code, and why. */
 bool site_is_uncompilable(Site *site, Placement place, Status *why);
-bool site_is_compiling(Site *site, Placement place);
 void kernel_release(Kernel *kernel);
 /* Whether a class that it was compiled from has been redefined. */
 bool kernel_is_outdated(const Kernel *kernel, Job *job);

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import harness
 from suites.core import Context, Done, Jdk, Skip, Test, has_cuda_driver, require, require_equal, require_match, run
@@ -181,10 +182,46 @@ def fuses_only_when_relaxed(jvm: Jvm) -> None:
 
 def auto_moves_only_a_hot_site(jvm: Jvm) -> None:
     log = jvm.folder / "log.txt"
-    tiny, hot = jvm.sites("HotAndTiny", "60", log, device="auto", log=log)
+    tiny, hot = jvm.sites("HotAndTiny", "60", log, device="auto", log=log, cache=jvm.folder / "cache")
     require_equal(set(tiny.runs), {"jvm"}, "where the tiny site ran")
     # A launch that moves part-way counts as the device's, but not all of its items do.
     require(0 < hot.items < 100_000 * sum(hot.runs.values()), f"the hot site did not move from the JVM to cpu: {hot}")
+
+
+def _placed(jvm: Jvm, streams: str, device: str = "auto") -> list[dict[str, Any]]:
+    jvm.sites("Placed", streams, device=device, cache=jvm.folder / "cache")
+    sites: list[dict[str, Any]] = json.loads((jvm.folder / "report.json").read_text())["sites"]
+    return sites
+
+
+def the_next_process_begins_from_a_verdict(jvm: Jvm) -> None:
+    first, second = (_placed(jvm, "orbits")[0] for _ in range(2))
+    times = first["launch"]["ns"]
+    require(not first["recalled"] and 0 < times["cpu"] < times["jvm"] and first["total_ns"]["jvm"] > 0, f"{first}")
+    require(second["recalled"] and second["saved_ns"] > 0 and second["runs"]["cpu"] >= 18, f"{second}")
+    for entry in (jvm.folder / "cache/verdicts").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-8] + bytes(range(1, 9)))
+    require(not _placed(jvm, "orbits")[0]["recalled"], "a damaged verdict was used")
+
+
+def a_trial_is_abandoned_in_mid_item(jvm: Jvm) -> None:
+    (site,) = _placed(jvm, "longItems")
+    require_equal((site["runs"], site.get("gave_up")), ({"jvm": 20}, "a trial on cpu fell behind"), "the site")
+    require(site["saved_ns"] < 0, f"the trial's loss is not shown: {site}")
+
+
+def one_odd_launch_does_not_decline_a_site(jvm: Jvm) -> None:
+    (site,) = _placed(jvm, "oddLaunch", "cpu")
+    require_equal((site["runs"], site["declined"]), ({"jvm": 1, "cpu": 3}, None), "the site")
+
+
+def report_says_which_stages_ran_where(jvm: Jvm) -> None:
+    search, squares = _placed(jvm, "stages", "cpu")
+    require_equal(search["runs"], {"jvm": 1}, "the search's launches")
+    require_match("needs every element", search["declined"], "the reason")
+    require_equal([[f"{stage['stage']} on {stage['on']}" for stage in site["stages"]] for site in (search, squares)],
+                  [["filter on jvm", "skip or limit on jvm", "find on jvm"],
+                   ["map on device", "mapToObj on device", "toArray on device"]], "the stages")
 
 
 def _survive_pressure(jvm: Jvm, flags: Sequence[str], ballast_percent: int) -> None:
@@ -250,7 +287,8 @@ CHECKS: list[Callable[[Jvm], None]] = [
     spinning_on_another_thread_ends, long_item_does_not_hold_up_collections, discarded_classes_are_unloaded,
     fuses_only_when_relaxed, reports_exclusions_that_had_no_effect, warns_of_an_unknown_property,
     logs_and_dumps_to_the_stream_that_is_named, a_shared_function_does_not_name_its_callers_sites,
-    decline_lasts_as_long_as_its_cause, handing_every_item_back_is_a_decline,
+    decline_lasts_as_long_as_its_cause, handing_every_item_back_is_a_decline, the_next_process_begins_from_a_verdict,
+    a_trial_is_abandoned_in_mid_item, one_odd_launch_does_not_decline_a_site, report_says_which_stages_ran_where,
 ]
 
 

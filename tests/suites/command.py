@@ -84,7 +84,8 @@ def says_why_a_method_does_not_compile(context: Context) -> None:
 
 def shows_the_code_so_far_when_generation_fails(context: Context) -> None:
     cache = {"XDG_CACHE_HOME": str(context.new_folder())}
-    _compile(context, "ptx", "mixed", env=cache)
+    for _ in ("unpacks", "checks and stamps"):
+        _compile(context, "ptx", "mixed", env=cache)
     helper = next(Path(cache["XDG_CACHE_HOME"]).glob("bromo/*-bromo-llvm"))
     # Damage that leaves the size and the time alone goes unseen, so the helper does not start.
     before = helper.stat()
@@ -137,13 +138,23 @@ def explains_each_site(context: Context) -> None:
     explain = partial(_bromo, context, "explain", "-cp", _agent_classes(context), env={"TMPDIR": str(scratch)})
     done = explain("-Dbromo.device=cpu", "Squares", "7", status=7)
     require_equal(done.stdout, "332833500\n", "standard output")
-    require_match(r"Squares.java:\d+\n  launches 3 on cpu\n  items +3000 on devices, of which 0 .*\n"
+    require_match(r"Squares.java:\d+\n  launches 3 on cpu\n  each +[\d.]+ ms on cpu, for 1000 elements\n  items +3000 on devices, of which 0 .*\n"
                   r"  time +compile (?!0\.0 )[\d.]+ ms, copy [\d.]+ ms, kernel [\d.]+ ms\n",
                   done.stderr, "the explanation")
-    require_match(r"launches 3 on jvm\n  blocked +bromo.exclude .*\n  remedy +take it out",
+    require_match(r"launches 3 on jvm\n.*\n  blocked +bromo.exclude .*\n  remedy +take it out",
                   explain("-Dbromo.device=cpu", "-Dbromo.exclude=Squares", "Squares").stderr, "the explanation")
-    require_match("launches 3 on jvm\n  why ", explain("-Dbromo.device=jvm", "Squares").stderr, "the explanation")
+    require_match("launches 3 on jvm\n.*\n  why ", explain("-Dbromo.device=jvm", "Squares").stderr, "the explanation")
     require_equal(list(scratch.iterdir()), [], "the files left behind")
+
+
+def explain_ends_with_a_verdict(context: Context) -> None:
+    explain = partial(_bromo, context, "explain", f"-Dbromo.cache={context.new_folder()}", "-cp", _agent_classes(context))
+    explain("Placed", "orbits")
+    require_match(r"each +[\d.]+ ms on jvm, [\d.]+ ms on cpu, for 400000 elements\n  saved +[\d.]+ ms\n(?s:.*)"
+                  r"\nThe program ran for [\d.]+ s.* Bromo saved it about [\d.]+ s, most of that at Placed.java:\d+",
+                  explain("Placed", "orbits").stderr, "the explanation")
+    require_match(r"stages +on the JVM: filter, skip or limit, find\n(?s:.*)Nothing ran on a device",
+                  explain("Placed", "stages").stderr, "the explanation")
 
 
 def explains_sequential_loops(context: Context) -> None:
@@ -178,7 +189,7 @@ CHECKS: list[Callable[[Context], None]] = [
     hsail_arguments_get_registers_of_their_size, keeps_every_bounds_check, says_why_a_method_does_not_compile,
     shows_the_code_so_far_when_generation_fails, has_help_a_version_and_exit_codes, lists_devices_and_what_is_missing,
     runs_a_program_under_the_agent, explains_each_site, explains_sequential_loops, explains_in_the_terms_of_the_program,
-    explains_foreign_memory]
+    explains_foreign_memory, explain_ends_with_a_verdict]
 
 
 def tests(context: Context) -> Iterator[Test]:

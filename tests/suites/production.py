@@ -24,7 +24,7 @@ def _jar_is_complete() -> None:
         notices = " ".join(name for name in jar.namelist() if name.startswith("META-INF/licenses/"))
     for library in ("llvm", "jansson", "xxhash", "zstd", "zlib", "libstdc"):
         require_match(library, notices, "the licences")
-    for native in (harness.ROOT / "build/jar/dev/bromo/native").iterdir():
+    for native in (harness.ROOT / "build/stored/dev/bromo/native").glob("*.so"):
         needed = set(re.findall(r"NEEDED\s+(\S+)", run(["objdump", "--private-headers", native]).stdout))
         require(needed <= {"libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2"}, f"{native.name} needs {needed}")
 
@@ -32,7 +32,7 @@ def _jar_is_complete() -> None:
 def _needs_only_the_oldest_glibc() -> None:
     if tuple(map(int, platform.libc_ver()[1].split("."))) > (2, 36):
         raise Skip("this glibc's headers ask for its own newer functions")
-    for native in (harness.ROOT / "build/jar/dev/bromo/native").iterdir():
+    for native in (harness.ROOT / "build/stored/dev/bromo/native").glob("*.so"):
         newest = max(map(int, re.findall(r"GLIBC_2\.(\d+)", run(["objdump", "--private-headers", native]).stdout)))
         require(newest <= OLDEST_GLIBC_MINOR, f"{native.name} needs glibc 2.{newest}")
 

@@ -1,5 +1,7 @@
 /* The executor and the device cache, driven as the glue drives them. Whatever fails, and whenever, the heap must end as
  * it does when the JVM runs every item. */
+#include <sched.h>
+
 #include "base/bitmap.h"
 #include "fakes.h"
 #include "unit.h"
@@ -30,7 +32,7 @@ static void run_stream(Host *host, Fields fields) {
     Execution execution = {OUTCOME_DECLINED};
     host->fakes->fields = fields;
     job->first = fields.first;
-    job->elements = job->count = fields.count;
+    job->whole = job->elements = job->count = fields.count;
     job->residency = host->residency;
     job->reset(job);
     if (host->site)
@@ -68,20 +70,20 @@ typedef struct {
     FailureKind failure;
     int calls_to_failure, steps;
     uint32_t most_items;
-} Trial;
+} Scenario;
 
 /* Its `fakes` are in the arena. */
-static Host run_trial(Arena *arena, Trial trial) {
-    int steps = trial.steps ? trial.steps : 9;
-    Host plain = {fakes_new(arena, trial.kind)};
+static Host run_scenario(Arena *arena, Scenario scenario) {
+    int steps = scenario.steps ? scenario.steps : 9;
+    Host plain = {fakes_new(arena, scenario.kind)};
     run_program(&plain, steps);
 
-    Fakes *fakes = fakes_new(arena, trial.kind);
-    Host host = {fakes, fakes_site(fakes), trial.has_scope ? residency_new(true) : NULL};
-    fakes->is_alone = !trial.in_company;
-    fakes->failure = trial.failure;
-    fakes->calls_to_failure = trial.calls_to_failure;
-    fakes->most_items = trial.most_items;
+    Fakes *fakes = fakes_new(arena, scenario.kind);
+    Host host = {fakes, fakes_site(fakes), scenario.has_scope ? residency_new(true) : NULL};
+    fakes->is_alone = !scenario.in_company;
+    fakes->failure = scenario.failure;
+    fakes->calls_to_failure = scenario.calls_to_failure;
+    fakes->most_items = scenario.most_items;
     run_program(&host, steps);
     if (host.residency)
         residency_free(host.residency);
@@ -91,10 +93,10 @@ static Host run_trial(Arena *arena, Trial trial) {
     assert_int_equal(fakes->blocks, 0);
     assert_false(fakes->counted_early);
     /* Only the JVM's own lack of memory may stop results halfway, and the program is then told. */
-    assert_true(!host.is_torn || trial.failure == FAIL_HEAP);
+    assert_true(!host.is_torn || scenario.failure == FAIL_HEAP);
     if (!host.is_torn && memcmp(fakes->arrays, plain.fakes->arrays, sizeof fakes->arrays) != 0)
-        fail_msg("kernel %d, scope %d: wrong after failure %d at call %d", trial.kind, trial.has_scope, trial.failure,
-                 trial.calls_to_failure);
+        fail_msg("kernel %d, scope %d: wrong after failure %d at call %d", scenario.kind, scenario.has_scope,
+                 scenario.failure, scenario.calls_to_failure);
     return host;
 }
 
@@ -102,14 +104,14 @@ static Host run_trial(Arena *arena, Trial trial) {
 static uint32_t fail_at_every_step(Arena *arena, FailureKind failure, bool has_scope) {
     uint32_t replayed = 0;
     for (KernelKind kind = 0; kind < KERNEL_KINDS; kind++) {
-        Trial trial = {kind, has_scope, .failure = failure};
+        Scenario scenario = {kind, has_scope, .failure = failure};
         for (bool has_failed = true; has_failed;) {
-            trial.calls_to_failure++;
-            Host host = run_trial(arena, trial);
+            scenario.calls_to_failure++;
+            Host host = run_scenario(arena, scenario);
             has_failed = !host.fakes->calls_to_failure;
             replayed += host.replayed;
         }
-        assert_true(trial.calls_to_failure > 9);
+        assert_true(scenario.calls_to_failure > 9);
     }
     return replayed;
 }
@@ -117,7 +119,7 @@ static uint32_t fail_at_every_step(Arena *arena, FailureKind failure, bool has_s
 TEST(executor_leaves_the_jvm_only_the_items_that_throw) {
     for (KernelKind kind = 0; kind < KERNEL_KINDS; kind++) {
         for (int has_scope = 0; has_scope < 2; has_scope++) {
-            Host host = run_trial(arena, (Trial){kind, has_scope});
+            Host host = run_scenario(arena, (Scenario){kind, has_scope});
             bool faults = kind == KERNEL_FAULTS_EARLY || kind == KERNEL_FAULTS_LATE;
             assert_in_range(host.on_jvm, faults ? 2 : 0, faults ? 8 : 0);
             assert_int_equal(host.replayed, 0);
@@ -143,7 +145,7 @@ TEST(executor_is_right_or_says_so_after_a_heap_failure_at_every_step) {
 
 TEST(executor_goes_in_pieces_through_a_small_device) {
     for (KernelKind kind = 0; kind < KERNEL_KINDS; kind++) {
-        Host host = run_trial(arena, (Trial){kind, true, .most_items = 300});
+        Host host = run_scenario(arena, (Scenario){kind, true, .most_items = 300});
         assert_true(host.on_jvm <= 8);
         assert_true(host.fakes->launches >= 9 * 3);
     }
@@ -152,15 +154,15 @@ TEST(executor_goes_in_pieces_through_a_small_device) {
 TEST(executor_survives_a_loss_between_pieces) {
     for (KernelKind kind = 0; kind < KERNEL_KINDS; kind++)
         for (int calls = 1; calls < 120; calls++)
-            run_trial(arena, (Trial){kind, .failure = FAIL_LOST, .calls_to_failure = calls, .most_items = 300});
+            run_scenario(arena, (Scenario){kind, .failure = FAIL_LOST, .calls_to_failure = calls, .most_items = 300});
 }
 
 TEST(counter_is_published_after_the_stores_when_other_threads_run) {
-    assert_int_equal(run_trial(arena, (Trial){KERNEL_COUNTS, true, .in_company = true}).on_jvm, 0);
+    assert_int_equal(run_scenario(arena, (Scenario){KERNEL_COUNTS, true, .in_company = true}).on_jvm, 0);
 }
 
 TEST(log_of_a_long_scope_stays_bounded) {
-    Host host = run_trial(arena, (Trial){KERNEL_MASKED, true, .failure = FAIL_LOST, 4500, .steps = 5000});
+    Host host = run_scenario(arena, (Scenario){KERNEL_MASKED, true, .failure = FAIL_LOST, 4500, .steps = 5000});
     assert_in_range(host.replayed, 1, 2048);
 }
 
@@ -179,4 +181,24 @@ TEST(bitmap_copy_moves_bits_between_any_positions) {
             assert_int_equal(to[i / 32] >> i % 32 & 1, wanted & 1);
         }
     }
+}
+
+TEST(executor_abandons_a_trial_whose_kernel_does_not_end) {
+    Host plain = {fakes_new(arena, KERNEL_DENSE)};
+    run_program(&plain, 1);
+    Fakes *fakes = fakes_new(arena, KERNEL_DENSE);
+    Host host = {fakes, fakes_site(fakes)};
+    assert_true(options_set(&(Properties){"auto"}, &(Status){0}));
+    policy_note_run(&host.site->policy, PLACE_JVM, LENGTH, LENGTH, 1000);
+    fakes->hangs = true;
+    run_program(&host, 1);
+    assert_int_equal(host.on_jvm, LENGTH - 10);
+    fakes->hangs = false;
+    while (host.site->references > 1)
+        sched_yield();
+    site_release(host.site);
+    fakes_drain();
+    assert_int_equal(fakes->launches, 1);
+    assert_int_equal(fakes->blocks, 0);
+    assert_memory_equal(fakes->arrays, plain.fakes->arrays, sizeof fakes->arrays);
 }

@@ -1,5 +1,6 @@
 #include "fakes.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -193,6 +194,8 @@ static void launch_kernel(Device *device, const Code *code, Launch *launch) {
     Status status;
     if (the->most_items && launch->count > the->most_items)
         bail(launch->arena, STATUS_NO_MEMORY, "there are too many items");
+    while (the->hangs)
+        sched_yield();
     bool works = device_works(device, false, &status);
     uint32_t count = works ? launch->count : status.code == STATUS_NO_MEMORY ? 0 : launch->count / 2;
     launch->unfinished = NULL;
@@ -303,7 +306,7 @@ Site *fakes_site(Fakes *fakes) {
     if (!arena_try(&kernel->arena, build_kernel, kernel))
         fail_msg("%s", kernel->arena.status.message);
     assert_true(options_set(&(Properties){"cpu"}, &(Status){0}));
-    Site *site = site_new("Fake.java:1", "Fake", "main");
+    Site *site = site_new("Fake.java:1", &(SiteName){"Fake.java:1", "Fake", "main"});
     site_prefer(site, PLACE_CPU, kernel);
     kernel_release(kernel);
     return site;

@@ -49,6 +49,7 @@ typedef struct {
     FailureKind failure;
     int calls_to_failure; /* 0 for none */
     uint32_t most_items;  /* unless 0, the device has no memory to launch more */
+    atomic_bool hangs;    /* kernels do not end while this is set */
     int blocks, launches;
     bool counted_early; /* the counter changed before the stores that it counts were in the heap */
 } Fakes;

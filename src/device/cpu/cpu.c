@@ -1,6 +1,5 @@
 /* The SIMD cores of the machine that the JVM runs on. */
 #include "device/cpu/cpu.h"
-#include "base/clock.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -24,12 +23,15 @@ static LlvmTarget target(void) {
     return has_avx512 && !avoids_avx512 ? TARGET_AVX512 : TARGET_AVX2;
 }
 
+static bool has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+}
+
 static bool open_cpu(Device *device, Status *status) {
     cpu_set_t cores;
     device->processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
     device->machine.lane_scratch = MIN(budget_limit() / 2 / device->processors / MOST_LANES + 1, MOST_LANE_SCRATCH);
-    return (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) ||
-           status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
+    return has_avx2() || status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
 }
 
 static void unload(Device *device, Code *code) {
@@ -70,8 +72,7 @@ static const Backend backend = {
     .target = "x86",
     .readable_form = "ll",
     .producer = produce_native_math,
-    .earned_ns = 20 * MILLISECOND,
-    .worthwhile_ns = MILLISECOND / 50,
+    .may_exist = has_avx2,
     .open = open_cpu,
     .uses_helper = true,
     .translate = translate,

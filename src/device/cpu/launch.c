@@ -29,8 +29,7 @@ typedef struct {
     struct Worker *workers;
     uint32_t *unfinished;
     atomic_uint next_worker;
-    int64_t start; /* by clock_ns(), for a trial */
-    atomic_long next_tile, tiles_done, first_fault;
+    atomic_long next_tile, first_fault;
     atomic_bool any_unfinished, interrupted, fell_behind;
 } Run;
 
@@ -85,7 +84,8 @@ static void note_fault(Run *run, int64_t item, int32_t reason) {
 static void run_stretch(Worker *w, int32_t count) {
     Run *run = w->run;
     int64_t length = run->row_length ? run->row_length : INT64_MAX;
-    VectorFault fault;
+    static const atomic_bool never;
+    VectorFault fault = {.is_abandoned = run->launch->trial ? &run->launch->trial->is_abandoned : &never};
     /* A tile that is one group wide has the same stretch in its next rows, unless it begins or ends part-way. */
     int64_t extra_rows = 0;
     if (run->extra_rows_slot != NO_INDEX) {
@@ -96,7 +96,9 @@ static void run_stretch(Worker *w, int32_t count) {
     int32_t done =
         run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
     w->at += MIN(done, count) + extra_rows * run->row_length;
-    if (done < count && fault.reason != VECTOR_PAUSED) {
+    if (done < count && fault.reason == VECTOR_ABANDONED) {
+        w->at = w->end;
+    } else if (done < count && fault.reason != VECTOR_PAUSED) {
         note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
         skip(w, MIN(count - done, (int32_t)run->group));
     }
@@ -202,10 +204,13 @@ static void run_tile(Worker *w) {
 
 /* The tiles that other workers have begun count as done. */
 static void check_trial(Run *run) {
-    const Launch *launch = run->launch;
-    double share = (double)(++run->tiles_done + run->next_worker - 1) / (double)run->tile_count;
-    if (is_behind(&launch->rival, share * launch->count, (double)(clock_ns() - run->start)))
+    Trial *trial = run->launch->trial;
+    double tile = run->launch->trial_share / (double)run->tile_count;
+    trial_advance(trial, tile);
+    if (is_behind(&trial->rival, trial->done + tile * (run->next_worker - 1), (double)(clock_ns() - trial->start)))
         run->fell_behind = true;
+    if (trial->is_abandoned)
+        run->next_tile = run->tile_count;
 }
 
 static void take_tiles(void *context) {
@@ -219,7 +224,7 @@ static void take_tiles(void *context) {
         w->left = tile % run->columns * run->tile_width;
         w->right = MIN(w->left + run->tile_width, run->row_length);
         run_tile(w);
-        if (run->start)
+        if (run->launch->trial)
             check_trial(run);
     }
 }
@@ -337,8 +342,7 @@ void cpu_launch(Device *device, const Code *code, Launch *launch) {
     plan_tiles(&run, threads);
     threads = (uint32_t)MIN(threads, run.tile_count);
     prepare_workers(&run, args, threads);
-    run.start = launch->rival.ns_per_item > 0 ? clock_ns() : 0;
-    if (graph->may_fault || launch->pins.count || run.start)
+    if (graph->may_fault || launch->pins.count || launch->trial)
         run.unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
     run_workers(&run, device, threads);
     launch->unfinished = run.any_unfinished ? run.unfinished : NULL;

@@ -249,8 +249,7 @@ static void launch_foreign(Device *device, Arena *arena, const Code *code, const
 static const Backend backend = {
     .target = "ptx",
     .producer = produce_tensor_operation,
-    .earned_ns = 400 * MILLISECOND,
-    .worthwhile_ns = 3 * MILLISECOND / 10,
+    .may_exist = driver_is_installed,
     .open = open_cuda,
     .list_choices = list_choices,
     .uses_helper = true,

@@ -12,6 +12,7 @@ enum { OLDEST_ARCHITECTURE = 70 };
 
 Driver driver;
 static Status open_status;
+static void *library;
 static int gpu_count;
 
 /* After one of these, every call fails until the process ends. */
@@ -41,9 +42,18 @@ bool driver_check(CuResult result, const char *call, Status *status) {
     return is_sticky(result) && device_lose(cuda_device(), status);
 }
 
+static void load_library(void) {
+    library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+}
+
+bool driver_is_installed(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    return library != NULL;
+}
+
 static bool bind_functions(Status *status) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library)
+    if (!driver_is_installed())
         return status_fail(status, STATUS_UNSUPPORTED, "NVIDIA's driver is not installed (libcuda.so.1 did not load)");
 #define F(name, suffix, ...) {(void **)&driver.name, #name suffix},
     const struct {

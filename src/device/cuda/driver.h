@@ -78,7 +78,8 @@ typedef struct {
 
 extern Driver driver;
 
-/* Loads the driver and finds the chosen GPU. Only the first call does the work. */
+bool driver_is_installed(void);
+/* Starts the driver and finds the chosen GPU. Only the first call does the work. */
 bool driver_open(Status *status);
 void driver_list_gpus(Text *lines);
 /* An error that the context cannot recover from loses the device. */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "device/opencl/runtime.h"
 #include "device/text_code.h"
 #include "target/opencl/emit.h"
@@ -165,8 +164,7 @@ static Code *load_foreign(Device *device, Arena *arena, Listing source, const ch
 
 static const Backend backend = {
     .target = "opencl",
-    .earned_ns = 400 * MILLISECOND,
-    .worthwhile_ns = 3 * MILLISECOND / 10,
+    .may_exist = may_have_other_gpu,
     .suits_auto = suits_auto,
     .list_choices = list_choices,
     .open = open_opencl,

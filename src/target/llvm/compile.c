@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,10 +13,10 @@
 
 #include "base/budget.h"
 #include "base/clock.h"
+#include "base/disk_cache.h"
 #include "helper/protocol.h"
-#include "target/llvm/cache.h"
 
-enum { TIMEOUT_SECONDS = 60 };
+enum { TIMEOUT_SECONDS = 60, POLL_MS = 10 };
 /* For a compilation, the helper may have what the budget has left. It gives that back at once, so a full budget does
  * not deny it what ordinary kernels need. A cgroup may. */
 static const size_t least_memory = (size_t)160 << 20, most_memory = (size_t)4 << 30;
@@ -100,8 +101,24 @@ static bool transfer(bool sending, void *data, size_t size) {
     return true;
 }
 
+/* Charges the arena with the helper's time. False if that passes its deadline before there is a reply. */
+static bool await_reply(Arena *arena) {
+    clockid_t clock;
+    if (!arena->deadline || clock_getcpuclockid(helper.process, &clock) != 0)
+        return true;
+    int64_t start = read_clock(clock), used = 0, allowed = arena->deadline - thread_clock_ns();
+    for (int polls = 0, ready = 0; !ready && used <= allowed && polls < TIMEOUT_SECONDS * 1000 / POLL_MS; polls++) {
+        ready = poll(&(struct pollfd){helper.socket, POLLIN}, 1, POLL_MS) > 0;
+        used = MAX(read_clock(clock) - start, used);
+        allowed = ready ? INT64_MAX : allowed;
+    }
+    arena->helper_ns += used;
+    arena->deadline = MAX(arena->deadline - used, thread_clock_ns() + (used <= allowed ? POLL_MS * MILLISECOND : 0));
+    return used <= allowed;
+}
+
 /* Gives the reply, from malloc(); null on failure. */
-static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_t *size, Status *status) {
+static ReplyHeader *exchange(Arena *arena, const char *path, const char *const *parts, uint64_t *size, Status *status) {
     if (helper.process && waitpid(helper.process, NULL, WNOHANG) != 0)
         stop_helper(true);
     if (!helper.process && !start_helper(path, status))
@@ -113,6 +130,11 @@ static ReplyHeader *exchange(const char *path, const char *const *parts, uint64_
     bool sent = transfer(true, size, sizeof *size) && transfer(true, &memory, sizeof memory);
     for (int i = 0; i < REQUEST_PARTS; i++)
         sent = sent && transfer(true, (void *)parts[i], strlen(parts[i]) + 1);
+    if (sent && !await_reply(arena)) {
+        stop_helper(false);
+        status_fail(status, STATUS_TOO_COSTLY, ARENA_PAST_DEADLINE);
+        return NULL;
+    }
     ReplyHeader *reply =
         sent && transfer(false, size, sizeof *size) && *size >= sizeof *reply ? calloc(*size + 1, 1) : NULL;
     bool received = reply && transfer(false, reply, *size);
@@ -166,7 +188,7 @@ LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *modul
     ReplyHeader *reply = cache_read(folder, key, &size);
     if (!reply) {
         pthread_mutex_lock(&helper.lock);
-        reply = exchange(helper_path, parts, &size, &status);
+        reply = exchange(arena, helper_path, parts, &size, &status);
         helper.last_used = clock_ns();
         pthread_mutex_unlock(&helper.lock);
         budget_watch(&helper.spares);

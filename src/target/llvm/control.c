@@ -128,6 +128,12 @@ static void burn_fuel(Emitter *e, const Node *node) {
     fault_if(e, value(e, "icmp slt i64 %s, 0", fuel), NULL, node->value);
 }
 
+static void leave_if_abandoned(Emitter *e) {
+    Name field = value(e, "getelementptr i8, ptr %%fault, i32 %zu", offsetof(VectorFault, is_abandoned));
+    Name flag = value(e, "load atomic i8, ptr %s monotonic, align 1", value(e, "load ptr, ptr %s", field));
+    fault_if(e, value(e, "icmp ne i8 %s, 0", flag), NULL, VECTOR_ABANDONED);
+}
+
 static void emit_loop(Emitter *e, const Node *loop) {
     Name head = label_of(e, "head", loop);
     open_outs(e, loop);
@@ -140,6 +146,8 @@ static void emit_loop(Emitter *e, const Node *loop) {
     start_block(e, head);
     read_outs(e, loop);
     burn_fuel(e, loop);
+    if (loop->flags & NODE_ABANDONS)
+        leave_if_abandoned(e);
     if (skim.wait)
         emit_skim(e, loop, &skim, head);
     emit_label_body(e, loop, head);

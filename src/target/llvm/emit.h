@@ -3,6 +3,8 @@
  * On x86-64 it is a VectorKernel. On PTX it is a kernel as device/grid.h describes. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "ir/ir.h"
 
 enum { CACHE_LINE = 64 };
@@ -11,10 +13,14 @@ typedef enum { TARGET_PTX, TARGET_AVX2, TARGET_AVX512 } LlvmTarget;
 
 typedef struct {
     int32_t reason, lane;
+    const atomic_bool *is_abandoned; /* the caller sets this */
 } VectorFault;
 
-/* In place of a reason: the call has used its share of fuel, and the group at the offset has not been tried. */
-enum { VECTOR_PAUSED = -1 };
+/* In place of a reason. */
+enum {
+    VECTOR_PAUSED = -1,   /* the call has used its share of fuel, and the group at the offset has not been tried */
+    VECTOR_ABANDONED = -2 /* and its group may be half done */
+};
 
 /* Runs items [first, first + count) in groups, each of `lanes` items or of one spread item. If the graph has rows,
  * they lie in `row`, from `column` on. Returns `count` or more; or else the offset of the group that faulted. */

@@ -6,7 +6,6 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -14,9 +13,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32;
-import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
@@ -32,10 +32,14 @@ final class NativeFiles {
     private static final int STICKY = 01000;
     /** A larger file is read through only if it has been written to since it was unpacked. */
     private static final long ALWAYS_CHECKED_BYTES = 4 << 20;
+    /** With the JDK's own 8 KB, a cold JVM takes ten times as long. */
+    private static final int COPIED_AT_ONCE = 256 << 10;
 
     private final File jar;
     private final File folder;
     private final Object user;
+    /** By this process, which need not check them. */
+    private final List<File> published = new ArrayList<>();
 
     private NativeFiles(File chosen, Object user) throws IOException {
         try {
@@ -116,9 +120,10 @@ final class NativeFiles {
             ZipEntry packed = plain != null ? plain : entryOf(zip, name + ".zst");
             ZipEntry contents = plain != null ? plain : describe(zip, name);
             File target = new File(folder, Long.toHexString(contents.getSize() << 32 | contents.getCrc()) + "-" + name);
-            if (!isIntact(target, contents)) {
+            if (!(published.contains(target) && target.canExecute()) && !isIntact(target, contents)) {
                 try (InputStream bytes = zip.getInputStream(packed)) {
-                    publish(bytes, plain == null, target.toPath(), contents);
+                    publish(bytes, plain == null, target.toPath());
+                    published.add(target);
                 }
                 removeOldVersions(name);
             }
@@ -149,7 +154,10 @@ final class NativeFiles {
         return entry.getCrc() % 999 + 1;
     }
 
-    private static void stamp(File file, ZipEntry entry) {
+    private static void stamp(File file, ZipEntry entry) throws IOException {
+        try (FileInputStream in = new FileInputStream(file)) {
+            in.getFD().sync();
+        }
         file.setLastModified(System.currentTimeMillis() / 1000 * 1000 + stampOf(entry));
     }
 
@@ -160,36 +168,41 @@ final class NativeFiles {
         if (entry.getSize() > ALWAYS_CHECKED_BYTES && file.lastModified() % 1000 == stampOf(entry)) {
             return true;
         }
-        try (CheckedInputStream bytes = new CheckedInputStream(new FileInputStream(file), new CRC32())) {
-            bytes.transferTo(OutputStream.nullOutputStream());
-            if (bytes.getChecksum().getValue() != entry.getCrc()) {
-                return false;
+        CRC32 sum = new CRC32();
+        try (InputStream bytes = new FileInputStream(file)) {
+            byte[] buffer = new byte[COPIED_AT_ONCE];
+            for (int count; (count = bytes.read(buffer)) >= 0;) {
+                sum.update(buffer, 0, count);
             }
         }
-        // A copy, as into a container's image, loses the stamp.
+        if (sum.getValue() != entry.getCrc()) {
+            return false;
+        }
+        // A new file has no stamp, and a copy, as into a container's image, loses it.
         if (entry.getSize() > ALWAYS_CHECKED_BYTES) {
             stamp(file, entry);
         }
         return true;
     }
 
-    /** Other JVMs may be starting too, and the machine may stop, so the file appears whole or not at all. */
-    private static void publish(InputStream bytes, boolean isZstandard, Path target, ZipEntry entry)
-            throws IOException {
+    /**
+     * Other JVMs may be starting too, so the file appears whole or not at all. It has no stamp yet, since the machine
+     * may stop before it is on the disk.
+     */
+    private static void publish(InputStream bytes, boolean isZstandard, Path target) throws IOException {
         Files.createDirectories(target.getParent(), ownerOnly());
         Path copy = newPartial(target);
         Path partial = isZstandard ? newPartial(target) : copy;
         try {
             try (FileOutputStream out = new FileOutputStream(copy.toFile())) {
-                bytes.transferTo(out);
+                byte[] buffer = new byte[COPIED_AT_ONCE];
+                for (int count; (count = bytes.read(buffer)) >= 0;) {
+                    out.write(buffer, 0, count);
+                }
             }
             if (isZstandard && !decompress(Agent.encode(copy.toString()), Agent.encode(partial.toString()))) {
                 throw new IOException("cannot decompress " + copy);
             }
-            try (FileOutputStream out = new FileOutputStream(partial.toFile(), true)) {
-                out.getFD().sync();
-            }
-            stamp(partial.toFile(), entry);
             Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(copy);
@@ -204,18 +217,36 @@ final class NativeFiles {
 
     private static native boolean decompress(byte[] source, byte[] target);
 
+    /** Whether the start of a name is one that Bromo gives its files. */
+    private static boolean isHexadecimal(String name, int length) {
+        for (int i = 0; i < length; i++) {
+            if ("0123456789abcdef.".indexOf(name.charAt(i)) < 0) {
+                return false;
+            }
+        }
+        return length > 0;
+    }
+
     /** A JVM that still wants one unpacks it again. What a killed JVM left half written goes the same way. */
     private void removeOldVersions(String name) {
-        File[] versions = folder.listFiles((parent, file) -> file.matches("([0-9a-f]+\\.)?[0-9a-f]+-" + name));
+        // A lambda or a pattern here would add a hundredth of a second to a first start.
+        List<File> versions = new ArrayList<>();
+        String[] names = folder.list();
+        for (int i = 0; names != null && i < names.length; i++) {
+            if (names[i].endsWith("-" + name) && isHexadecimal(names[i], names[i].length() - name.length() - 1)) {
+                versions.add(new File(folder, names[i]));
+            }
+        }
         long anHourAgo = System.currentTimeMillis() - 3_600_000;
-        for (int i = 0; versions != null && i < versions.length; i++) {
+        for (File version : versions) {
             int newer = 0;
             for (File other : versions) {
-                newer += other.lastModified() > versions[i].lastModified() ? 1 : 0;
+                newer += other.lastModified() > version.lastModified() ? 1 : 0;
             }
-            boolean isPartial = versions[i].getName().matches("[0-9a-f]+\\..*");
-            if (isPartial ? versions[i].lastModified() < anHourAgo : newer >= KEPT_VERSIONS) {
-                versions[i].delete();
+            boolean isPartial = version.getName().indexOf('.') >= 0
+                    && version.getName().indexOf('.') < version.getName().indexOf('-');
+            if (isPartial ? version.lastModified() < anHourAgo : newer >= KEPT_VERSIONS) {
+                version.delete();
             }
         }
     }

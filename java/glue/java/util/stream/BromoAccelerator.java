@@ -101,7 +101,7 @@ public final class BromoAccelerator {
         int result = BromoLayout.OUTCOME_DECLINED;
         synchronized (store) {
             if (address != 0) {
-                result = job.execute(address, place, store, BromoLayout.JOB_EXPLICIT | mode);
+                result = job.execute(address, place, count, store, BromoLayout.JOB_EXPLICIT | mode);
             }
         }
         boolean hasRun = (result & BromoLayout.RESULT_OUTCOME) == BromoLayout.OUTCOME_RAN;

@@ -89,8 +89,13 @@ final class BromoEnd {
         if (kind != Kind.FOR_EACH && kind != Kind.FOLD && BromoStages.mayMultiply(stages)) {
             return "flatMap and mapMulti compile only before forEach or a reduction";
         }
-        return kind == Kind.VALUES && op != null && stages == null
-                ? "all its work is in its end, which runs in order or fills a container" : null;
+        boolean endsOnJvm = op != null && (kind == Kind.VALUES || op.getClass().getNestHost() == FindOps.class);
+        if (stages != null || !endsOnJvm) {
+            return null;
+        }
+        return BromoStages.previous(pipeline) != null
+                ? "its stages end in one that needs every element, such as sorted, skip or limit"
+                : "all its work is in its end, which runs in order or fills a container";
     }
 
     /**

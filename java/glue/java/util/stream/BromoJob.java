@@ -40,7 +40,9 @@ abstract class BromoJob {
      * left as it comes to them.
      */
     void pass(int from, int end, Sink<Object> sink) {
-        runLeft(from, end);
+        for (int at = nextLeft(from, end); at < end; at = nextLeft(at + 1, end)) {
+            item(first + at);
+        }
     }
 
     /** Calls {@link #pass}, and counts what the JVM ran. An exception is taken to come from the first such item. */
@@ -49,8 +51,10 @@ abstract class BromoJob {
         int handedBack = at < end ? 1 : 0;
         try {
             pass(from, end, sink);
-            while (at < end && (at = nextLeft(at + 1, end)) < end) {
-                handedBack++;
+            handedBack = 0;
+            for (int stop; at < end; at = nextLeft(stop, end)) {
+                stop = nextDone(at, end);
+                handedBack += stop - at;
             }
         } finally {
             noteHandedBack(handedBack);
@@ -63,20 +67,23 @@ abstract class BromoJob {
         }
     }
 
-    final void runLeft(int from, int end) {
-        for (int at = nextLeft(from, end); at < end; at = nextLeft(at + 1, end)) {
-            item(first + at);
-        }
-    }
-
     final boolean isLeft(int position) {
         return left != null && (left[position >> 5] >> position & 1) != 0;
     }
 
     /** The first position in [from, end) that is left; {@code end} if there is none. */
     final int nextLeft(int from, int end) {
-        for (int at = from; left != null && at < end; at = (at | 31) + 1) {
-            int bits = left[at >> 5] >>> at;
+        return left == null ? end : next(from, end, 0);
+    }
+
+    /** Likewise, the first that is not. */
+    final int nextDone(int from, int end) {
+        return left == null ? from : next(from, end, -1);
+    }
+
+    private int next(int from, int end, int flip) {
+        for (int at = from; at < end; at = (at | 31) + 1) {
+            int bits = (left[at >> 5] ^ flip) >>> at;
             if (bits != 0) {
                 return Math.min(end, at + Integer.numberOfTrailingZeros(bits));
             }
@@ -90,15 +97,15 @@ abstract class BromoJob {
 
     /**
      * Runs what it can on a device, and gives a result as {@link BromoNative#execute} does, but never a probe. If some
-     * items have run and others are left, the store's arrays are home again.
+     * items have run and others are left, the store's arrays are home again. Its stream has {@code whole} elements.
      */
-    final int execute(long address, int place, BromoStore store, int flags) {
+    final int execute(long address, int place, long whole, BromoStore store, int flags) {
         BromoStore kept = store;
         int seen = 0;
         for (int probes = 0; true; probes++) {
             int history = (probes > 0 ? BromoLayout.JOB_PROBED : 0) | (site != 0 ? BromoLayout.JOB_COUNTED : 0);
-            int result = BromoNative.execute(address, place, new BromoHeap(this, kept), first, count, elements, left,
-                    BromoPool.threads(), kept != null ? kept.use() : 0, flags | flags() | history);
+            int result = BromoNative.execute(address, place, new BromoHeap(this, kept), first, count, elements, whole,
+                    left, BromoPool.threads(), kept != null ? kept.use() : 0, flags | flags() | history);
             int outcome = result & BromoLayout.RESULT_OUTCOME;
             seen |= result & ~BromoLayout.RESULT_OUTCOME;
             site = (seen & BromoLayout.RESULT_ON_DEVICE) != 0 ? address : 0;
@@ -136,6 +143,14 @@ abstract class BromoJob {
         @Override
         void item(int index) {
             source.push(index, BromoStages.wrap(stages, action));
+        }
+
+        @Override
+        void pass(int from, int end, Sink<Object> sink) {
+            for (int at = nextLeft(from, end), stop; at < end; at = nextLeft(stop, end)) {
+                stop = nextDone(at, end);
+                source.skip(at).pushFirst(stop - at, BromoStages.wrap(stages, action), null);
+            }
         }
     }
 

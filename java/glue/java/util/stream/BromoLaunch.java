@@ -29,11 +29,9 @@ final class BromoLaunch {
     private BromoSource source;
     private BromoEnd end;
     private int place;
-    private boolean awaitsKernel;
-    // The leaves of a moving stream may set these three at once, but only ever to one value.
+    // The leaves of a moving stream may set these two at once, but only ever to one value.
     private int ranOn = BromoLayout.PLACE_JVM;
     private boolean isUntimed;
-    private volatile boolean fellBehind;
     private long startTime;
     private long nanos = -1;
 
@@ -80,7 +78,7 @@ final class BromoLaunch {
         }
         AbstractPipeline<?, Object, ?> pipeline = (AbstractPipeline<?, Object, ?>) helper;
         BromoSite site = BromoSite.of(pipeline, elements, op);
-        if (site.address() == 0) {
+        if (site.address(pipeline, op) == 0) {
             BromoBridgeScope.release();
             return null;
         }
@@ -93,6 +91,10 @@ final class BromoLaunch {
 
     long site() {
         return site.address();
+    }
+
+    long size() {
+        return size;
     }
 
     int place() {
@@ -134,17 +136,18 @@ final class BromoLaunch {
         // A device that turns out to need a kernel first is not chosen again.
         for (int tried = BromoLayout.PLACE_JVM; true; tried = place) {
             long choice = BromoNative.choose(site(), size, BromoSource.isCheapToStart(elements),
-                    store != null ? store.residency : 0);
+                    tried != BromoLayout.PLACE_JVM, store != null ? store.residency : 0);
             place = (int) (choice % BromoLayout.PLACE_COUNT);
             startTime = System.nanoTime();
-            if (place == BromoLayout.PLACE_JVM || place == tried || end == null && !prepare()) {
+            long leadNanos = choice / BromoLayout.PLACE_COUNT;
+            if (place == BromoLayout.PLACE_JVM || place == tried && leadNanos == 0 || end == null && !prepare()) {
                 return false;
             }
-            if (evaluate(choice / BromoLayout.PLACE_COUNT)) {
+            if (evaluate(leadNanos)) {
                 BromoSource.checkUnchanged(elements);
                 return true;
             }
-            if (tried != BromoLayout.PLACE_JVM || fellBehind) {
+            if (tried != BromoLayout.PLACE_JVM) {
                 startTime = System.nanoTime();
                 return false;
             }
@@ -180,36 +183,32 @@ final class BromoLaunch {
         if (leadNanos > 0) {
             return move(0, leadNanos);
         }
-        awaitsKernel = false;
-        boolean ran = end.kind == BromoEnd.Kind.FOR_EACH || end.kind == BromoEnd.Kind.SEARCH ? runInTurn()
+        return end.kind == BromoEnd.Kind.FOR_EACH || end.kind == BromoEnd.Kind.SEARCH ? runInTurn()
                 : op == null && !BromoStages.mayDrop(end.stages) && size <= BromoEnd.LARGEST_JOB ? fillArray()
                 : end.jobSize(size, 0, 1) == size ? runAtOnce() : move(0, 0);
-        return ran || awaitsKernel && BromoNative.outlastsCompiler(site(), place, size) && move(0, 0);
     }
 
     /** Gives a result as {@link BromoJob#execute} does. */
     int execute(BromoJob job, int flags) {
-        int found = job.execute(site(), place, store, flags);
+        int found;
+        BromoPool.beginLaunch();
+        try {
+            found = job.execute(site(), place, size, store, flags);
+        } finally {
+            BromoPool.endLaunch();
+        }
         if ((found & BromoLayout.RESULT_ON_DEVICE) != 0) {
             ranOn = place;
             site.forgetDecline();
         }
-        if ((found & (BromoLayout.RESULT_STAYED | BromoLayout.RESULT_FELL_BEHIND)) != 0 && ranOn == place) {
+        if ((found & BromoLayout.RESULT_UNTIMED) != 0) {
             isUntimed = true;
-        }
-        if ((found & BromoLayout.RESULT_FELL_BEHIND) != 0) {
-            fellBehind = true;
         }
         return found;
     }
 
-    boolean hasFallenBehind() {
-        return fellBehind;
-    }
-
     private boolean runs(BromoJob job) {
-        int outcome = fellBehind ? BromoLayout.OUTCOME_DECLINED : execute(job, 0) & BromoLayout.RESULT_OUTCOME;
-        awaitsKernel = outcome == BromoLayout.OUTCOME_AWAITS_KERNEL;
+        int outcome = execute(job, 0) & BromoLayout.RESULT_OUTCOME;
         store = store == BromoBridgeScope.store() ? store : null;
         return outcome == BromoLayout.OUTCOME_RAN;
     }
@@ -219,6 +218,9 @@ final class BromoLaunch {
         leaveScope();
         BromoMoving moving = new BromoMoving(this, end, source.skip(offset), size - offset, leadNanos);
         result = op != null ? moving.inParallel(op) : moving.toNode(true, generator);
+        if (moving.isMixed() && offset == 0) {
+            moving.noteParts(!isUntimed);
+        }
         isUntimed |= moving.isMixed() || offset > 0;
         return true;
     }
@@ -269,7 +271,7 @@ final class BromoLaunch {
         if (array == null || Array.getLength(array) != size) {
             return decline("its array generator gives the wrong length");
         }
-        BromoJob job = new BromoValues.Whole(source, end.stages, array);
+        BromoJob job = BromoValues.filling(array, source, end.stages);
         if (!runs(job)) {
             return false;
         }

@@ -11,10 +11,6 @@ import jdk.internal.ref.CleanerFactory;
 
 /** An offloaded method: places each call, and times the body where it runs. It does not keep its class loaded. */
 final class BromoMethod implements Runnable {
-    /** Once many calls in a row have been this short on the JVM, more and more go straight to the body. */
-    private static final long SHORT_CALL_NANOS = 20_000;
-    private static final int MANY_CALLS = 16;
-    private static final int MOST_SKIPPED = 1 << 12;
     /** Set on a thread while it places a call, or runs a producer's launcher. */
     private static final ThreadLocal<boolean[]> BUSY = new ThreadLocal<>();
     private static final Launchers LAUNCHERS = new Launchers();
@@ -29,9 +25,9 @@ final class BromoMethod implements Runnable {
     private volatile long site;
     private boolean returnsReference;
     // Threads may lose each other's updates to the rest, which only steers placement.
+    /** Calls that are yet to go straight to the body, of so many in all. */
     private int toSkip;
     private int skipped;
-    private int shortCalls;
     private volatile Timing timing;
 
     /** A body that is running on the JVM. Its own recursive calls are part of it. */
@@ -116,10 +112,8 @@ final class BromoMethod implements Runnable {
         }
         timing = null;
         long nanos = System.nanoTime() - running.start;
-        BromoNative.noteRun(site, BromoLayout.PLACE_JVM, running.size, nanos);
         noteSkipped(site, skipped);
-        shortCalls = nanos > SHORT_CALL_NANOS ? 0 : shortCalls < MANY_CALLS ? shortCalls + 1 : MANY_CALLS;
-        skipped = shortCalls < MANY_CALLS ? 0 : skipped < MOST_SKIPPED ? 2 * skipped + 1 : skipped;
+        skipped = noteCall(site, running.size, nanos);
         toSkip = skipped;
     }
 
@@ -159,14 +153,13 @@ final class BromoMethod implements Runnable {
         long size = automatic ? call.size() : 1;
         // A device that turns out to need a kernel first is not chosen again.
         for (int tried = BromoLayout.PLACE_JVM, place;
-                (place = choose(site, size)) != BromoLayout.PLACE_JVM && place != tried;) {
+                (place = choose(site, size, tried != BromoLayout.PLACE_JVM)) != BromoLayout.PLACE_JVM && place != tried;) {
             if (producers != null && callLauncher(call, place, size)) {
                 return true;
             }
             boolean ran = launch(site, place, new BromoHeap(call, null), size, BromoPool.threads());
             BromoWorkerGroup.endLaunch();
-            shortCalls = ran ? 0 : shortCalls;
-            if (ran || tried != BromoLayout.PLACE_JVM || !automatic) {
+            if (ran || tried != BromoLayout.PLACE_JVM) {
                 return ran || runsOnJvm(size);
             }
             tried = place;
@@ -259,7 +252,10 @@ final class BromoMethod implements Runnable {
 
     private static native boolean isAutomatic();
 
-    private static native int choose(long site, long size);
+    private static native int choose(long site, long size, boolean isRetry);
+
+    /** Of one that ran on the JVM. Gives how many more should go there unasked. */
+    private static native int noteCall(long site, long size, long nanos);
 
     /** Gives its name, or null if it is not there. */
     private static native String openDevice(long site, int place);

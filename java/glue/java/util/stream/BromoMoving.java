@@ -15,17 +15,22 @@ final class BromoMoving extends BromoLeaves {
     private final BromoEnd end;
     private final BromoSource source;
     private final long size;
-    private final long leadNanos;
     private final long startTime = System.nanoTime();
     private final AtomicLong doneOnJvm = new AtomicLong();
-    private final AtomicBoolean hasCompiled = new AtomicBoolean();
-    private final AtomicBoolean hasNotedTime = new AtomicBoolean();
+    private final AtomicBoolean asksForKernel = new AtomicBoolean();
+    /** It does not ask until this long after its start. */
+    private volatile long leadNanos;
     private volatile boolean hasMoved;
     private volatile boolean stays;
-    private volatile Progress progress = new Progress(0, 0, 0, 0);
+    /** When a device last had any of the stream, counted from its start. */
+    private volatile long deviceUntil;
+    /** The later is at least twice as far from the start as the earlier. */
+    private volatile Mark earlier = new Mark(0, 0);
+    private volatile Mark later = earlier;
+    private volatile Mark firstMove;
 
-    /** How many elements the JVM had done at two times, the later at least twice the earlier. */
-    private record Progress(long earlierDone, long earlierNanos, long done, long nanos) {}
+    /** How many elements the JVM had done by some time after the start. */
+    private record Mark(long done, long nanos) {}
 
     /** It stays on the JVM for at least {@code leadNanos}. */
     BromoMoving(BromoLaunch launch, BromoEnd end, BromoSource source, long size, long leadNanos) {
@@ -42,18 +47,31 @@ final class BromoMoving extends BromoLeaves {
         return hasMoved && doneOnJvm.get() > 0;
     }
 
+    /** For a mixed stream that has ended. */
+    void noteParts(boolean ofDeviceToo) {
+        BromoNative.notePart(launch.site(), BromoLayout.PLACE_JVM, size, firstMove.done, firstMove.nanos);
+        if (ofDeviceToo && !stays && doneOnJvm.get() < Math.min(firstMove.done + size / 8, size - size / 4)) {
+            BromoNative.notePart(launch.site(), launch.place(), size, size - doneOnJvm.get(),
+                    System.nanoTime() - startTime - firstMove.nanos);
+        }
+    }
+
     private boolean mayMove(long now) {
-        if (stays || launch.hasFallenBehind() || now - startTime < leadNanos) {
+        long nanos = now - startTime;
+        if (stays || nanos < leadNanos) {
             return false;
         }
-        Progress last = progress;
-        if (now - startTime > 2 * last.nanos) {
-            progress = new Progress(last.done, last.nanos, doneOnJvm.get(), now - startTime);
+        if (nanos > 2 * later.nanos) {
+            earlier = later;
+            later = new Mark(doneOnJvm.get(), nanos);
         }
-        int move = BromoNative.poll(launch.site(), launch.place(), size, doneOnJvm.get(), now - startTime);
-        if (move == BromoLayout.MOVE_COMPILE && hasCompiled.compareAndSet(false, true)) {
+        Mark since = earlier;
+        long done = doneOnJvm.get();
+        int move = BromoNative.poll(launch.site(), launch.place(), launch.size(), done, nanos,
+                deviceUntil > since.nanos ? 0 : done - since.done, nanos - since.nanos);
+        if (move == BromoLayout.MOVE_COMPILE && asksForKernel.compareAndSet(false, true)) {
             end.job(source, end.jobSize(size, 0, 1), launch.place())
-                    .execute(launch.site(), launch.place(), null, BromoLayout.JOB_COMPILE_ONLY);
+                    .execute(launch.site(), launch.place(), launch.size(), null, BromoLayout.JOB_COMPILE_ONLY);
         }
         if (move == BromoLayout.MOVE_NEVER) {
             stays = true;
@@ -63,19 +81,19 @@ final class BromoMoving extends BromoLeaves {
 
     /** Gives how many elements from {@code from} on it has done, which is 0 if the device took none. */
     private int move(long from, int elements, Sink<Object> sink) {
-        // The device is to keep up with the JVM's recent pace, and not with its cold start.
-        Progress since = progress;
-        long done = doneOnJvm.get() - since.earlierDone;
-        if (done > 0 && hasNotedTime.compareAndSet(false, true)) {
-            BromoNative.notePart(launch.site(), size, done, System.nanoTime() - startTime - since.earlierNanos);
+        if (firstMove == null) {
+            firstMove = new Mark(doneOnJvm.get(), System.nanoTime() - startTime);
         }
+        deviceUntil = Long.MAX_VALUE;
         BromoJob job = end.job(source.skip(from), elements, launch.place());
         int outcome = launch.execute(job, BromoLayout.JOB_SHARES_POOL) & BromoLayout.RESULT_OUTCOME;
         BromoWorkerGroup.endLaunch();
+        deviceUntil = System.nanoTime() - startTime;
         if (outcome == BromoLayout.OUTCOME_DECLINED) {
             stays = true;
         }
         if (outcome != BromoLayout.OUTCOME_RAN) {
+            leadNanos = deviceUntil + deviceUntil / 4;
             return 0;
         }
         hasMoved = true;

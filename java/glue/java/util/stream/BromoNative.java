@@ -11,13 +11,17 @@ final class BromoNative {
 
     static native void decline(long site, String why);
 
+    static native boolean isReporting();
+
+    /** As EVENT_STAGES has them. */
+    static native void noteStages(long site, String lines);
+
     /** Gives the place, plus PLACE_COUNT times the nanoseconds for which the stream should first run on the JVM. */
-    static native long choose(long site, long elements, boolean cheapToStart, long residency);
+    static native long choose(long site, long elements, boolean isCheapStart, boolean isRetry, long residency);
 
-    /** Gives a Move. */
-    static native int poll(long site, int place, long elements, long done, long nanos);
-
-    static native boolean outlastsCompiler(long site, int place, long elements);
+    /** Takes a Progress, and gives a Move. */
+    static native int poll(long site, int place, long elements, long done, long nanos, long recentDone,
+                           long recentNanos);
 
     static native int foldItems(int place, int threads);
 
@@ -25,16 +29,16 @@ final class BromoNative {
      * Gives an Outcome, with the RESULT flags, and sets the job's {@code left} and {@code probe}. {@code todo} is null
      * for all items. Throws OutOfMemoryError if the JVM could take only some of the results.
      */
-    static native int execute(long site, int place, BromoHeap heap, int first, int count, int elements, int[] todo,
-                              int threads, long residency, int flags);
+    static native int execute(long site, int place, BromoHeap heap, int first, int count, int elements, long whole,
+                              int[] todo, int threads, long residency, int flags);
 
     /** {@code nanos} is negative if it says nothing about the next run. */
     static native void noteRun(long site, int place, long elements, long nanos);
 
     static native void noteHandedBack(long site, long elements);
 
-    /** The JVM ran {@code done} of a stream's elements in this time. */
-    static native void notePart(long site, long elements, long done, long nanos);
+    /** The place ran {@code done} of a stream's elements in this time. */
+    static native void notePart(long site, int place, long elements, long done, long nanos);
 
     static native void work(long task);
 

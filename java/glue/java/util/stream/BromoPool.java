@@ -2,12 +2,16 @@ package java.util.stream;
 
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Shares work among the threads of the pool that the stream itself would have used. */
 @SuppressWarnings("serial")
 final class BromoPool {
     private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
+    private static final int CROWD = Math.max(2, PROCESSORS);
+    /** Those that are under way, on any device. */
+    private static final AtomicInteger LAUNCHES = new AtomicInteger();
 
     private BromoPool() {}
 
@@ -21,8 +25,24 @@ final class BromoPool {
         return Math.min(poolThreads(), PROCESSORS);
     }
 
+    static void beginLaunch() {
+        LAUNCHES.incrementAndGet();
+    }
+
+    /**
+     * A stream on the JVM blocks as it joins, which lets other threads run. A kernel never does, so where threads wait
+     * for cores it gives way. Otherwise each would wait for all the others' time slices.
+     */
+    static void endLaunch() {
+        if (LAUNCHES.get() > PROCESSORS) {
+            Thread.yield();
+        }
+        LAUNCHES.decrementAndGet();
+    }
+
+    /** Where every core has a launch, helpers would only take turns with those. */
     static void runNative(int threads, long task) {
-        BromoWorkerGroup.share(Math.min(threads, threads()), new NativeWork(task));
+        BromoWorkerGroup.share(LAUNCHES.get() >= CROWD ? 1 : Math.min(threads, threads()), new NativeWork(task));
     }
 
     /** Runs a job's items [first, first + count) as Java: all of them, or only those that it has left. */

@@ -85,6 +85,18 @@ final class BromoSite extends ClassValue<BromoSite> {
         return address != 0 ? address : create();
     }
 
+    /** Likewise for a stream's site, whose stages go into the report. */
+    long address(AbstractPipeline<?, Object, ?> pipeline, TerminalOp<Object, Object> op) {
+        if (address == 0 && create() != 0 && BromoNative.isReporting()) {
+            BromoEnd end = new BromoEnd(pipeline, op);
+            BromoNative.noteStages(address, BromoStageNames.of(end));
+            if (end.obstacle() != null) {
+                decline(end.obstacle());
+            }
+        }
+        return address;
+    }
+
     private synchronized long create() {
         if (address == 0) {
             StackTraceElement[] frames = new Throwable().getStackTrace();

@@ -61,11 +61,30 @@ abstract class BromoSource {
 
     abstract void push(int index, Sink<Object> sink);
 
-    /** Stops early if {@code searcher}, which may be null, has what it wants. */
+    /** The first {@code count} elements, as one of the JDK's own spliterators; null if it has none for them. */
+    Spliterator<?> spliterator(int count) {
+        return null;
+    }
+
+    /**
+     * Stops early if {@code searcher}, which may be null, has what it wants. Otherwise it uses the loop that the JDK
+     * would, so that the JVM need not warm up a second one.
+     */
+    @SuppressWarnings("unchecked")
     final void pushFirst(int count, Sink<Object> sink, Sink<Object> searcher) {
+        Spliterator<?> own = searcher == null && isTypedFor(sink) ? spliterator(count) : null;
+        if (own != null) {
+            ((Spliterator<Object>) own).forEachRemaining(sink);
+            return;
+        }
         for (int i = 0; i < count && (searcher == null || !searcher.cancellationRequested()); i++) {
             push(origin + i, sink);
         }
+    }
+
+    /** A spliterator of primitives would box them for any other sink. */
+    private static boolean isTypedFor(Sink<?> sink) {
+        return sink instanceof Sink.OfInt || sink instanceof Sink.OfLong || sink instanceof Sink.OfDouble;
     }
 
     /** The same elements, from {@code offset} on. */
@@ -211,6 +230,11 @@ abstract class BromoSource {
         }
 
         @Override
+        Spliterator<?> spliterator(int count) {
+            return origin + count > origin ? new Streams.RangeIntSpliterator(origin, origin + count, false) : null;
+        }
+
+        @Override
         BromoSource skip(long offset) {
             return new IntRange((int) (origin + offset));
         }
@@ -228,6 +252,11 @@ abstract class BromoSource {
         @Override
         void push(int index, Sink<Object> sink) {
             sink.accept(from + index);
+        }
+
+        @Override
+        Spliterator<?> spliterator(int count) {
+            return from + count > from ? new Streams.RangeLongSpliterator(from, from + count, false) : null;
         }
 
         @Override
@@ -322,6 +351,16 @@ abstract class BromoSource {
             } else {
                 sink.accept(((Object[]) array)[index]);
             }
+        }
+
+        @Override
+        Spliterator<?> spliterator(int count) {
+            if (array instanceof int[] ints) {
+                return Spliterators.spliterator(ints, origin, origin + count, 0);
+            } else if (array instanceof long[] longs) {
+                return Spliterators.spliterator(longs, origin, origin + count, 0);
+            }
+            return array instanceof double[] doubles ? Spliterators.spliterator(doubles, origin, origin + count, 0) : null;
         }
 
         @Override

@@ -3,13 +3,15 @@ package java.util.stream;
 import java.lang.reflect.Array;
 
 /** Keeps what the stages make of each element, for the stream's end to use on the JVM. */
-class BromoValues extends BromoJob {
+final class BromoValues extends BromoJob {
     /** An array of ints, longs, doubles or objects, with a place for each element. */
     private final Object values;
     /** Which elements came through the stages; null if all do. */
     private final boolean[] present;
     /** Unless it does, the JVM would pass each value on before it made the next, so it may not make one out of turn. */
     private final boolean endsInArray;
+    /** Its values are the stream's result as they stand, so there is nothing to pass on. */
+    private boolean isResult;
 
     BromoValues(BromoSource source, BromoStages stages, int elements, Object values, boolean drops,
             boolean endsInArray) {
@@ -17,6 +19,12 @@ class BromoValues extends BromoJob {
         this.values = values;
         this.endsInArray = endsInArray;
         present = drops ? new boolean[elements] : null;
+    }
+
+    static BromoValues filling(Object result, BromoSource source, BromoStages stages) {
+        BromoValues job = new BromoValues(source, stages, Array.getLength(result), result, false, true);
+        job.isResult = true;
+        return job;
     }
 
     static Object newArray(StreamShape shape, int length) {
@@ -42,40 +50,60 @@ class BromoValues extends BromoJob {
     }
 
     @Override
-    final void item(int index) {
+    void item(int index) {
         source.push(index, BromoStages.wrap(stages, new Slot(this, index - first)));
     }
 
     @Override
-    final int flags() {
+    int flags() {
         return endsInArray ? BromoLayout.JOB_MAY_PROBE : 0;
     }
 
     @Override
     void pass(int from, int end, Sink<Object> sink) {
-        Sink<Object> wrapped = left != null ? BromoStages.wrap(stages, sink) : null;
         BromoSource made = new BromoSource.Elements(values, 0);
-        for (int at = from; at < end; at++) {
-            for (int stop = nextLeft(at, end); at < stop; at++) {
+        for (int at = from; at < end;) {
+            int left = nextLeft(at, end);
+            for (; !isResult && at < left; at++) {
                 if (present == null || present[at]) {
                     made.push(at, sink);
                 }
             }
-            if (at < end) {
-                source.push(first + at, wrapped);
+            at = nextDone(left, end);
+            if (at > left) {
+                source.skip(left).pushFirst(at - left, BromoStages.wrap(stages, isResult ? new Filler(this, left) : sink), null);
             }
         }
     }
 
-    /** Its values are the stream's result as they stand, so there is nothing to pass on. */
-    static final class Whole extends BromoValues {
-        Whole(BromoSource source, BromoStages stages, Object values) {
-            super(source, stages, Array.getLength(values), values, false, true);
+    /** Takes the values of consecutive elements. */
+    private static final class Filler implements Sink<Object> {
+        private final BromoValues job;
+        private int position;
+
+        Filler(BromoValues job, int position) {
+            this.job = job;
+            this.position = position;
         }
 
         @Override
-        void pass(int from, int end, Sink<Object> sink) {
-            runLeft(from, end);
+        public void accept(int value) {
+            new Slot(job, position++).accept(value);
+        }
+
+        @Override
+        public void accept(long value) {
+            new Slot(job, position++).accept(value);
+        }
+
+        @Override
+        public void accept(double value) {
+            new Slot(job, position++).accept(value);
+        }
+
+        @Override
+        public void accept(Object value) {
+            new Slot(job, position++).accept(value);
         }
     }
 

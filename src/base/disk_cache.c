@@ -1,4 +1,4 @@
-#include "target/llvm/cache.h"
+#include "base/disk_cache.h"
 
 #include <fcntl.h>
 #include <limits.h>

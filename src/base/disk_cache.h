@@ -1,5 +1,5 @@
-/* Compiled kernels on disk, by the hash of the request that made them. An entry's hash also picks its file, so the
- * cache is bounded without any sweeping. Anything unexpected is a miss. */
+/* Entries on disk, such as compiled kernels, by the hash of what they depend on. An entry's hash also picks its file,
+ * so the cache is bounded without any sweeping. Anything unexpected is a miss. */
 #pragma once
 
 #include <stddef.h>

@@ -1,0 +1,20 @@
+#include "base/thread.h"
+
+#include <signal.h>
+
+enum { STACK_BYTES = 1 << 20 };
+
+bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context) {
+    pthread_attr_t attributes;
+    sigset_t all, old;
+    pthread_t detached;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, thread ? PTHREAD_CREATE_JOINABLE : PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    bool started = pthread_create(thread ? thread : &detached, &attributes, run, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Starts a thread that takes no signals, since the program's must go to the JVM's threads. It is detached if `thread`
+ * is null. */
+bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context);

@@ -1,0 +1,155 @@
+/* What the policy learns from launches and compilations. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "placement/sizes.h"
+
+/* Of each launch's time, what every other place earns towards a retrial. */
+static const double retrial_share = 0.01;
+/* The JVM earns more until it has been seen warm, since a device may only seem to beat it. */
+static const double confirming_share = 0.15;
+/* A place that fails is left alone until the site has run this many times as long as the failure took, which doubles
+ * with each further one. */
+static const double hold_factor = 30, shortest_failure_ns = 20e3;
+enum { MOST_DOUBLINGS = 16, TRIES_FOR_A_COMPILATION = 2 };
+
+static const double first_walk_ns_per_object = 40;
+
+/* Compiled loops take from a quarter of this to all of it, for each operation of Ranges.work. */
+static const double jvm_ns_per_work = 0.05, guessed_warmth = 0.25;
+
+/* Once many calls in a row have been this short, more and more go unasked. */
+static const int64_t short_call_ns = 20000;
+enum { MANY_CALLS = 16, MOST_SKIPPED = 1 << 12 };
+
+/* A saving counts against the JVM's floor, and a loss against its likely time. */
+static void settle(Policy *policy, const SizeClass *size, Placement place, double done, double ns) {
+    const Timing *jvm = &size->places[PLACE_JVM].timing;
+    bool has_rival = place != PLACE_JVM && timing_floor(jvm) > 0;
+    double saved = has_rival ? MAX(timing_floor(jvm) * done - ns, 0) : 0;
+    double lost = has_rival ? MAX(ns - timing_likely(jvm) * done, 0) : 0;
+    account_earn(&policy->account, ACCOUNT_SHARE * (ns - lost) + saved / 2);
+    policy->tally->saved_ns += saved;
+    if (lost > 0)
+        spend(policy, lost);
+}
+
+/* The report shows the size that has taken the most time. */
+static void update_tally(Policy *policy, const SizeClass *size, Placement place, double ns) {
+    Tally *tally = policy->tally;
+    tally->total_ns[place] += ns;
+    if (size_class(size->elements) != size_class(tally->elements) && size->total_ns < tally->size_ns)
+        return;
+    tally->size_ns = size->total_ns;
+    tally->elements = size->elements;
+    for (Placement each = PLACE_JVM; each < PLACE_COUNT; each++) {
+        const Timing *timing = &size->places[each].timing;
+        bool is_guess = each == PLACE_JVM && policy->jvm_ns == 0;
+        tally->launch_ns[each] =
+            (timing->samples && !is_guess ? timing->ns : timing->recalled) * (double)size->elements;
+    }
+    tally->jvm_floor_ns = size_expected_ns(size, PLACE_JVM) * (double)size->elements;
+}
+
+static void note_run(Policy *policy, SizeClass *size, Placement place, double done, double ns) {
+    Standing *standing = &size->places[place];
+    settle(policy, size, place, done, ns);
+    /* A retrial has paid only what it was expected to take. */
+    if (standing->is_in_burst)
+        standing->retrial_ns -= MAX(ns - size_expected_ns(size, place) * done, 0);
+    timing_add(&standing->timing, ns / done, done >= (double)size->elements);
+    if (place == PLACE_JVM) {
+        standing->timing.warmth = jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->placer->cores);
+        policy->jvm_ns += ns;
+    }
+    size_check_verdict(size, place);
+    standing->failures = 0;
+    policy->devices[place].free_tries -= policy->devices[place].free_tries > 0;
+    for (Placement other = PLACE_JVM; other < PLACE_COUNT; other++)
+        if (other != place && size_expected_ns(size, other) > 0)
+            size->places[other].retrial_ns +=
+                (other == PLACE_JVM && is_unconfirmed(size) ? confirming_share : retrial_share) * ns;
+    policy->total_ns += ns;
+    size->total_ns += ns;
+    size->total_elements += done;
+    update_tally(policy, size, place, ns);
+    size_update_verdict(policy, size);
+}
+
+void policy_note_run(Policy *policy, Placement place, int64_t elements, double done, int64_t ns) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, elements);
+    if (size && done > 0)
+        note_run(policy, size, place, done, (double)MAX(ns, 1));
+    pthread_mutex_unlock(&policy->lock);
+}
+
+uint32_t policy_note_call(Policy *policy, int64_t elements, int64_t ns) {
+    policy_note_run(policy, PLACE_JVM, elements, (double)elements, ns);
+    pthread_mutex_lock(&policy->lock);
+    policy->short_calls = ns > short_call_ns ? 0 : MIN(policy->short_calls + 1, MANY_CALLS);
+    uint32_t skipped = policy->short_calls < MANY_CALLS ? 0 : MIN(2 * policy->skipped_calls + 1, MOST_SKIPPED);
+    policy->skipped_calls = skipped;
+    pthread_mutex_unlock(&policy->lock);
+    return skipped;
+}
+
+void policy_note_work(Policy *policy, int64_t elements, double work) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, elements);
+    Timing *jvm = size ? &size->places[PLACE_JVM].timing : NULL;
+    if (jvm && !jvm->whole_runs && jvm->recalled == 0)
+        *jvm =
+            (Timing){MAX(work, 1) * jvm_ns_per_work / (double)size->elements, .warmth = guessed_warmth, .samples = 1};
+    pthread_mutex_unlock(&policy->lock);
+}
+
+void policy_note_profile(Policy *policy, Placement place, int64_t elements, const Profile *launch) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, elements);
+    if (size) {
+        double count = (double)size->elements;
+        size->places[place].timing.kernel_ns = launch->kernel_ns / count;
+        /* The first walk is of cold code. */
+        double marshal_ns = launch->marshal_ns / count / (size->profile.threads > 0 ? 1 : 4);
+        if (place == PLACE_CPU && launch->threads > 0)
+            size->profile =
+                (Profile){marshal_ns, launch->kernel_ns / count, launch->bytes / count, launch->threads / count};
+    }
+    pthread_mutex_unlock(&policy->lock);
+}
+
+void policy_note_failure(Policy *policy, Placement place, int64_t elements, int64_t ns, bool was_slow) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, elements);
+    spend(policy, (double)ns);
+    policy->devices[place].free_tries = 0;
+    if (size) {
+        Standing *standing = &size->places[place];
+        double hold_ns = hold_factor * MAX((double)ns, shortest_failure_ns);
+        standing->held_until_ns = size->total_ns + ldexp(hold_ns, (int)MIN(standing->failures, MOST_DOUBLINGS));
+        standing->failures++;
+        standing->was_slow = was_slow;
+        standing->timing.recalled = 0;
+    }
+    pthread_mutex_unlock(&policy->lock);
+}
+
+void policy_note_waste(Policy *policy, Placement place, int64_t ns, bool waited_in_vain) {
+    pthread_mutex_lock(&policy->lock);
+    spend(policy, (double)ns);
+    policy->devices[place].has_waited |= waited_in_vain;
+    pthread_mutex_unlock(&policy->lock);
+}
+
+/* A background thread takes one core from the pool. Each attempt that is stopped at least doubles the next one's price,
+ * so all of them together cost no more than the last does. */
+void policy_note_compilation(Policy *policy, Placement place, const CompilerCost *cost) {
+    double ns = (double)cost->ns / cost->threads + cost->objects * first_walk_ns_per_object;
+    pthread_mutex_lock(&policy->lock);
+    spend(policy, ns);
+    policy->graph_ns = MAX(policy->graph_ns, (double)cost->graph_ns);
+    policy->devices[place].price_ns = cost->was_stopped ? 2 * MAX(ns, policy->devices[place].price_ns) : 0;
+    policy->devices[place].free_tries = cost->was_stopped ? 0 : TRIES_FOR_A_COMPILATION;
+    pthread_mutex_unlock(&policy->lock);
+}

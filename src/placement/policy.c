@@ -1,0 +1,274 @@
+/* The policy's decisions. */
+#include "base/clock.h"
+#include "placement/sizes.h"
+
+/* A site is compiled once it has taken this long in all, if its launches are not shorter than a kernel's overhead. */
+static const double earned_ns = 20.0 * MILLISECOND, shortest_launch_ns = 20e3;
+/* What a small kernel takes from two cores; and what a GPU's driver adds to a process, nearly all of it at exit. */
+static const double compilation_price_ns = 15.0 * MILLISECOND, driver_price_ns = 110.0 * MILLISECOND;
+/* How long a launch waits for those, if the cache has the code and the driver was started with the JVM. */
+static const double cached_compilation_ns = 30.0 * MILLISECOND, driver_start_ns = 150.0 * MILLISECOND;
+/* Nearly all kernels compile in far less. */
+static const double least_compile_limit_ns = 400.0 * MILLISECOND;
+
+/* A first stream is timed for this long before anything is decided. Fewer elements cannot be timed part-way. */
+static const int64_t first_lead_ns = 8 * MILLISECOND;
+enum { FEWEST_TO_MOVE = 256 };
+/* A stream with less than this to go would end before a compiler could help. */
+static const double long_stream_ns = 80.0 * MILLISECOND;
+/* Beside a colder JVM, a trial would have to be so fast that it says nothing. */
+static const double least_warmth_to_move = 0.25;
+/* A first call may be the only one. With this many elements it waits for the compiler to say how much work it is, and
+ * if that is this long, for the kernels too. */
+enum { LARGE_CALL = 1 << 16 };
+static const double long_call_ns = 500.0 * MILLISECOND;
+
+/* A trial may fall behind by this share of its rival's time, or else by what cold code and sleeping threads can cost.
+ */
+static const double trial_slack_share = 0.1, least_trial_slack_ns = 15.0 * MILLISECOND;
+/* A trial whose items all end at once has nothing to show until then. One that is four times as fast may finish. */
+static const double least_stake_share = 0.25;
+enum { TRIAL_RUNS = 2 };
+/* A lone retrial would find the pool asleep, or be the lighter of two launches that alternate. */
+static const double shortest_burst = 2, longest_burst = 16, burst_ns = MILLISECOND;
+/* Retrials come half as often once they have lost this much, a third as often after twice that, and so on. */
+static const double retrial_patience_ns = 100.0 * MILLISECOND;
+
+/* Walking and copying an object takes at least this long, on two cores and on sixteen. */
+static const double ns_per_object = 12, objects_always_walked = 1 << 16, objects_before_timing = 1 << 21;
+
+static double credit(const Policy *policy) {
+    return account_credit(&policy->account);
+}
+
+static bool needs_driver(const Policy *policy, Placement place) {
+    return is_gpu(place) && !policy->placer->is_started[place];
+}
+
+static double compile_price_ns(const Policy *policy, Placement place) {
+    /* The rest of a driver's price may be owed, since its forecast says that it will soon be earned. */
+    return policy->devices[place].price_ns + (needs_driver(policy, place) ? driver_price_ns / 2 : 0);
+}
+
+static bool can_afford_try(const Policy *policy, Placement place) {
+    if (policy->readiness[place] == UNCOMPILED)
+        return credit(policy) >= compilation_price_ns + compile_price_ns(policy, place);
+    return place == PLACE_JVM || policy->devices[place].free_tries || credit(policy) > 0;
+}
+
+/* A first launch may meet a class that is not yet initialised, and need a second kernel. */
+static double expected_wait_ns(const Policy *policy, Placement place) {
+    return MAX(cached_compilation_ns, 2 * policy->graph_ns) +
+           (is_gpu(place) && policy->readiness[place] != COMPILED ? driver_start_ns : 0);
+}
+
+/* An earlier process's savings pay for waiting until the kernel that made them is back. */
+static bool may_await(const Policy *policy, const SizeClass *size, Placement place) {
+    return size->places[place].timing.recalled > 0 && !policy->devices[place].has_waited &&
+           MIN(policy->advance_ns, credit(policy)) >= expected_wait_ns(policy, place);
+}
+
+static bool is_open(const Policy *policy, const SizeClass *size, Placement place) {
+    Readiness readiness = policy->readiness[place];
+    return (readiness == UNCOMPILED || readiness == COMPILED) && !size_is_held(size, place);
+}
+
+static Placement best_place(const Policy *policy, const SizeClass *size) {
+    Placement best = size_fastest(policy, size, PLACE_JVM);
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        if (may_await(policy, size, place) && policy->readiness[place] != UNUSABLE && !size_is_held(size, place) &&
+            size_expected_ns(size, place) < size_expected_ns(size, best))
+            best = place;
+    return best;
+}
+
+/* A GPU's driver is started once the GPU would have saved its price by now. */
+static bool deserves_first_try(const Policy *policy, const SizeClass *size, Placement place) {
+    double launch_ns = timing_likely(&size->places[PLACE_JVM].timing) * (double)size->elements;
+    if (!is_gpu(place))
+        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= earned_ns;
+    double promise = size_promise_ns(policy, size, size->is_in_scope);
+    return promise > 0 &&
+           size->total_ns - promise * size->total_elements >=
+               (needs_driver(policy, place) ? driver_price_ns : earned_ns) &&
+           place == gpu_for(policy);
+}
+
+/* Glue is slow until the JVM has compiled it, and a site's work changes, so losers go on being tried. Each earns a
+ * small share of the time that others take (notes.c), and pays what it is expected to lose. */
+static bool takes_retrial(const Policy *policy, SizeClass *size, Placement place, double least) {
+    Standing *standing = &size->places[place];
+    double launch_ns = size_expected_ns(size, place) * (double)size->elements;
+    double loss_ns = MAX(launch_ns - least * (double)size->elements, launch_ns / 20);
+    double price_ns = loss_ns * (1 + standing->lost_ns / retrial_patience_ns);
+    double burst = standing->is_in_burst || (place == PLACE_JVM && is_unconfirmed(size))
+                       ? 1
+                       : MIN(MAX(burst_ns / launch_ns, shortest_burst), longest_burst);
+    double setup_ns =
+        policy->readiness[place] == COMPILED ? 0 : 2 * compilation_price_ns + compile_price_ns(policy, place);
+    standing->is_in_burst = burst * price_ns + setup_ns <= standing->retrial_ns;
+    if (standing->is_in_burst && setup_ns == 0) {
+        standing->retrial_ns -= price_ns;
+        standing->lost_ns += loss_ns;
+    }
+    return standing->is_in_burst;
+}
+
+static bool deserves_try(const Policy *policy, SizeClass *size, Placement place, double least) {
+    const Timing *timing = &size->places[place].timing;
+    if (size_expected_ns(size, place) == 0)
+        return deserves_first_try(policy, size, place);
+    bool may_stay = is_gpu(place) && size->is_in_scope && !policy->devices[place].has_stayed;
+    /* A GPU's first launch allocates all its buffers, and its forecast has vouched for the copies. */
+    double hope = is_gpu(place) && timing->samples == 1 ? timing->kernel_ns / 2 : timing_hope(timing, may_stay);
+    return (place != PLACE_JVM && hope < least) || takes_retrial(policy, size, place, least);
+}
+
+/* By the nearest size that the JVM has run; 0 if there is none. */
+static double extrapolated_jvm_ns(const Policy *policy, int64_t elements) {
+    int index = size_class(elements);
+    for (int distance = 0; distance < SIZE_CLASSES; distance++) {
+        for (int near = index - distance; near <= index + distance; near += MAX(2 * distance, 1)) {
+            const SizeClass *size = near >= 0 && near < SIZE_CLASSES ? policy->sizes[near] : NULL;
+            const Timing *jvm = size ? &size->places[PLACE_JVM].timing : NULL;
+            if (jvm && timing_floor(jvm) > 0)
+                return (jvm->samples ? jvm->ns : jvm->recalled) * (double)elements;
+        }
+    }
+    return 0;
+}
+
+/* The first launch of a size may be the only one, so it should not have to run wholly on the JVM. */
+static Decision choose_first(const Policy *policy, const SizeClass *size, const Request *request) {
+    double guess_ns = extrapolated_jvm_ns(policy, request->elements);
+    bool may_be_long = request->is_call ? request->elements >= LARGE_CALL
+                                        : request->is_cheap_start && request->elements >= FEWEST_TO_MOVE &&
+                                              (guess_ns == 0 || guess_ns >= long_stream_ns);
+    if (!may_be_long || request->is_retry || policy->readiness[PLACE_CPU] == UNUSABLE || size_is_held(size, PLACE_CPU))
+        return (Decision){PLACE_JVM};
+    return (Decision){PLACE_CPU, request->is_call ? 0 : first_lead_ns};
+}
+
+static Decision choose(Policy *policy, SizeClass *size, const Request *request) {
+    size->is_in_scope |= request->is_in_scope;
+    if (request->holder != PLACE_JVM && !request->is_retry && is_open(policy, size, request->holder))
+        return (Decision){request->holder};
+    if (size_expected_ns(size, PLACE_JVM) == 0)
+        return choose_first(policy, size, request);
+    Placement best = best_place(policy, size);
+    size->places[best].is_in_burst = false;
+    double least = size_expected_ns(size, best);
+    bool awaits = policy->readiness[best] != COMPILED;
+    for (Placement place = PLACE_JVM; place < PLACE_COUNT && !request->is_retry && !awaits; place++)
+        if (place != best && is_open(policy, size, place) && can_afford_try(policy, place) &&
+            deserves_try(policy, size, place, least))
+            return (Decision){place};
+    /* A stream that will outlast the compiler should be ready to move. */
+    bool outlasts = best == PLACE_JVM && policy->readiness[PLACE_CPU] == COMPILING && request->is_cheap_start &&
+                    request->elements >= FEWEST_TO_MOVE && least * (double)request->elements > 2 * long_stream_ns;
+    return outlasts ? (Decision){PLACE_CPU, first_lead_ns} : (Decision){best};
+}
+
+Decision policy_choose(Policy *policy, const Request *request) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, request->elements);
+    Decision decision = size ? choose(policy, size, request) : (Decision){PLACE_JVM};
+    pthread_mutex_unlock(&policy->lock);
+    return decision;
+}
+
+static Move advise(Policy *policy, SizeClass *size, Placement place, const Progress *progress) {
+    Timing *jvm = &size->places[PLACE_JVM].timing;
+    if (policy->readiness[place] == UNUSABLE || size_is_held(size, place))
+        return MOVE_NEVER;
+    double pace = (double)progress->recent_ns / (double)MAX(progress->recent_done, 1);
+    if (!jvm->whole_runs && progress->recent_done > 0) {
+        double end_ns = policy->jvm_ns + (double)progress->ns;
+        jvm->ns = pace;
+        jvm->samples = MAX(jvm->samples, 1);
+        jvm->warmth = jvm_warmth(end_ns - (double)progress->recent_ns, end_ns, policy->placer->cores);
+    }
+    if (policy->readiness[place] == UNCOMPILED) {
+        bool is_long = pace * (double)(progress->elements - progress->done) > long_stream_ns;
+        /* The stream has earned its share of the time so far, though it is noted only when it ends. */
+        double shortfall_ns = compilation_price_ns + compile_price_ns(policy, place) - credit(policy);
+        if (!is_long || shortfall_ns > ACCOUNT_SHARE * (double)progress->ns)
+            return MOVE_WAIT;
+        account_earn(&policy->account, MAX(shortfall_ns, 0));
+        return MOVE_COMPILE;
+    }
+    double floor = timing_floor(jvm), ns = timing_hope(&size->places[place].timing, false);
+    bool is_promising = ns > 0 ? ns < floor : floor > 0 && floor >= least_warmth_to_move * jvm->ns;
+    return policy->readiness[place] == COMPILED && is_promising ? MOVE_NOW : MOVE_WAIT;
+}
+
+Move policy_poll(Policy *policy, Placement place, const Progress *progress) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, progress->elements);
+    Move move = size ? advise(policy, size, place, progress) : MOVE_NEVER;
+    pthread_mutex_unlock(&policy->lock);
+    return move;
+}
+
+static Terms terms_of(const Policy *policy, const SizeClass *size, Placement place, bool has_moved) {
+    const Timing *jvm = &size->places[PLACE_JVM].timing, *own = &size->places[place].timing;
+    Placement rival = size_fastest(policy, size, place);
+    /* A stream that has moved may never give the JVM another turn, so it must beat the floor. */
+    double each_ns = rival == PLACE_JVM && !has_moved ? timing_likely(jvm) : size_expected_ns(size, rival);
+    double rival_ns = each_ns * (double)size->elements, slack_ns = MIN(trial_slack_share * rival_ns, credit(policy));
+    double stake_ns = MAX(least_stake_share * rival_ns, MIN(credit(policy), rival_ns));
+    double objects = rival_ns > 0 ? MAX(rival_ns / ns_per_object, objects_always_walked) : objects_before_timing;
+    Terms terms = {.is_first = !own->whole_runs, .most_objects = (uint32_t)MIN(objects, UINT32_MAX)};
+    if (own->whole_runs < TRIAL_RUNS || timing_expected(own) > each_ns)
+        terms.rival =
+            (Rival){rival_ns, MAX(slack_ns, least_trial_slack_ns), MAX(stake_ns, least_trial_slack_ns), !own->samples};
+    return terms;
+}
+
+Terms policy_terms(Policy *policy, Placement place, int64_t elements, bool has_moved) {
+    pthread_mutex_lock(&policy->lock);
+    const SizeClass *size = size_of(policy, elements);
+    Terms terms = size ? terms_of(policy, size, place, has_moved) : (Terms){0};
+    pthread_mutex_unlock(&policy->lock);
+    return terms;
+}
+
+static double patience_ns(const Policy *policy, const SizeClass *size, Placement place, bool is_call) {
+    if (may_await(policy, size, place) && best_place(policy, size) == place)
+        return MIN(credit(policy), 4 * expected_wait_ns(policy, place));
+    if (!is_call || place != PLACE_CPU || policy->devices[place].has_waited)
+        return 0;
+    double call_ns = size->places[PLACE_JVM].timing.ns * (double)size->elements;
+    return call_ns == 0 ? credit(policy) : call_ns > long_call_ns ? call_ns : 0;
+}
+
+int64_t policy_patience_ns(Policy *policy, Placement place, int64_t elements, bool is_call) {
+    pthread_mutex_lock(&policy->lock);
+    const SizeClass *size = size_of(policy, elements);
+    double ns = size ? patience_ns(policy, size, place, is_call) : 0;
+    pthread_mutex_unlock(&policy->lock);
+    return (int64_t)ns;
+}
+
+double policy_jvm_ns(Policy *policy, int64_t elements) {
+    pthread_mutex_lock(&policy->lock);
+    double ns = extrapolated_jvm_ns(policy, elements);
+    pthread_mutex_unlock(&policy->lock);
+    return ns;
+}
+
+bool policy_can_compile(Policy *policy, Placement place) {
+    pthread_mutex_lock(&policy->lock);
+    bool can = credit(policy) >= compile_price_ns(policy, place);
+    if (can && is_gpu(place) && !atomic_exchange(&policy->placer->is_started[place], true))
+        spend(policy, driver_price_ns);
+    pthread_mutex_unlock(&policy->lock);
+    return can;
+}
+
+int64_t policy_compile_limit_ns(Policy *policy, uint32_t threads) {
+    pthread_mutex_lock(&policy->lock);
+    double ns = MAX(credit(policy) * threads, least_compile_limit_ns);
+    pthread_mutex_unlock(&policy->lock);
+    return (int64_t)ns;
+}
