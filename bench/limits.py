@@ -91,17 +91,22 @@ def first_run(bench: Bench) -> None:
 
 
 def placement(bench: Bench) -> None:
-    """Warm times in `auto`, over the JVM's and over the best named device's."""
+    """Times in `auto` over the best named device's: after five repetitions and a second, and then in the next
+    process's second repetition."""
     def warm(device: str | None, name: str, size: str) -> Callable[[], float]:
-        seconds = 4 if device == "auto" and bench.device == "cuda" else 1.5
-        return lambda: bench.run(device, name, size=size, reps=6, seconds=seconds).times()[1]
+        return lambda: bench.run(device, name, size=size, reps=6, seconds=0.3).times()[1]
+
+    def auto(name: str, size: str) -> tuple[float, float]:
+        with tempfile.TemporaryDirectory() as cache:
+            return (bench.run("auto", name, size=size, reps=10, seconds=2, bromo_cache=cache).times()[1],
+                    bench.run("auto", name, size=size, reps=2, bromo_cache=cache).times()[1])
 
     for size in bench.sizes:
         for source in sorted(ROOT.glob("tests/cases/workloads/*.java")):
-            devices = ["auto", None, *sorted({"cpu", bench.device})]
-            auto, plain, *named = bench.paired(*(warm(device, source.stem, size) for device in devices))
-            print(f"{source.stem}, {size}: {auto:.4f} ms, {auto / plain:.2f}x the JVM's, "
-                  f"{auto / min(plain, *named):.2f}x the best", flush=True)
+            devices = [None, *sorted({"cpu", bench.device})]
+            best = min(bench.paired(*(warm(device, source.stem, size) for device in devices)))
+            first, second = map(statistics.median, zip(*(auto(source.stem, size) for _ in range(bench.rounds))))
+            print(f"{source.stem}, {size}: best {best:.4f} ms, {first / best:.2f}x, {second / best:.2f}x", flush=True)
 
 
 def overhead(bench: Bench) -> None:

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,8 +89,18 @@ static void take_from_budget(Arena *arena, size_t size) {
              budget_limit() >> 20);
 }
 
+static atomic_bool have_deadlines_passed;
+
+bool arena_is_late(const Arena *arena) {
+    return arena->deadline && (have_deadlines_passed || thread_clock_ns() > arena->deadline);
+}
+
+void arena_end_all_deadlines(void) {
+    have_deadlines_passed = true;
+}
+
 static ArenaChunk *new_chunk(Arena *arena, size_t wanted, bool zeroed) {
-    if (arena->deadline && thread_clock_ns() > arena->deadline)
+    if (arena_is_late(arena))
         bail(arena, STATUS_TOO_COSTLY, ARENA_PAST_DEADLINE);
     bool mapped = wanted > sizeof(ArenaChunk) + LARGEST_CHUNK;
     size_t size = mapped ? align_up(wanted, HUGE_PAGE) : wanted;

@@ -36,6 +36,9 @@ bool arena_try(Arena *arena, void (*work)(void *context), void *context);
 bool arena_persist(Arena *arena, void (*work)(void *context), void *context);
 /* Runs `work`, which counts towards neither `size`, `limit` nor `deadline`. */
 void arena_exempt(Arena *arena, void (*work)(void *context), void *context);
+bool arena_is_late(const Arena *arena);
+/* For a process that is ending: the JVM waits 0.3 s for threads that are in native code. */
+void arena_end_all_deadlines(void);
 noreturn void bail(Arena *arena, StatusCode code, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* Passes on a failure that was reported by value, or caught by arena_try(). */
 noreturn void bail_with(Arena *arena, const Status *status);

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-enum { STACK_BYTES = 1 << 20 };
+enum { STACK_BYTES = 8 << 20 /* drivers expect the usual size */ };
 
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context) {
     pthread_attr_t attributes;

@@ -109,6 +109,7 @@ void start_runtime(int64_t heap_size) {
 }
 
 void stop_runtime(void) {
+    arena_end_all_deadlines();
     budget_stop();
     placement_stop();
     report_write();

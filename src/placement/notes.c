@@ -22,6 +22,10 @@ static const double jvm_ns_per_work = 0.05, guessed_warmth = 0.25;
 static const int64_t short_call_ns = 20000;
 enum { MANY_CALLS = 16, MOST_SKIPPED = 1 << 12 };
 
+/* Shorter launches would notice the bookkeeping. */
+static const double reported_launch_ns = 200e3;
+enum { MOST_UNREPORTED = 32 };
+
 /* A saving counts against the JVM's floor, and a loss against its likely time. */
 static void settle(Policy *policy, const SizeClass *size, Placement place, double done, double ns) {
     const Timing *jvm = &size->places[PLACE_JVM].timing;
@@ -35,9 +39,8 @@ static void settle(Policy *policy, const SizeClass *size, Placement place, doubl
 }
 
 /* The report shows the size that has taken the most time. */
-static void update_tally(Policy *policy, const SizeClass *size, Placement place, double ns) {
+static void update_tally(Policy *policy, const SizeClass *size) {
     Tally *tally = policy->tally;
-    tally->total_ns[place] += ns;
     if (size_class(size->elements) != size_class(tally->elements) && size->total_ns < tally->size_ns)
         return;
     tally->size_ns = size->total_ns;
@@ -59,8 +62,12 @@ static void note_run(Policy *policy, SizeClass *size, Placement place, double do
         standing->retrial_ns -= MAX(ns - size_expected_ns(size, place) * done, 0);
     timing_add(&standing->timing, ns / done, done >= (double)size->elements);
     if (place == PLACE_JVM) {
-        standing->timing.warmth = jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->placer->cores);
+        standing->timing.warmth =
+            jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->jvm_launches, policy->placer->cores);
+        policy->jvm_launches += policy->jvm_launches < COLD_LAUNCHES;
         policy->jvm_ns += ns;
+        if (done >= (double)size->elements && (size->least_jvm_ns == 0 || ns < size->least_jvm_ns))
+            size->least_jvm_ns = ns;
     }
     size_check_verdict(size, place);
     standing->failures = 0;
@@ -72,7 +79,11 @@ static void note_run(Policy *policy, SizeClass *size, Placement place, double do
     policy->total_ns += ns;
     size->total_ns += ns;
     size->total_elements += done;
-    update_tally(policy, size, place, ns);
+    policy->tally->total_ns[place] += ns;
+    if (ns < reported_launch_ns && standing->timing.samples > MOST_UNREPORTED && size->unreported++ < MOST_UNREPORTED)
+        return;
+    size->unreported = 0;
+    update_tally(policy, size);
     size_update_verdict(policy, size);
 }
 

@@ -1,9 +1,16 @@
 /* The policy's decisions. */
+#include <math.h>
+
 #include "base/clock.h"
 #include "placement/sizes.h"
 
 /* A site is compiled once it has taken this long in all, if its launches are not shorter than a kernel's overhead. */
 static const double earned_ns = 20.0 * MILLISECOND, shortest_launch_ns = 20e3;
+/* A size is tried after this long, even if others have lost by this ratio. */
+static const double always_tried_ns = 1000.0 * MILLISECOND, hopeless_ratio = 3;
+/* Where threads take turns at launches shorter than this, those mostly wait for cores. Their times then say little,
+ * and a kernel's own threads would only lengthen the waits. */
+static const double shortest_shared_launch_ns = 500e3, most_sharing = 0.5, launches_remembered = 16;
 /* What a small kernel takes from two cores; and what a GPU's driver adds to a process, nearly all of it at exit. */
 static const double compilation_price_ns = 15.0 * MILLISECOND, driver_price_ns = 110.0 * MILLISECOND;
 /* How long a launch waits for those, if the cache has the code and the driver was started with the JVM. */
@@ -82,11 +89,27 @@ static Placement best_place(const Policy *policy, const SizeClass *size) {
     return best;
 }
 
+/* A kernel's overhead counts for less as launches grow, at best by half with each size class. */
+static bool loses_at_other_sizes(const Policy *policy, int64_t elements) {
+    for (int other = 0; other < SIZE_CLASSES; other++) {
+        const SizeClass *size = policy->sizes[other];
+        int growth = size_class(elements) - other;
+        if (size && size->places[PLACE_CPU].timing.samples &&
+            timing_hope(&size->places[PLACE_CPU].timing, false) >
+                ldexp(hopeless_ratio, MAX(growth, 0)) * size->places[PLACE_JVM].timing.ns)
+            return true;
+    }
+    return false;
+}
+
 /* A GPU's driver is started once the GPU would have saved its price by now. */
 static bool deserves_first_try(const Policy *policy, const SizeClass *size, Placement place) {
     double launch_ns = timing_likely(&size->places[PLACE_JVM].timing) * (double)size->elements;
     if (!is_gpu(place))
-        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= earned_ns;
+        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= earned_ns &&
+               (size->total_ns >= always_tried_ns || !loses_at_other_sizes(policy, size->elements));
+    if (policy->devices[place].free_tries && size->profile.threads > 0)
+        return true;
     double promise = size_promise_ns(policy, size, size->is_in_scope);
     return promise > 0 &&
            size->total_ns - promise * size->total_elements >=
@@ -155,6 +178,10 @@ static Decision choose(Policy *policy, SizeClass *size, const Request *request) 
         return (Decision){request->holder};
     if (size_expected_ns(size, PLACE_JVM) == 0)
         return choose_first(policy, size, request);
+    size->sharing += ((request->thread != size->thread) - size->sharing) / launches_remembered;
+    size->thread = request->thread;
+    if (size->sharing > most_sharing && size->least_jvm_ns < shortest_shared_launch_ns && !request->is_call)
+        return (Decision){PLACE_JVM};
     Placement best = best_place(policy, size);
     size->places[best].is_in_burst = false;
     double least = size_expected_ns(size, best);
@@ -186,7 +213,8 @@ static Move advise(Policy *policy, SizeClass *size, Placement place, const Progr
         double end_ns = policy->jvm_ns + (double)progress->ns;
         jvm->ns = pace;
         jvm->samples = MAX(jvm->samples, 1);
-        jvm->warmth = jvm_warmth(end_ns - (double)progress->recent_ns, end_ns, policy->placer->cores);
+        jvm->warmth =
+            jvm_warmth(end_ns - (double)progress->recent_ns, end_ns, policy->jvm_launches, policy->placer->cores);
     }
     if (policy->readiness[place] == UNCOMPILED) {
         bool is_long = pace * (double)(progress->elements - progress->done) > long_stream_ns;

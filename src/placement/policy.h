@@ -52,7 +52,11 @@ typedef struct {
     double total_ns, total_elements;
     Profile profile; /* on `cpu`, for an element; it has no threads until there has been a launch there */
     bool is_in_scope;
-    Verdict *verdict; /* or null */
+    double least_jvm_ns; /* of a whole launch; 0 until there has been one */
+    uintptr_t thread;    /* of its latest launch */
+    double sharing;      /* the share of its recent launches that came from another thread than the last */
+    uint32_t unreported; /* launches since the tally and the verdict were brought up to date */
+    Verdict *verdict;    /* or null */
 } SizeClass;
 
 typedef struct {
@@ -64,6 +68,7 @@ typedef struct {
     SizeClass *sizes[SIZE_CLASSES]; /* null until one is met */
     Account account;
     double total_ns, jvm_ns;
+    uint32_t jvm_launches;
     double graph_ns;   /* that its compilations take when the cache has their code */
     double advance_ns; /* the credit that verdicts have given it */
     struct {
@@ -83,6 +88,7 @@ void policy_release(Policy *policy);
 
 typedef struct {
     int64_t elements;
+    uintptr_t thread;
     bool is_call;        /* of a method, which cannot move part-way */
     bool is_cheap_start; /* a job can be made of it without listing or walking its elements */
     bool is_retry;       /* the first choice did not take it */

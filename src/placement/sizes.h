@@ -25,7 +25,7 @@ static inline bool is_gpu(Placement place) {
 
 static inline bool is_unconfirmed(const SizeClass *size) {
     const Timing *jvm = &size->places[PLACE_JVM].timing;
-    return jvm->whole_runs < 2 && jvm->recalled == 0;
+    return jvm->whole_runs <= COLD_LAUNCHES && jvm->recalled == 0;
 }
 
 static inline void spend(Policy *policy, double ns) {

@@ -37,8 +37,10 @@ bool policy_seeks_scope(Policy *policy, Placement place, int64_t elements, int64
     pthread_mutex_lock(&policy->lock);
     bool copies_much = bytes_down > (is_chosen_cpu ? SMALLEST_CPU_DOWNLOAD : SMALLEST_DOWNLOAD);
     policy->devices[place].copies_much |= copies_much;
-    uint32_t count =
-        copies_much || (is_chosen_cpu && would_help_gpu(policy, elements)) ? ++policy->scope_candidates : 0;
+    bool helps_gpu = is_chosen_cpu && would_help_gpu(policy, elements);
+    /* A site that is slow on `cpu` may not come back there for a long time. */
+    policy->scope_candidates += helps_gpu && !policy->scope_candidates;
+    uint32_t count = copies_much || helps_gpu ? ++policy->scope_candidates : 0;
     pthread_mutex_unlock(&policy->lock);
     return count > 1 && is_power_of_two(count) && __builtin_ctz(count) % 3 == 1;
 }

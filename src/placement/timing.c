@@ -7,9 +7,11 @@
 
 /* HotSpot has optimised a hot loop after about this long, on two cores and on sixteen. */
 static const double warming_ns = 300.0 * MILLISECOND;
-/* Until then it runs profiling code, which is about this much slower for each thread that shares its counters. A first
- * launch also waits for that code, and has been seen to take 200 times as long as a warm one on sixteen cores. */
-static const double profiling_slowdown = 3, first_slowdown = 12;
+/* Until then it runs profiling code, which is about this much slower for each thread that shares its counters. */
+static const double profiling_slowdown = 3;
+/* The first launches take paths that compiled code has left out, so each may stall until that is compiled again. On
+ * sixteen cores they have taken 200 times as long as a warm one. */
+static const double stall_ns_of_a_thread = 20.0 * MILLISECOND, first_slowdown = 12;
 
 enum { COLD_SAMPLES = 3, LAUNCHES_IN_A_SCOPE = 16 };
 
@@ -33,11 +35,11 @@ static double least_warm_work(double ns) {
     return warming_ns * share * share * share / 3 + MAX(ns - warming_ns, 0);
 }
 
-double jvm_warmth(double from_ns, double to_ns, uint32_t threads) {
-    if (from_ns == 0)
-        return MAX(1 - warming_ns / to_ns, 1 / (first_slowdown * threads));
-    double mean = (least_warm_work(to_ns) - least_warm_work(from_ns)) / MAX(to_ns - from_ns, 1);
-    return from_ns >= warming_ns ? 1 : MAX(mean, 1 / (profiling_slowdown * threads));
+double jvm_warmth(double from_ns, double to_ns, uint32_t launches, uint32_t threads) {
+    double ns = MAX(to_ns - from_ns, 1), mean = (least_warm_work(to_ns) - least_warm_work(from_ns)) / ns;
+    double warmth = from_ns >= warming_ns ? 1 : MAX(mean, 1 / (profiling_slowdown * threads));
+    double stall_ns = launches >= COLD_LAUNCHES ? 0 : MIN(stall_ns_of_a_thread * threads, warming_ns);
+    return MIN(warmth, MAX(1 - stall_ns / ns, 1 / (first_slowdown * threads)));
 }
 
 double timing_floor(const Timing *jvm) {

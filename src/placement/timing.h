@@ -17,12 +17,14 @@ typedef struct {
     uint32_t samples, whole_runs;
 } Timing;
 
+enum { COLD_LAUNCHES = 2 };
+
 /* A sample is whole if it is of all of a launch. */
 void timing_add(Timing *timing, double ns, bool is_whole);
 
 /* The least speed, against warm code, at which the JVM can have run while its time in a site went from `from_ns` to
- * `to_ns`. */
-double jvm_warmth(double from_ns, double to_ns, uint32_t threads);
+ * `to_ns`, after so many launches there. */
+double jvm_warmth(double from_ns, double to_ns, uint32_t launches, uint32_t threads);
 double timing_floor(const Timing *jvm);
 /* Between the floor and the measured time, for judging a loss. */
 double timing_likely(const Timing *jvm);

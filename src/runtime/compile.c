@@ -179,10 +179,26 @@ static bool build_graph(Compilation *c, const MethodRoot *root) {
     return needs_shared_arrays(&request);
 }
 
+/* A driver takes long to start, and the JVM cannot exit while one of its own threads is at that. */
+static void await_driver(Compilation *c) {
+    c->arena.deadline = INT64_MAX;
+    pthread_t thread;
+    if (c->is_awaited || c->place == PLACE_CPU || place_device(c->place)->processors || !place_start(c->place, &thread))
+        return;
+    while (pthread_tryjoin_np(thread, NULL) != 0) {
+        if (arena_is_late(&c->arena)) {
+            pthread_detach(thread);
+            bail(&c->arena, STATUS_TOO_COSTLY, ARENA_PAST_DEADLINE);
+        }
+        nanosleep(&(struct timespec){.tv_nsec = between_patience_checks_ns}, NULL);
+    }
+}
+
 static void compile(void *context) {
     Compilation *c = context;
     Device *device = place_device(c->place);
     Status status;
+    await_driver(c);
     if (!place_open(c->place, &status))
         bail_with(&c->arena, &status);
     if (!(c->kernel = malloc(sizeof *c->kernel)))
@@ -212,7 +228,9 @@ static void note_failure(Compilation *c) {
     Site *site = c->site;
     const Status *status = &c->arena.status;
     if (status->code == STATUS_TOO_COSTLY) {
-        event_decline(site->record, status->message);
+        /* A GPU is tried only after `cpu`, and the end of the process is no obstacle. */
+        bool is_obstacle = c->place == PLACE_CPU && !arena_is_late(&(Arena){.deadline = INT64_MAX});
+        event_note(is_obstacle ? EVENT_DECLINED : EVENT_NOT_COMPILED, site->record, c->place, status->message);
         return;
     }
     /* A device that is not there is no fault of the site's. */

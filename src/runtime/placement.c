@@ -37,6 +37,10 @@ static void *open_device(void *place) {
     return NULL;
 }
 
+bool place_start(Placement place, pthread_t *thread) {
+    return thread_start(thread, open_device, (void *)(intptr_t)place);
+}
+
 void placement_start(const char *folder, CacheKey program) {
     cpu_set_t cores;
     placer.cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
@@ -47,7 +51,7 @@ void placement_start(const char *folder, CacheKey program) {
     placer.verdicts = &saved.verdicts;
     Placement gpu = verdicts_gpu(&saved.verdicts);
     if (gpu != PLACE_JVM && may_exist(gpu))
-        thread_start(NULL, open_device, (void *)(intptr_t)gpu);
+        place_start(gpu, NULL);
 }
 
 void placement_stop(void) {
@@ -88,6 +92,7 @@ Decision site_choose(Site *site, Request request, const Residency *residency) {
         return choose_at_random(site);
     if (named != PLACE_AUTO)
         return (Decision){is_usable(site, named) ? named : PLACE_JVM};
+    request.thread = (uintptr_t)pthread_self();
     request.is_in_scope = residency != NULL;
     request.holder = residency && residency->visit_count ? residency->cache.place : PLACE_JVM;
     Decision decision = policy_choose(&site->policy, &request);

@@ -10,6 +10,8 @@ static inline bool placement_adapts(void) {
 }
 
 Placer *process_placer(void);
+/* Opens a device on a thread of its own, as thread_start() makes them. */
+bool place_start(Placement place, pthread_t *thread);
 /* Takes up the verdicts that this program's last process left in the folder, and starts any GPU that they chose. */
 void placement_start(const char *folder, CacheKey program);
 /* Leaves this process's verdicts there. */

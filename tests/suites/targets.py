@@ -123,7 +123,7 @@ def chooses_by_number_or_name(context: Context) -> None:
 
 
 def auto_takes_only_gpus_that_cuda_cannot(context: Context) -> None:
-    for words, outcome in (("gpu", "items on opencl"), ("", "better served by cpu"),
+    for words, outcome in (("gpu", "compiled for opencl"), ("", "better served by cpu"),
                            ("gpu nvidia", "better served by cuda")):
         log = context.new_folder() / "log"
         _java(context, context.agent(log=log), "Hot", log, outcome, env=disguise(context, words))

@@ -106,15 +106,18 @@ static bool await_reply(Arena *arena) {
     clockid_t clock;
     if (!arena->deadline || clock_getcpuclockid(helper.process, &clock) != 0)
         return true;
-    int64_t start = read_clock(clock), used = 0, allowed = arena->deadline - thread_clock_ns();
-    for (int polls = 0, ready = 0; !ready && used <= allowed && polls < TIMEOUT_SECONDS * 1000 / POLL_MS; polls++) {
-        ready = poll(&(struct pollfd){helper.socket, POLLIN}, 1, POLL_MS) > 0;
-        used = MAX(read_clock(clock) - start, used);
-        allowed = ready ? INT64_MAX : allowed;
+    int64_t used = read_clock(clock);
+    for (int polls = 0; polls < TIMEOUT_SECONDS * 1000 / POLL_MS && !arena_is_late(arena); polls++) {
+        bool is_ready = poll(&(struct pollfd){helper.socket, POLLIN}, 1, POLL_MS) > 0;
+        int64_t more = MAX(read_clock(clock) - used, 0);
+        used += more;
+        arena->helper_ns += more;
+        /* A reply is not thrown away for being late. */
+        arena->deadline = MAX(arena->deadline - more, is_ready ? thread_clock_ns() + POLL_MS * MILLISECOND : 1);
+        if (is_ready)
+            return true;
     }
-    arena->helper_ns += used;
-    arena->deadline = MAX(arena->deadline - used, thread_clock_ns() + (used <= allowed ? POLL_MS * MILLISECOND : 0));
-    return used <= allowed;
+    return false;
 }
 
 /* Gives the reply, from malloc(); null on failure. */
