@@ -30,11 +30,12 @@ static uint32_t constant_target(const Shape *shape, const Edge *edge) {
     return group->constant && group->place == edge->place ? groups->items[0] : NO_INDEX;
 }
 
-void shape_prune(Shape *shape, const Graph *graph) {
-    bool *needed = arena_array(graph->arena, bool, shape->groups.count);
-    vec_each (arg, &graph->args)
-        if (arg->kind <= ARG_MAX_LENGTH)
-            needed[arg->subject] = true;
+void shape_prune(Shape *shape, const Graph *const *graphs, uint32_t count) {
+    bool *needed = arena_array(graphs[0]->arena, bool, shape->groups.count);
+    for (uint32_t i = 0; i < count; i++)
+        vec_each (arg, &graphs[i]->args)
+            if (arg->kind <= ARG_MAX_LENGTH)
+                needed[arg->subject] = true;
     for (uint32_t i = 0; i < shape->groups.count; i++)
         needed[i] |= shape->groups.items[i].columns.count > 0 || shape->groups.items[i].region != NO_INDEX;
     /* A constant's own edge precedes all that start from it or lead to it. */

@@ -64,5 +64,5 @@ typedef struct {
 enum { ALLOCATED_OBJECTS, ALLOCATED_BYTES, ALLOCATOR_COUNTERS };
 
 Shape *shape_copy(Arena *arena, const Shape *shape);
-/* Skips the edges to constants of which the finished graph needs nothing. */
-void shape_prune(Shape *shape, const Graph *graph);
+/* Skips the edges to constants of which none of the finished graphs needs anything. */
+void shape_prune(Shape *shape, const Graph *const *graphs, uint32_t count);

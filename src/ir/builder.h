@@ -63,5 +63,7 @@ typedef struct {
 
 void clone_as(Cloner *cloner, const Node *original, Node *copy);
 Node *clone_of(const Cloner *cloner, Node *original);
+/* Copies what a value is made of within `construct`, which must all be free of effects. */
+Node *clone_expression(Cloner *cloner, Node *value, const Node *construct);
 /* With its body. */
 Node *clone_node(Cloner *cloner, const Node *node);

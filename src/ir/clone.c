@@ -26,3 +26,11 @@ Node *clone_node(Cloner *cloner, const Node *node) {
     cloner->b = outer;
     return copy;
 }
+
+Node *clone_expression(Cloner *cloner, Node *value, const Node *construct) {
+    if (clone_of(cloner, value) != value || !node_within(value, construct))
+        return clone_of(cloner, value);
+    for (uint32_t i = 0; i < value->input_count; i++)
+        clone_expression(cloner, value->inputs[i], construct);
+    return clone_node(cloner, value);
+}

@@ -34,8 +34,12 @@ static Node *copy_body(Copier *c, const Node *owner) {
 }
 
 Graph *graph_copy(Arena *arena, const Graph *graph) {
+    return graph_copy_noting(arena, graph, arena_array(arena, Node *, graph->node_count));
+}
+
+Graph *graph_copy_noting(Arena *arena, const Graph *graph, Node **copies) {
     Graph *copy = arena_copy(arena, graph, sizeof *graph);
-    Copier c = {copy, graph->args.items, arena_array(arena, Node *, graph->node_count)};
+    Copier c = {copy, graph->args.items, copies};
     copy->arena = arena;
     copy->node_count = 0;
     copy->floating = (Map){0};

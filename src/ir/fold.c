@@ -89,6 +89,16 @@ static Node *narrow_root(Builder *b, const Node *root) {
     return narrow;
 }
 
+static bool is_ring_operation(const Node *node) {
+    return node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL;
+}
+
+static bool has_widened_int(const Node *node, int depth) {
+    return is_conversion_from(node, TYPE_I32) ||
+           (depth > 0 && is_ring_operation(node) &&
+            (has_widened_int(node->inputs[0], depth - 1) || has_widened_int(node->inputs[1], depth - 1)));
+}
+
 static Node *fold_convert(Builder *b, Type type, Node *x) {
     if (x->type == type)
         return x;
@@ -99,9 +109,8 @@ static Node *fold_convert(Builder *b, Type type, Node *x) {
         return build_convert(b, type, x->inputs[0]);
     if (type == TYPE_F32 && x->op == OP_SQRT && is_conversion_from(x->inputs[0], TYPE_F32))
         return narrow_root(b, x);
-    /* Narrowing a sum of a widened int exposes that int's stride across lanes. */
-    if (type == TYPE_I32 && x->type == TYPE_I64 && (x->op == OP_ADD || x->op == OP_SUB) &&
-        (is_conversion_from(x->inputs[0], TYPE_I32) || is_conversion_from(x->inputs[1], TYPE_I32)))
+    /* Narrowing arithmetic on a widened int exposes that int's stride across lanes. */
+    if (type == TYPE_I32 && x->type == TYPE_I64 && is_ring_operation(x) && has_widened_int(x, 4))
         return build_binary(b, x->op, build_convert(b, type, x->inputs[0]), build_convert(b, type, x->inputs[1]));
     return NULL;
 }

@@ -48,10 +48,11 @@ enum {
     NODE_METERED = 4, /* loop or call: faults once the item has used up its fuel */
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
     NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value. store: see promote.c */
-    NODE_TENTATIVE = 32, /* guard: a pass is asking whether it holds, so nothing follows from it */
-    NODE_RELAXED = 64,   /* floating operation: it need not round as Java says */
-    NODE_ABANDONS = 128, /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
-    NODE_FLAG_COUNT = 8,
+    NODE_TENTATIVE = 32,    /* guard: a pass is asking whether it holds, so nothing follows from it */
+    NODE_RELAXED = 64,      /* floating operation: it need not round as Java says */
+    NODE_ABANDONS = 128,    /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
+    NODE_INDEPENDENT = 256, /* loop: its iterations may run in any order */
+    NODE_FLAG_COUNT = 9,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 
@@ -121,6 +122,8 @@ typedef enum {
     ARG_MULTIPLIER, /* these two divide by the argument in slot `subject` */
     ARG_SHIFT,
     ARG_EXTRA_ROWS, /* set by the device for each call: how many rows after the first run in step with it */
+    ARG_FIRST_ITEM, /* these two bound the loop of a stream that runs as a nest */
+    ARG_ITEM_LIMIT,
     ARG_KIND_COUNT
 } ArgKind;
 extern const char *const arg_kind_names[ARG_KIND_COUNT];
@@ -192,6 +195,8 @@ enum { MAX_NESTING = 400 };
 Graph *graph_new(Arena *arena);
 /* A copy that needs nothing of the original's arena, with dense ids. */
 Graph *graph_copy(Arena *arena, const Graph *graph);
+/* Likewise, and fills in the copy of each node by its id. */
+Graph *graph_copy_noting(Arena *arena, const Graph *graph, Node **copies);
 Node *graph_function(Graph *graph);
 Node *graph_const(Graph *graph, Type type, int64_t bits);
 Node *graph_real(Graph *graph, Type type, double value);
@@ -268,6 +273,12 @@ static inline unsigned cell_shift(Cell cell) {
 
 static inline Region *node_region(const Graph *graph, const Node *access) {
     return &graph->regions.items[access->value];
+}
+
+/* Whether the compiler and each launch know its value before they lay anything out. */
+static inline bool is_known_early(ArgKind kind) {
+    return kind == ARG_FIELD || kind == ARG_MIN_LENGTH || kind == ARG_MAX_LENGTH || kind == ARG_SCRATCH_LIMIT ||
+           kind == ARG_FIRST_ITEM || kind == ARG_ITEM_LIMIT;
 }
 
 static inline bool graph_has_arg(const Graph *graph, ArgKind kind) {

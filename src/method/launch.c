@@ -130,7 +130,7 @@ static int64_t reason_in(const Graph *graph, const Reason *reason) {
 
 void plan_launch(PlanRun *run, Launch *launch) {
     Session s = {run};
-    uint32_t *unfinished = arena_array(launch->arena, uint32_t, bitmap_words(1));
+    uint32_t *unfinished = arena_array(launch->arena, uint32_t, bitmap_words(launch->count));
     run->launch = launch;
     list_pins(&s, launch);
     acquire_memory(run, launch->arena);
@@ -144,7 +144,8 @@ void plan_launch(PlanRun *run, Launch *launch) {
     run->queue = NULL;
     if (s.failure.code != STATUS_OK)
         bail_with(launch->arena, &s.failure);
-    *unfinished = 1;
+    if (run->at)
+        bitmap_set(unfinished, 0, launch->count);
     launch->unfinished = run->at ? unfinished : NULL;
     launch->first_fault = run->fault ? reason_in(launch->graph, run->fault) : NO_FAULT;
 }

@@ -1,29 +1,18 @@
 /* Compiles a method's graph into a plan. */
 #include "method/steps.h"
 
-enum { MAX_ROUNDS = 8, MAX_STEPS = 200 };
+enum { MAX_STEPS = 200 };
 
 static void tidy(Optimizer *o) {
     pass_run(o, pass_named("cleanup"));
     pass_run(o, pass_named("prove"));
 }
 
-static bool run_and_tidy(Optimizer *o, bool (*pass)(Optimizer *o)) {
-    bool changed = pass(o);
-    if (changed)
-        tidy(o);
-    return changed;
-}
-
 void prepare_method(Optimizer *o) {
     Graph *graph = o->graph;
     o->is_nest = true;
     tidy(o);
-    /* A loop that is shown to run lets more out of the loops around it. */
-    tidy(o);
-    for (int round = 0; round < MAX_ROUNDS && (run_and_tidy(o, normalize_loops) || run_and_tidy(o, promote_elements));
-         round++) {
-    }
+    pass_run(o, pass_named("loops"));
     tidy(o);
     compact_tables(o);
     for (uint32_t i = 0; i < graph->regions.count; i++)
@@ -31,13 +20,6 @@ void prepare_method(Optimizer *o) {
             graph_arg(graph, TYPE_I64, ARG_DIRTY_BIAS, i, 0);
     graph_reason(graph, REASON_JAVA, "an assumption fails, such as that two arrays differ");
     o->checked = graph;
-}
-
-static uint32_t *find_sources(Arena *arena, const Graph *method, const Graph *kernel) {
-    uint32_t *sources = arena_array(arena, uint32_t, kernel->args.count);
-    for (uint32_t i = 0; i < kernel->args.count; i++)
-        sources[i] = source_of(method, &kernel->args.items[i]);
-    return sources;
 }
 
 /* Leaving a scope at the end of the item is leaving the item, which is the form that loop mapping looks for. */
@@ -53,7 +35,8 @@ static bool unwrap_last_scope(Optimizer *o) {
 }
 
 /* Gives the graph that launches analyse. */
-static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step *step, const Sizing *sizing) {
+static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step *step, const Sizing *sizing,
+                                  ClaimVec *claims) {
     Optimizer o = {.graph = graph,
                    .machine = r->device->machine,
                    .args = arena_array(r->arena, int64_t, graph->args.count),
@@ -67,13 +50,13 @@ static const Graph *optimize_step(const PlanRequest *r, Graph *graph, const Step
     if (r->dump)
         r->dump(r->context, "extraction", graph);
     tidy(&o);
-    for (int round = 0; round < MAX_ROUNDS && run_and_tidy(&o, promote_elements); round++) {
-    }
+    pass_run(&o, pass_named("loops"));
     while (unwrap_last_scope(&o)) {
     }
     graph_each (node, graph)
         node->flags &= node->op == OP_STORE ? ~(unsigned)NODE_UNIQUE : ~0U;
     optimize(&o);
+    *claims = o.claims;
     return o.checked;
 }
 
@@ -90,7 +73,10 @@ static void compile_step(const PlanRequest *r, MethodPlan *plan, Cutter *cutter,
         step->counted = *counted_loop(cutter->dependences, piece->first);
     Graph *graph = extract_piece(r->arena, plan, piece, step);
     Sizing sizing = size_step(cutter, piece, step);
-    step->graph = graph_copy(r->home, optimize_step(r, graph, step, &sizing));
+    ClaimVec claims;
+    step->graph = graph_copy(r->home, optimize_step(r, graph, step, &sizing, &claims));
+    vec_each (claim, &claims)
+        vec_push(r->home, &step->claims, claim_copy(r->home, claim));
     step->sources = find_sources(r->home, plan->graph, step->graph);
     vec_detach(r->home, &step->reductions);
     vec_detach(r->home, &step->variables);
@@ -166,7 +152,8 @@ void plan_compile(const PlanRequest *r, MethodPlan **result) {
     Cutter *cutter = cutter_new(r->arena, plan, &r->call);
     Cut cut = cut_method(cutter);
     plan->signature = cut.signature;
-    plan->notes = arena_format(home, "%s", explain_sequential_loops(cutter, &cut.pieces, r->program));
+    plan->notes =
+        arena_format(home, "%s", r->is_stream ? "" : explain_sequential_loops(cutter, &cut.pieces, r->program));
     const char *obstacle = find_obstacle(r, &cut, plan->notes);
     if (obstacle)
         plan->declined = arena_format(home, "%s", obstacle);

@@ -25,7 +25,8 @@ typedef struct {
     void (*dump)(void *context, const char *stage, const Graph *graph);
     Code *(*load)(void *context, const Graph *graph);
     void *context;
-    bool must_pay; /* no one has asked for this device, so a plan that would be slow is not even tried */
+    bool must_pay;  /* no one has asked for this device, so a plan that would be slow is not even tried */
+    bool is_stream; /* the graph is a stream's nest (stream_nest.h), and not the program's */
 } PlanRequest;
 
 /* Stands in for optimize(): brings loops into the form that the planner knows, and proves what guards it can. */

@@ -57,11 +57,18 @@ Sizing size_step(Cutter *cutter, const Piece *piece, const Step *step) {
     return sizing;
 }
 
-uint32_t source_of(const Graph *method, const Arg *arg) {
+static uint32_t source_of(const Graph *method, const Arg *arg) {
     vec_each (own, &method->args)
         if (own->kind == arg->kind && own->subject == arg->subject && own->detail == arg->detail)
             return (uint32_t)own->node->value;
     return NO_INDEX;
+}
+
+uint32_t *find_sources(Arena *arena, const Graph *method, const Graph *kernel) {
+    uint32_t *sources = arena_array(arena, uint32_t, kernel->args.count);
+    for (uint32_t i = 0; i < kernel->args.count; i++)
+        sources[i] = source_of(method, &kernel->args.items[i]);
+    return sources;
 }
 
 void fill_arguments(const Graph *graph, const uint32_t *sources, const int64_t *settings, const int64_t *method_args,
@@ -74,6 +81,18 @@ void fill_arguments(const Graph *graph, const uint32_t *sources, const int64_t *
                       ? division_constant(arg->kind, args[arg->subject])
                       : 0;
     }
+}
+
+static bool step_claims_hold(Arena *arena, const Graph *method, const Step *step, const Sizing *sizing,
+                             const int64_t *method_args) {
+    vec_each (claim, &step->claims) {
+        const Graph *graph = claim->graph;
+        int64_t *args = arena_array(arena, int64_t, graph->args.count);
+        fill_arguments(graph, find_sources(arena, method, graph), sizing->settings, method_args, args);
+        if (!claim_holds(arena, claim, args, sizing->items))
+            return false;
+    }
+    return true;
 }
 
 static bool check_step(Arena *arena, const Step *step, Sizing *sizing, const int64_t *method_args) {
@@ -94,7 +113,8 @@ static bool size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call
     bool fits = cut.signature == plan->signature;
     for (uint32_t i = 0; fits && i < plan->steps.count; i++) {
         sizings[i] = size_step(cutter, &cut.pieces.items[i], &plan->steps.items[i]);
-        fits = check_step(arena, &plan->steps.items[i], &sizings[i], call->args);
+        fits = check_step(arena, &plan->steps.items[i], &sizings[i], call->args) &&
+               step_claims_hold(arena, plan->graph, &plan->steps.items[i], &sizings[i], call->args);
     }
     return fits;
 }

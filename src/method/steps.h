@@ -36,7 +36,8 @@ typedef struct {
     Vec(Exit) exits;
     uint32_t exit_slot; /* holds 1 + the exit that was taken, or 0 */
     Graph *graph;       /* as launches analyse it */
-    uint32_t *sources;  /* by argument: its slot in the method's graph, or NO_INDEX */
+    ClaimVec claims;
+    uint32_t *sources; /* by argument: its slot in the method's graph, or NO_INDEX */
     Code *code;
 } Step;
 
@@ -77,8 +78,8 @@ Sizing size_step(Cutter *cutter, const Piece *piece, const Step *step);
 /* Null unless the plan fits. */
 Sizing *size_plan(Arena *arena, MethodPlan *plan, const PlanCall *call);
 Sizing *empty_sizings(Arena *arena, const MethodPlan *plan);
-/* The slot of the method's argument that a kernel's is, or NO_INDEX. */
-uint32_t source_of(const Graph *method, const Arg *arg);
+/* For each of a kernel's arguments, its slot in the method's graph, or NO_INDEX. */
+uint32_t *find_sources(Arena *arena, const Graph *method, const Graph *kernel);
 void fill_arguments(const Graph *graph, const uint32_t *sources, const int64_t *settings, const int64_t *method_args,
                     int64_t *args);
 

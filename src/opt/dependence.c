@@ -34,7 +34,7 @@ Dependences *dependences_new(Arena *arena, const Ranges *ranges, const int64_t *
     d->bounds = arena_array(arena, Range, count);
     d->has_bounds = arena_array(arena, bool, count);
     d->counted = arena_array(arena, CountedLoop *, count);
-    d->test = arena_new(arena, Test);
+    d->test = arena_dirty_array(arena, Test, 1);
     return d;
 }
 
@@ -88,7 +88,7 @@ static bool is_written_in(Dependences *d, const Node *root, const Node *access) 
 static bool is_same_for_both(const Test *t, const Node *value, int depth) {
     const Question *q = t->question;
     if (!node_within(value, q->root))
-        return true;
+        return !is_across_items(q) || value->op == OP_CONST || value->op == OP_ARG;
     const CountedLoop *counted = loop_of_counter(t->d, value);
     for (uint32_t i = 0; counted && i < q->equal_count; i++)
         if (q->equal[i] == counted->loop)
@@ -353,17 +353,40 @@ static void assume_apart(Dependences *d, NodePair pair) {
     vec_push(d->arena, d->assumed_apart, pair);
 }
 
+static void require_order(Test *t, Node *loop, int lower, int higher) {
+    const CountedLoop *counted = loop ? counted_loop(t->d, loop) : NULL;
+    if (counted)
+        require_at_most(t, form_of(t, lower, counted->counter, 0), 1, form_of(t, higher, counted->counter, 0));
+}
+
+/* Only what the subscripts and conditions mention can matter. */
+static void require_two_items(Test *t) {
+    for (uint32_t i = 0, count = t->variable_count; i < count; i++) {
+        Node *node = (Node *)t->variables[i].node;
+        if (t->variables[i].side != FIRST || (node->op != OP_ITEM && node->op != OP_DISTINCT))
+            continue;
+        Form first = form_of(t, FIRST, node, 0), second = form_of(t, SECOND, node, 0);
+        if (node->op == OP_ITEM)
+            require_at_most(t, first, 1, second);
+        else if (t->nonzero_count < MAX_INEQUATIONS)
+            t->nonzero[t->nonzero_count++] = plus(t, first, -1, second);
+    }
+}
+
 bool may_conflict(Dependences *d, const Question *q) {
-    if (q->first->value != q->second->value || (!node_has(q->first, WRITES) && !node_has(q->second, WRITES)))
+    if (is_apart_for_any_numbers(d->graph, q))
         return false;
     Test *t = start_test(d, q);
     if (!require_same_location(t, q->first, q->second, false))
         return false;
-    const CountedLoop *carrier = q->carrier ? counted_loop(d, q->carrier) : NULL;
-    if (carrier)
-        require_at_most(t, form_of(t, FIRST, carrier->counter, 0), 1, form_of(t, SECOND, carrier->counter, 0));
+    require_order(t, q->carrier, FIRST, SECOND);
+    require_order(t, q->reversed, SECOND, FIRST);
     assume_reached(t, FIRST, q->first);
     assume_reached(t, SECOND, q->second);
+    if (is_across_items(q) && d->ranges->items.low == d->ranges->items.high)
+        return false;
+    if (is_across_items(q))
+        require_two_items(t);
     if (!t->gave_up && !may_hold(t, &t->system, 0))
         return false;
     d->could_assume |= t->unknown.first != NULL;

@@ -28,14 +28,23 @@ typedef struct {
     struct Test *test;
 } Dependences;
 
-/* Each access runs in some iteration of `root` and of the loops in it, during one run of `root`. */
+/* Each access runs in some iteration of `root` and of the loops in it, during one run of `root`. If that is the item's
+ * function, they run in two items, of which the first is the lower. */
 typedef struct {
     Node *first, *second;
     Node *root;
     Node *const *equal; /* loops whose counters are the same for both */
     uint32_t equal_count;
-    Node *carrier; /* unless null, a loop around both whose counter is lower for the first */
+    Node *carrier;  /* unless null, a loop around both whose counter is lower for the first */
+    Node *reversed; /* likewise, but higher */
 } Question;
+
+static inline bool is_across_items(const Question *question) {
+    return question->root->op == OP_FUNCTION;
+}
+
+/* injective.c: a part of may_conflict() that holds for every launch. */
+bool is_apart_for_any_numbers(const Graph *graph, const Question *question);
 
 Dependences *dependences_new(Arena *arena, const Ranges *ranges, const int64_t *objects);
 bool may_conflict(Dependences *d, const Question *question);

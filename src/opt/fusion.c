@@ -1,7 +1,5 @@
-/* Kernels that were dispatched one after another may run as one if no item can see another's writes: each region that
- * is written has one index, which is the item's own. Nor may an item fault, since the JVM would then run the later
- * kernels before the earlier had finished. */
-#include "opt/loops.h"
+/* Kernels that were dispatched one after another may run as one if no item can see another's writes. Nor may an item
+ * fault, since the JVM would then run the later kernels before the earlier had finished. */
 #include "opt/passes.h"
 
 bool check_fusion(Optimizer *o) {
@@ -9,17 +7,10 @@ bool check_fusion(Optimizer *o) {
     if (!o->is_fused)
         return false;
     analyze_accesses(o);
-    const Node **indices = arena_array(graph->arena, const Node *, graph->regions.count);
-    bool fuses = !graph->may_fault;
-    graph_each (node, graph) {
-        if (!node_has(node, READS | WRITES) || !node_region(graph, node)->written_shared)
-            continue;
-        const Node *index = node->inputs[1];
-        fuses &= follows_counter(graph, index, graph_index(graph, OP_ITEM), NULL) &&
-                 (!indices[node->value] || indices[node->value] == index);
-        indices[node->value] = index;
-    }
-    if (!fuses)
+    Prover prover = {graph, current_ranges(o)};
+    if (!prover_settle(&prover,
+                       !graph->may_fault && prove_all_apart(&prover, (Question){.root = graph->functions.items[0]})))
         bail(graph->arena, STATUS_UNSUPPORTED, "its kernels cannot be fused");
+    prover_finish(&prover, &o->claims);
     return false;
 }

@@ -3,13 +3,14 @@
 #include "opt/loops.h"
 #include "opt/passes.h"
 
-enum { MAX_DEPTH = 8 };
+enum { FAR = 1 << 30 };
 
 typedef struct {
     Node *loop, *test;
     Node *counter, *first, *limit, *step;
     Node *closing; /* how much nearer each iteration brings the counter to a limit that may move too */
     bool descends, inclusive, must_meet;
+    Node *length; /* unless null, the limit is this far from a start that an outer loop carries */
 } Stepping;
 
 /* What each iteration adds to a loop's out, if the loop does not change that. */
@@ -42,8 +43,18 @@ static bool match_test(Stepping *s, Builder *before) {
     if (!s->step)
         return false;
     s->inclusive = compare == leaves && !s->must_meet;
-    s->descends = s->must_meet ? node_is_const(s->step, -1) : on_right != s->inclusive;
-    return !s->must_meet || s->descends || node_is_const(s->step, 1);
+    bool is_subtracted = s->step->op == OP_SUB && node_is_const(s->step->inputs[0], 0);
+    s->descends =
+        s->must_meet ? is_subtracted || (s->step->op == OP_CONST && s->step->value < 0) : on_right != s->inclusive;
+    return true;
+}
+
+/* Whether it is an out of the loop whose next value is not simply a step on, so that its range is not known. */
+static bool is_carried_by(const Node *value, const Node *loop) {
+    if (!is_out_of(value, loop) || loop->last->target != loop)
+        return false;
+    const Node *next = loop->last->inputs[value->value];
+    return next->op != OP_ADD || (next->inputs[0] != value && next->inputs[1] != value);
 }
 
 static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
@@ -58,17 +69,14 @@ static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
         s->closing = build_binary(&before, OP_SUB, s->step, retreat);
         s->limit = loop->inputs[s->limit->value];
     }
-    bool is_normal = node_is_const(s->step, 1) && s->step->type == TYPE_I32 && !retreat && !s->descends &&
+    const Node *outer = enclosing_loop(loop);
+    if (outer && !retreat && s->step->type == TYPE_I32 && is_carried_by(s->first, outer) && s->limit->op == OP_ADD &&
+        (s->limit->inputs[0] == s->first || s->limit->inputs[1] == s->first))
+        s->length = s->limit->inputs[s->limit->inputs[0] == s->first];
+    s->length = s->length && !node_within(s->length, outer) ? s->length : NULL;
+    bool is_normal = !s->length && node_is_const(s->step, 1) && s->step->type == TYPE_I32 && !retreat && !s->descends &&
                      !s->inclusive && !s->must_meet;
     return !is_normal && !node_within(s->limit, loop);
-}
-
-static bool assume_between(Optimizer *o, Builder *b, Node *value, int64_t low, int64_t high) {
-    Node *above = build_assumption(b, build_binary(b, OP_LT, graph_const(o->graph, value->type, low - 1), value));
-    Node *below = build_assumption(b, build_with_const(b, OP_LT, value, high + 1));
-    const Ranges *ranges = current_ranges(o);
-    bool is_above = confirm_assumption(ranges, above);
-    return confirm_assumption(ranges, below) && is_above;
 }
 
 /* Gives the loop a new counter, which its test then uses. */
@@ -91,10 +99,40 @@ static void keep_bounds(Graph *graph, const Stepping *s, Node *value, Node *last
             node->inputs[i] = node->inputs[i] == s->counter ? bounded : node->inputs[i];
 }
 
+static bool is_before(const Node *node, const Node *sibling) {
+    while (node && node != sibling)
+        node = node->next;
+    return node != NULL;
+}
+
+/* A cursor that each run of the loop takes further has no known range until the outer loop is normal too, which needs
+ * this one's result. So a guard says that it is far from wrapping, and is proven later. */
+static bool bound_cursor(Optimizer *o, const Stepping *s) {
+    Graph *graph = o->graph;
+    Node *outer = s->first->parent;
+    Builder outside = builder_before(graph, outer), start = builder_before(graph, outer->first);
+    if (!assume_between(o, &outside, s->length, -FAR / 4, FAR / 4) ||
+        !assume_between(o, &outside, outer->inputs[s->first->value], 0, FAR / 4))
+        return false;
+    Node *test = only_exit_test(outer);
+    start = test ? builder_before(graph, test->next) : start;
+    build_guard(&start, build_with_const(&start, OP_ULT, s->first, FAR / 2),
+                graph_reason(graph, REASON_OBSTACLE, "a cursor is out of the range that was expected"));
+    tree_each (node, outer) {
+        if (node->op == OP_LT && node->inputs[0] == s->first && node->inputs[1] == s->limit &&
+            !(test && is_before(node, test))) {
+            node->inputs[0] = build_int(&start, 0);
+            node->inputs[1] = s->length;
+        }
+    }
+    return true;
+}
+
 /* A step of one keeps its coordinates, so that nests stay triangular rather than skewed. */
 static bool normalize(Optimizer *o, const Stepping *s) {
-    enum { FAR = 1 << 30 };
     Graph *graph = o->graph;
+    if (s->length && !bound_cursor(o, s))
+        return false;
     Builder b = builder_before(graph, s->loop), start = builder_before(graph, s->loop->first);
     Node *zero = graph_const(graph, s->step->type, 0);
     Node *size = s->descends ? build_binary(&b, OP_SUB, zero, s->closing) : s->closing;
@@ -107,21 +145,27 @@ static bool normalize(Optimizer *o, const Stepping *s) {
     /* Where both move, neither may pass where the other starts by more than a step. */
     bool both_move = s->closing != s->step;
     Node *own = s->descends ? build_binary(&b, OP_SUB, zero, s->step) : s->step;
-    if ((s->must_meet && !assume_between(o, &b, build_binary(&b, OP_SUB, limit, first), 0, INT32_MAX - 1)) ||
+    Node *span =
+        s->descends ? build_binary(&b, OP_SUB, s->first, s->limit) : build_binary(&b, OP_SUB, s->limit, s->first);
+    if ((s->must_meet &&
+         !(assume_between(o, &b, span, 0, INT32_MAX - 1) &&
+           (node_is_const(size, 1) || assume_between(o, &b, build_binary(&b, OP_REM, span, size), 0, 0)))) ||
         (both_move &&
          !(assume_between(o, &b, own, 1, FAR) && assume_between(o, &b, build_binary(&b, OP_SUB, size, own), 0, FAR))))
         return false;
-    if (node_is_const(size, 1) && !both_move) {
+    if (node_is_const(size, 1) && !both_move && !s->length) {
         Node *counter = count_anew(graph, s, build_convert(&b, TYPE_I32, first), build_convert(&b, TYPE_I32, limit));
         counter = build_convert(&start, zero->type, counter);
         s->counter->replacement = s->descends ? build_binary(&start, OP_SUB, zero, counter) : counter;
         return true;
     }
-    Node *distance = build_convert(&b, TYPE_I64, build_binary(&b, OP_SUB, limit, first));
-    size = build_convert(&b, TYPE_I64, size);
-    distance =
-        build_binary(&b, OP_ADD, build_with_const(&b, OP_MAX, distance, 0), build_with_const(&b, OP_ADD, size, -1));
-    Node *trips = build_convert(&b, TYPE_I32, build_binary(&b, OP_DIV, distance, size));
+    Node *trips = build_with_const(&b, OP_MAX, build_with_const(&b, OP_ADD, span, s->inclusive), 0);
+    if (!node_is_const(size, 1)) {
+        size = build_convert(&b, TYPE_I64, size);
+        trips = build_binary(&b, OP_ADD, build_convert(&b, TYPE_I64, trips), build_with_const(&b, OP_ADD, size, -1));
+        trips = build_binary(&b, OP_DIV, trips, size);
+    }
+    trips = build_convert(&b, TYPE_I32, trips);
     Node *taken = build_convert(&start, zero->type, count_anew(graph, s, build_int(&b, 0), trips));
     Node *value = build_binary(&start, OP_ADD, s->first, build_binary(&start, OP_MUL, taken, s->step));
     if (value->type == TYPE_I32)
@@ -147,28 +191,11 @@ static bool close_forms(Graph *graph, const CountedLoop *counted) {
     return changed;
 }
 
-static bool follows_from(const Node *value, const Node *counter, const Node *scope, int depth) {
-    if (value == counter || !node_within(value, scope))
-        return true;
-    bool follows = depth > 0 && node_has(value, PURE);
-    for (uint32_t i = 0; follows && i < value->input_count; i++)
-        follows = follows_from(value->inputs[i], counter, scope, depth - 1);
-    return follows;
-}
-
-static Node *rebuild(Cloner *cloner, Node *value, const Node *scope) {
-    if (clone_of(cloner, value) != value || !node_within(value, scope))
-        return clone_of(cloner, value);
-    for (uint32_t i = 0; i < value->input_count; i++)
-        rebuild(cloner, value->inputs[i], scope);
-    return clone_node(cloner, value);
-}
-
 /* What leaves the loop as a function of its counter can be worked out without it. */
 static bool close_results(Graph *graph, const CountedLoop *counted) {
     Node *scope = counted->exit->target;
-    if (scope != counted->loop->parent || scope->op != OP_SCOPE ||
-        !follows_from(counted->first, NULL, scope, MAX_DEPTH) || !follows_from(counted->limit, NULL, scope, MAX_DEPTH))
+    if (scope != counted->loop->parent || scope->op != OP_SCOPE || !is_pure_function_of(counted->first, NULL, scope) ||
+        !is_pure_function_of(counted->limit, NULL, scope))
         return false;
     tree_each (node, scope)
         if (node->target == scope && node != counted->exit)
@@ -176,12 +203,13 @@ static bool close_results(Graph *graph, const CountedLoop *counted) {
     bool changed = false;
     vec_each (out, &scope->outs) {
         Node *value = counted->exit->inputs[(*out)->value];
-        if (!follows_from(value, counted->counter, scope, MAX_DEPTH))
+        if (!is_pure_function_of(value, counted->counter, scope))
             continue;
         Cloner cloner = {builder_before(graph, scope->next)};
-        Node *first = rebuild(&cloner, counted->first, scope), *limit = rebuild(&cloner, counted->limit, scope);
+        Node *first = clone_expression(&cloner, counted->first, scope),
+             *limit = clone_expression(&cloner, counted->limit, scope);
         clone_as(&cloner, counted->counter, build_binary(&cloner.b, OP_MAX, first, limit));
-        (*out)->replacement = rebuild(&cloner, value, scope);
+        (*out)->replacement = clone_expression(&cloner, value, scope);
         changed = true;
     }
     return changed;

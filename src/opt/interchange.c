@@ -38,11 +38,12 @@ static bool match_shape(Nest *n) {
 }
 
 /* The one location that an inner iteration touches in the written region is its own, whatever k is. */
-static bool is_legal(const Nest *n) {
-    const Node *outer = n->outer.loop, *base = n->store->inputs[0], *index = n->store->inputs[1];
+static bool is_legal(const Nest *n, Optimizer *o) {
+    Node *outer = n->outer.loop;
+    const Node *base = n->store->inputs[0], *index = n->store->inputs[1];
     if (node_region(n->graph, n->store)->kind != REGION_ARRAYS || varies_in(n->graph, base, outer) ||
         varies_in(n->graph, n->inner.first, outer) || varies_in(n->graph, n->inner.limit, outer) ||
-        !follows_counter(n->graph, index, n->inner.counter, outer))
+        !is_function_of(n->graph, index, n->inner.counter, outer))
         return false;
     bool accumulates = false;
     tree_each (node, outer) {
@@ -52,16 +53,13 @@ static bool is_legal(const Nest *n) {
             return false;
         accumulates = true;
     }
-    return accumulates;
-}
-
-/* Builds a value of the nest that does not depend on k. */
-static Node *rebuild(const Nest *n, Cloner *cloner, Node *value) {
-    if (clone_of(cloner, value) != value || !node_within(value, n->outer.loop))
-        return clone_of(cloner, value);
-    for (uint32_t i = 0; i < value->input_count; i++)
-        rebuild(n, cloner, value->inputs[i]);
-    return clone_node(cloner, value);
+    if (!accumulates)
+        return false;
+    Prover prover = {n->graph, current_ranges(o)};
+    bool is_apart =
+        prover_settle(&prover, prove_all_apart(&prover, (Question){.root = outer, .carrier = n->inner.loop}));
+    prover_finish(&prover, &o->claims);
+    return is_apart;
 }
 
 static void build_exit_test(Builder *b, const CountedLoop *like, Node *counter, Node *limit, Node *target,
@@ -102,12 +100,14 @@ static void exchange(const Nest *n) {
     Cloner cloner = {builder_before(graph, n->outer.loop)};
     Builder *b = &cloner.b;
     build_exit_test(b, &n->outer, n->outer.first, n->outer.limit, end, NULL);
-    Node *limit = rebuild(n, &cloner, n->inner.limit), *first = rebuild(n, &cloner, n->inner.first);
+    Node *limit = clone_expression(&cloner, n->inner.limit, n->outer.loop),
+         *first = clone_expression(&cloner, n->inner.first, n->outer.loop);
     Node *columns = build_node(b, OP_LOOP, TYPE_VOID, 1, &first), *j = node_add_out(graph, columns, TYPE_I32);
     *b = builder_in(graph, columns);
     build_exit_test(b, &n->inner, j, limit, end, NULL);
     clone_as(&cloner, n->inner.counter, j);
-    Node *base = rebuild(n, &cloner, n->store->inputs[0]), *index = rebuild(n, &cloner, n->store->inputs[1]);
+    Node *base = clone_expression(&cloner, n->store->inputs[0], n->outer.loop),
+         *index = clone_expression(&cloner, n->store->inputs[1], n->outer.loop);
     Builder after = *b;
     Node *element = build_load(b, (uint32_t)n->store->value, base, index);
     Builder scope = build_scope(b);
@@ -125,18 +125,18 @@ static void exchange(const Nest *n) {
     node_remove(n->outer.loop);
 }
 
-static bool interchange_within(Graph *graph, Node *owner) {
-    Nest n = {.graph = graph};
-    if (is_plain_counter(owner, &n.outer) && match_shape(&n) && is_legal(&n) && !loads_element_conditionally(&n)) {
+static bool interchange_within(Optimizer *o, Node *owner) {
+    Nest n = {.graph = o->graph};
+    if (is_plain_counter(owner, &n.outer) && match_shape(&n) && !loads_element_conditionally(&n) && is_legal(&n, o)) {
         exchange(&n);
         return true;
     }
     bool changed = false;
     body_each (node, owner)
-        changed |= interchange_within(graph, node);
+        changed |= interchange_within(o, node);
     return changed;
 }
 
 bool interchange_loops(Optimizer *o) {
-    return interchange_within(o->graph, o->graph->functions.items[0]);
+    return interchange_within(o, o->graph->functions.items[0]);
 }

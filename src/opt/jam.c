@@ -30,6 +30,26 @@ static void find_differences(Jammer *j, const Node *root) {
     }
 }
 
+/* A scope that only decides whether to store is repeated whole, so its conditions may differ. */
+static bool is_repeated_whole(const Jammer *j, const Node *scope) {
+    if (scope->op != OP_SCOPE || scope->outs.count || jumps_out_of(scope))
+        return false;
+    bool differs = false;
+    tree_each (node, scope) {
+        if (node->op == OP_LOOP || node_has(node, READS | FAULTS))
+            return false;
+        differs |= node->op == OP_WHEN && j->differs[node->id];
+    }
+    return differs;
+}
+
+static bool is_in_repeated_scope(const Jammer *j, const Node *node, const Node *root) {
+    for (; node != root; node = node->parent)
+        if (is_repeated_whole(j, node))
+            return true;
+    return false;
+}
+
 static bool can_jam(const Jammer *j, const Node *root) {
     unsigned repeated = 0;
     bool shares_panel = false;
@@ -38,7 +58,8 @@ static bool can_jam(const Jammer *j, const Node *root) {
         bool differs = j->differs[node->id];
         /* Each copy would do an atomic again, or share scratch memory with the others. */
         if (node_has(node, ATOMIC) || node->op == OP_CALL || node->op == OP_SKIM ||
-            (differs && (node->op == OP_WHEN || is_scratch)) || (!differs && is_shared_write(node)))
+            (differs && (is_scratch || (node->op == OP_WHEN && !is_in_repeated_scope(j, node, root)))) ||
+            (!differs && is_shared_write(node)))
             return false;
         repeated += differs && node->op != OP_GUARD && node->type != TYPE_BOOL;
         shares_panel |= is_scratch && node->op == OP_LOAD && node->inputs[1]->op != OP_CONST;
@@ -56,6 +77,13 @@ static void record(Jammer *j, const Node *original, uint32_t copy, Node *value) 
 }
 
 static void jam_node(Jammer *j, Builder *b, const Node *node) {
+    if (is_repeated_whole(j, node)) {
+        for (Cloner *copy = j->copies; copy < j->copies + COPIES; copy++) {
+            copy->b = *b;
+            clone_node(copy, node);
+        }
+        return;
+    }
     if (!node_has(node, HAS_BODY) && node->op != OP_JUMP) {
         for (uint32_t i = 0; i < copies_of(j, node); i++) {
             j->copies[i].b = *b;
@@ -108,7 +136,7 @@ static bool jam_rows(Optimizer *o) {
 static bool jam_iterations(Graph *graph, Node *loop) {
     CountedLoop counted;
     if (loop->op != OP_LOOP || loop->outs.count != 1 || !match_counted_loop(loop, &counted) || counted.inclusive ||
-        counted.exit->input_count || !has_independent_iterations(graph, &counted))
+        counted.exit->input_count || !(loop->flags & NODE_INDEPENDENT))
         return false;
     Jammer j = {graph, arena_array(graph->arena, bool, graph->node_count)};
     j.differs[counted.counter->id] = true;

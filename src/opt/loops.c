@@ -48,19 +48,38 @@ Node *enclosing_loop(const Node *node) {
     return outer;
 }
 
-static bool varies_to_depth(const Graph *graph, const Node *value, const Node *loop, int depth) {
+static bool varies_to_depth(const Graph *graph, const Node *value, const Node *loop, const Node *except, int depth) {
+    if (value == except)
+        return false;
     if (loop ? !node_within(value, loop) : value->op == OP_CONST || value->op == OP_ARG)
         return false;
     if (depth == 0 || !value->input_count || !(node_has(value, PURE) || reads_fixed_memory(graph, value)))
         return true;
     for (uint32_t i = 0; i < value->input_count; i++)
-        if (varies_to_depth(graph, value->inputs[i], loop, depth - 1))
+        if (varies_to_depth(graph, value->inputs[i], loop, except, depth - 1))
             return true;
     return false;
 }
 
 bool varies_in(const Graph *graph, const Node *value, const Node *loop) {
-    return varies_to_depth(graph, value, loop, MAX_EXPRESSION_DEPTH);
+    return varies_to_depth(graph, value, loop, NULL, MAX_EXPRESSION_DEPTH);
+}
+
+bool is_function_of(const Graph *graph, const Node *value, const Node *counter, const Node *loop) {
+    return !varies_to_depth(graph, value, loop, counter, MAX_EXPRESSION_DEPTH);
+}
+
+static bool is_pure_to_depth(const Node *value, const Node *counter, const Node *construct, int depth) {
+    if (value == counter || !node_within(value, construct))
+        return true;
+    bool is_pure = depth > 0 && node_has(value, PURE);
+    for (uint32_t i = 0; is_pure && i < value->input_count; i++)
+        is_pure = is_pure_to_depth(value->inputs[i], counter, construct, depth - 1);
+    return is_pure;
+}
+
+bool is_pure_function_of(const Node *value, const Node *counter, const Node *construct) {
+    return is_pure_to_depth(value, counter, construct, MAX_EXPRESSION_DEPTH);
 }
 
 Node *loop_that_repeats(const Graph *graph, const Node *value) {
@@ -108,23 +127,6 @@ bool guards_several_facts(const Node *node) {
         return false;
     const Node *condition = node->inputs[0];
     return condition->op == OP_AND || (condition->op == OP_NOT && condition->inputs[0]->op == OP_OR);
-}
-
-bool has_independent_iterations(const Graph *graph, const CountedLoop *counted) {
-    const Node **indices = arena_array(graph->arena, const Node *, graph->regions.count);
-    bool stores = false;
-    tree_each (node, counted->loop) {
-        if (node->op != OP_STORE || node_region(graph, node)->is_panel)
-            continue;
-        if (!follows_counter(graph, node->inputs[1], counted->counter, counted->loop))
-            return false;
-        indices[node->value] = node->inputs[1];
-        stores = true;
-    }
-    tree_each (node, counted->loop)
-        if (node_has(node, READS | WRITES) && indices[node->value] && indices[node->value] != node->inputs[1])
-            return false;
-    return stores;
 }
 
 bool may_touch(const Node *node, const Node *access, unsigned how) {

@@ -25,6 +25,10 @@ bool guards_several_facts(const Node *node);
 Node *enclosing_loop(const Node *node);
 /* Whether the value may differ between iterations of `loop`. If that is null, between items and within them. */
 bool varies_in(const Graph *graph, const Node *value, const Node *loop);
+/* Whether it varies in `loop` only as `counter` does. */
+bool is_function_of(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
+/* Whether all that `construct` computes for it is arithmetic on `counter`, which may be null. */
+bool is_pure_function_of(const Node *value, const Node *counter, const Node *construct);
 /* The outermost loop around a value in which it does not vary, or null. */
 Node *loop_that_repeats(const Graph *graph, const Node *value);
 /* Whether `value` is `counter` plus terms that `loop` does not change. */
@@ -34,8 +38,6 @@ bool follows_counter(const Graph *graph, const Node *value, const Node *counter,
 bool walks_a_run(const Graph *graph, const Node *node);
 /* Whether a counted loop only folds runs into one integer, which LLVM can vectorise. */
 bool is_plain_reduction(const Graph *graph, Node *loop);
-/* Whether it stores, and in each region that it writes, every access has one index that moves with the counter. */
-bool has_independent_iterations(const Graph *graph, const CountedLoop *counted);
 /* Whether the node, or one in its body, may reach the region of `access` in a way that has the flags `how`. */
 bool may_touch(const Node *node, const Node *access, unsigned how);
 /* By node id. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
-#include "opt/ranges.h"
+#include "opt/claims.h"
 
 /* How a device runs items. */
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     /* The launch that the kernel is compiled for. Passes may rely on anything that ranges_analyze() shows from
      * these, by leaving a proven guard: each launch checks those again. */
     int64_t *args;
+    ClaimVec claims;   /* what else each launch must check */
     bool for_any_args; /* the analysis is not told them */
     Range items;
     bool skips_items; /* launches may leave out some of their range */
@@ -41,11 +42,15 @@ typedef struct {
     bool (*run)(Optimizer *o);
 } Pass;
 
-/* The whole pipeline, and its passes by name. */
+/* The whole pipeline, its two halves, and its passes by name. */
 void optimize(Optimizer *o);
+void prepare_graph(Optimizer *o);
+void schedule_graph(Optimizer *o);
 const Pass *pass_named(const char *name);
 void pass_run(Optimizer *o, const Pass *pass);
 
+/* Brings loops into the one form that later passes know, and proves what guards it can. */
+bool canonicalize_loops(Optimizer *o);
 bool analyze_accesses(Optimizer *o);
 bool simplify(Optimizer *o);
 bool flatten_branches(Optimizer *o);
@@ -54,12 +59,17 @@ bool normalize_loops(Optimizer *o);
 bool promote_elements(Optimizer *o);
 bool relax_arithmetic(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
+bool find_divisions(Optimizer *o);
 bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
 bool prove_arithmetic(Optimizer *o);
 bool recheck_proofs(Optimizer *o);
 bool fence_atomics(Optimizer *o);
 bool resolve_races(Optimizer *o);
+bool find_independent_loops(Optimizer *o);
+bool rotate_loops(Optimizer *o);
+bool merge_strips(Optimizer *o);
+bool speculate_updates(Optimizer *o);
 bool spread_loops(Optimizer *o);
 bool choose_scalar(Optimizer *o);
 bool pack_panels(Optimizer *o);
@@ -87,6 +97,8 @@ Ranges *current_ranges(const Optimizer *o);
 Node *build_assumption(Builder *b, Node *condition);
 /* Keeps the guard, as proven, if it holds; otherwise removes it. */
 bool confirm_assumption(const Ranges *ranges, Node *guard);
+/* Both at once: whether low <= value <= high at `b`, in this launch and so in all that fit. */
+bool assume_between(Optimizer *o, Builder *b, Node *value, int64_t low, int64_t high);
 
 /* After the fork: makes each launch check that `x < y` is `holds`. Both are constants, arguments or indices of
  * `checked`. */

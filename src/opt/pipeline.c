@@ -1,10 +1,11 @@
 #include "opt/passes.h"
 
-enum { MAX_CLEANUP_ROUNDS = 8 };
+enum { MAX_CLEANUP_ROUNDS = 8, MAX_LOOP_CHANGES = 16 };
 
 static bool clean_up(Optimizer *o);
 static bool interchange_and_tidy(Optimizer *o);
 static bool fork_graph(Optimizer *o);
+static bool split_rows_and_prove(Optimizer *o);
 static bool resolve_stream_races(Optimizer *o);
 
 static const Pass cleanups[] = {
@@ -13,18 +14,23 @@ static const Pass cleanups[] = {
     {"flatten", flatten_branches},  {"hoist", hoist_invariants},
 };
 
+/* What an item computes, whatever the device. */
+static const Pass preparation[] = {
+    {"cleanup", clean_up},         {"fences", fence_atomics}, /* needs to know which results are used */
+    {"divisions", find_divisions}, {"prove", prove_guards},   {"loops", canonicalize_loops},
+};
+
+/* How the device runs it. */
 static const Pass pipeline[] = {
-    {"cleanup", clean_up},
-    {"fences", fence_atomics}, /* needs to know which results are used */
-    {"rows", split_rows},
-    {"prove", prove_guards},
     {"interchange", interchange_and_tidy},
     {"races", resolve_stream_races}, /* before lanes are involved, which share an item's locations */
-    {"spread", spread_loops},        /* needs to know which guards remain */
+    {"fusion", check_fusion},
+    {"independence", find_independent_loops},
+    {"rows", split_rows_and_prove}, /* the dependence test knows only divisions */
+    {"spread", spread_loops},       /* needs to know which guards remain */
     {"scalar", choose_scalar},
     {"panels", pack_panels},
     {"prove", prove_guards}, /* again, since those changed the loops */
-    {"fusion", check_fusion},
     {"barriers", check_barriers},
     {"meter", meter_loops},
     {"abandon", allow_abandoning},
@@ -44,8 +50,46 @@ static const Pass pipeline[] = {
     {"localize", localize_scratch},
 };
 
-/* Offloaded methods go through these first (method/plan.c). */
-static const Pass for_methods[] = {{"induction", normalize_loops}, {"promote", promote_elements}};
+/* Each is tried only once those before it have nothing left to do. */
+static const Pass loop_forms[] = {
+    {"rotate", rotate_loops},       {"strips", merge_strips}, /* needs the steps as they were written */
+    {"induction", normalize_loops}, {"speculate", speculate_updates}, {"promote", promote_elements},
+};
+
+static void tidy(Optimizer *o) {
+    clean_up(o);
+    /* A loop that is shown to run lets more out of the loops around it. */
+    if (prove_guards(o) && clean_up(o))
+        prove_guards(o);
+}
+
+bool canonicalize_loops(Optimizer *o) {
+    bool has_loops = false;
+    tree_each (node, o->graph->functions.items[0])
+        has_loops |= node->op == OP_LOOP;
+    if (!has_loops || o->is_explicit)
+        return false;
+    tidy(o);
+    const Pass *pass = loop_forms;
+    for (int changes = 0; pass < loop_forms + COUNT_OF(loop_forms) && changes < MAX_LOOP_CHANGES;) {
+        bool changed = pass->run(o);
+        graph_verify(o->graph, pass->name);
+        if (changed)
+            tidy(o);
+        if (changed && o->dump)
+            o->dump(o->dump_context, pass->name, o->graph);
+        changes += changed;
+        pass = changed ? loop_forms : pass + 1;
+    }
+    return true;
+}
+
+static bool split_rows_and_prove(Optimizer *o) {
+    bool changed = split_rows(o);
+    if (changed)
+        prove_guards(o);
+    return changed;
+}
 
 static bool interchange_and_tidy(Optimizer *o) {
     if (!interchange_loops(o))
@@ -65,28 +109,32 @@ static bool fork_graph(Optimizer *o) {
 }
 
 static bool clean_up(Optimizer *o) {
-    bool changed = true;
+    bool changed = true, has_changed = false;
     for (int round = 0; changed && round < MAX_CLEANUP_ROUNDS; round++) {
         changed = false;
         for (const Pass *pass = cleanups; pass < cleanups + COUNT_OF(cleanups); pass++) {
             changed |= pass->run(o);
             graph_verify(o->graph, pass->name);
         }
+        has_changed |= changed;
     }
     remove_dead_code(o);
-    return analyze_accesses(o);
+    analyze_accesses(o);
+    return has_changed;
 }
 
-const Pass *pass_named(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(cleanups) + COUNT_OF(pipeline); i++) {
-        const Pass *pass = i < COUNT_OF(cleanups) ? &cleanups[i] : &pipeline[i - COUNT_OF(cleanups)];
-        if (same_text(pass->name, name))
-            return pass;
-    }
-    for (const Pass *pass = for_methods; pass < for_methods + COUNT_OF(for_methods); pass++)
+static const Pass *find_pass(const Pass *passes, size_t count, const char *name) {
+    for (const Pass *pass = passes; pass < passes + count; pass++)
         if (same_text(pass->name, name))
             return pass;
     return NULL;
+}
+
+const Pass *pass_named(const char *name) {
+    const Pass *pass = find_pass(cleanups, COUNT_OF(cleanups), name);
+    pass = pass ? pass : find_pass(preparation, COUNT_OF(preparation), name);
+    pass = pass ? pass : find_pass(loop_forms, COUNT_OF(loop_forms), name);
+    return pass ? pass : find_pass(pipeline, COUNT_OF(pipeline), name);
 }
 
 void pass_run(Optimizer *o, const Pass *pass) {
@@ -96,8 +144,18 @@ void pass_run(Optimizer *o, const Pass *pass) {
         o->dump(o->dump_context, pass->name, o->graph);
 }
 
-void optimize(Optimizer *o) {
+void prepare_graph(Optimizer *o) {
     o->graph->parsed_nodes = o->graph->node_count;
+    for (const Pass *pass = preparation; pass < preparation + COUNT_OF(preparation); pass++)
+        pass_run(o, pass);
+}
+
+void schedule_graph(Optimizer *o) {
     for (const Pass *pass = pipeline; pass < pipeline + COUNT_OF(pipeline); pass++)
         pass_run(o, pass);
+}
+
+void optimize(Optimizer *o) {
+    prepare_graph(o);
+    schedule_graph(o);
 }

@@ -98,20 +98,36 @@ static void skip_if_empty(Optimizer *o, const CountedLoop *counted) {
         clone_node(&cloner, node);
 }
 
+/* The condition under which the loop skips a store that speculate_updates() has left; or null. */
+static Node *skipping_condition(const Node *store) {
+    const Node *scope = store->parent, *when = store->previous;
+    bool is_alone = scope->op == OP_SCOPE && !scope->outs.count && when == scope->first && store->next == scope->last;
+    return is_alone && when->op == OP_WHEN && when->first->target == scope && scope->last->target == scope
+               ? when->inputs[0]
+               : NULL;
+}
+
 /* The loop gets a scope of its own, which the store follows. */
 static void promote(Optimizer *o, const CountedLoop *counted, Node *load, Node *store) {
     Graph *graph = o->graph;
     Node *loop = counted->loop, *exit = counted->exit, *initial = initial_store(loop, store);
     if (!initial)
         skip_if_empty(o, counted);
-    Builder before = builder_before(graph, loop), at_store = builder_before(graph, store);
+    Node *skips = store->parent != loop ? skipping_condition(store) : NULL;
+    Builder before = builder_before(graph, loop), at_store = builder_before(graph, skips ? store->parent : store);
     Node *element = node_add_out(graph, loop, load->type);
     tree_each (node, loop)
         for (uint32_t i = 0; i < node->input_count; i++)
             node->inputs[i] = node->inputs[i] == load ? element : node->inputs[i];
     move_before(load, loop);
     node_add_input(graph, loop, initial ? stored_value(&before, initial) : load);
-    node_add_input(graph, loop->last, stored_value(&at_store, store));
+    Node *next = stored_value(&at_store, store);
+    node_add_input(graph, loop->last, skips ? build_select(&at_store, skips, element, next) : next);
+    Node *is_unwritten = skips && !initial ? node_add_out(graph, loop, TYPE_BOOL) : NULL;
+    if (is_unwritten) {
+        node_add_input(graph, loop, build_bool(&before, true));
+        node_add_input(graph, loop->last, build_binary(&at_store, OP_AND, is_unwritten, skips));
+    }
     if (initial)
         node_remove(initial);
     Builder inside = build_scope(&before), after = builder_in(graph, loop->parent);
@@ -125,14 +141,22 @@ static void promote(Optimizer *o, const CountedLoop *counted, Node *load, Node *
     node_add_input(graph, exit, element);
     store->inputs[2] = node_add_out(graph, scope, element->type);
     store->flags &= ~(unsigned)NODE_UNIQUE;
-    move_before(store, onward);
+    after = builder_before(graph, onward);
+    if (is_unwritten) {
+        node_add_input(graph, exit, is_unwritten);
+        after = build_if(&after, build_not(&after, node_add_out(graph, scope, TYPE_BOOL)));
+    }
+    move_before(store, after.before);
 }
 
 static bool promote_one(Optimizer *o, Node *loop) {
     CountedLoop counted;
     if (loop->op != OP_LOOP || !match_counted_loop(loop, &counted) || counted.inclusive)
         return false;
-    body_each (store, loop) {
+    body_each (node, loop) {
+        Node *store = node->op == OP_SCOPE && node->first->next && skipping_condition(node->first->next)
+                          ? node->first->next
+                          : node;
         Node *load = is_fixed_store(o->graph, store, loop) ? promotable_load(loop, store) : NULL;
         if (load) {
             promote(o, &counted, load, store);

@@ -20,6 +20,14 @@ bool confirm_assumption(const Ranges *ranges, Node *guard) {
     return !ranges->may_fail[guard->id];
 }
 
+bool assume_between(Optimizer *o, Builder *b, Node *value, int64_t low, int64_t high) {
+    Node *above = build_assumption(b, build_binary(b, OP_LT, graph_const(o->graph, value->type, low - 1), value));
+    Node *below = build_assumption(b, build_with_const(b, OP_LT, value, high + 1));
+    const Ranges *ranges = current_ranges(o);
+    bool is_above = confirm_assumption(ranges, above);
+    return confirm_assumption(ranges, below) && is_above;
+}
+
 /* A `when` that only skips the loop that ends its body. */
 static bool skips_loop(const Node *when) {
     const Node *loop = when->parent->last;

@@ -4,103 +4,13 @@
 #include "opt/loops.h"
 #include "opt/passes.h"
 
-enum { MAX_DEPTH = 12 };
-
 typedef struct {
     Node *load, *store;
-    /* What makes its location the item's own; null if nothing does. Updates with equal keys cannot collide. */
-    const Node *key, *scale;
-    Node *assumption;
+    bool is_own;      /* no other item updates its location */
     bool spans_fence; /* so its load may not be moved down to its store */
 } Update;
 
 typedef Vec(Update) UpdateVec;
-
-/* If different items always have different values here, the expression that this follows from. */
-static const Node *distinguishing(const Graph *graph, const Node *value, int depth) {
-    if (value->op == OP_ITEM || value->op == OP_DISTINCT)
-        return value;
-    if (depth == 0)
-        return NULL;
-    if (value->op == OP_LOAD) {
-        bool is_address = node_region(graph, value)->kind == REGION_HEADER && value->type == TYPE_I64;
-        if (!is_address && !(value->flags & NODE_UNIQUE))
-            return NULL;
-        const Node *holder = distinguishing(graph, value->inputs[0], depth - 1);
-        const Node *index = holder ? NULL : distinguishing(graph, value->inputs[1], depth - 1);
-        /* An element is told apart by its index; a field or an address by whatever tells its object apart. */
-        return holder ? holder : index && node_region(graph, value)->kind == REGION_ARRAYS ? value->inputs[1] : index;
-    }
-    bool scales = (value->op == OP_MUL || value->op == OP_SHL) && value->inputs[1]->op == OP_CONST;
-    for (int side = 0; side < 2 && (scales || value->op == OP_ADD || value->op == OP_SUB); side++)
-        if (!varies_in(graph, value->inputs[1 - side], NULL) && distinguishing(graph, value->inputs[side], depth - 1))
-            return value;
-    return NULL;
-}
-
-static Node *find_product(const Graph *graph, Node *sum, int depth) {
-    if (sum->op == OP_MUL || (sum->op == OP_SHL && sum->inputs[1]->op == OP_CONST))
-        return varies_in(graph, sum->inputs[0], NULL) != varies_in(graph, sum->inputs[1], NULL) ? sum : NULL;
-    Node *found = NULL;
-    for (uint32_t side = 0; depth > 0 && !found && side < (sum->op == OP_ADD ? 2U : sum->op == OP_SUB); side++)
-        found = find_product(graph, sum->inputs[side], depth - 1);
-    return found;
-}
-
-static Node *build_without(Builder *b, const Graph *graph, Node *sum, const Node *product) {
-    if (sum == product)
-        return build_int(b, 0);
-    bool left = find_product(graph, sum->inputs[0], MAX_DEPTH) == product;
-    Node *rest = build_without(b, graph, sum->inputs[!left], product);
-    return left ? build_binary(b, sum->op, rest, sum->inputs[1]) : build_binary(b, OP_ADD, sum->inputs[0], rest);
-}
-
-static bool is_part_of_item(const Node *node, Op whole, Op part) {
-    return node->op == part || (node->op == whole && node->inputs[0]->op == OP_ITEM);
-}
-
-static bool are_row_and_column(const Node *x, const Node *y) {
-    return is_part_of_item(x, OP_DIV, OP_ROW) && is_part_of_item(y, OP_REM, OP_COLUMN) &&
-           (x->op == OP_ROW ? y->op == OP_COLUMN : y->op == OP_REM && x->inputs[1] == y->inputs[1]);
-}
-
-/* The index is major * scale + minor. With 0 <= minor < scale it gives both, so either may tell the item. */
-static void find_key_in_product(Graph *graph, Update *update) {
-    Node *index = update->store->inputs[1], *product = find_product(graph, index, MAX_DEPTH);
-    if (!product)
-        return;
-    Builder b = builder_before(graph, update->store);
-    bool major_first = varies_in(graph, product->inputs[0], NULL);
-    Node *major = product->inputs[!major_first], *scale = product->inputs[major_first];
-    Node *minor = build_without(&b, graph, index, product);
-    update->scale = scale = product->op == OP_SHL ? build_binary(&b, OP_SHL, build_int(&b, 1), scale) : scale;
-    update->key = distinguishing(graph, major, MAX_DEPTH)                                ? product
-                  : distinguishing(graph, minor, MAX_DEPTH)                              ? minor
-                  : are_row_and_column(major, minor) || are_row_and_column(minor, major) ? index
-                                                                                         : NULL;
-    if (update->key)
-        update->assumption = build_assumption(&b, build_binary(&b, OP_ULT, minor, scale));
-}
-
-/* grid[item / n][item % n], or the other way round */
-static bool is_cell_of_grid(const Node *base, const Node *index) {
-    const Node *row = base->op == OP_LOAD ? base->inputs[1] : NULL;
-    return row && row->op == OP_LOAD && (row->flags & NODE_UNIQUE) &&
-           (are_row_and_column(row->inputs[1], index) || are_row_and_column(index, row->inputs[1]));
-}
-
-static void find_key(Graph *graph, Update *update) {
-    const Node *base = update->store->inputs[0], *index = update->store->inputs[1];
-    if ((update->key = distinguishing(graph, base, MAX_DEPTH))) {
-        update->scale = update->key; /* marks a key that picks an object */
-    } else if (node_region(graph, update->store)->kind == REGION_COLUMN) {
-        update->key = distinguishing(graph, index, MAX_DEPTH);
-    } else {
-        find_key_in_product(graph, update);
-        if (!update->key && (distinguishing(graph, index, MAX_DEPTH) || is_cell_of_grid(base, index)))
-            update->key = index;
-    }
-}
 
 static bool is_launch_constant(const Node *node) {
     return node->op == OP_CONST || node->op == OP_ARG;
@@ -167,11 +77,17 @@ static void make_checked(Graph *graph, const Update *update) {
         graph_reason(graph, REASON_RACE, "several items update the same element or field without synchronization"));
 }
 
-static bool is_own(const Update *update, const UpdateVec *updates) {
-    vec_each (other, updates)
-        if (other->store->value == update->store->value &&
-            (!other->key || other->key != update->key || other->scale != update->scale))
+static bool is_own(Prover *prover, const Update *update, const UpdateVec *updates) {
+    Node *root = prover->graph->functions.items[0];
+    vec_each (other, updates) {
+        if (other->store->value != update->store->value)
+            continue;
+        /* What a recursion's parameters are made of is not known. */
+        if (!node_within(update->store, root) || !node_within(other->store, root) ||
+            !prove_apart(prover, &(Question){update->store, other->store, root}) ||
+            (other != update && !prove_apart(prover, &(Question){other->store, update->store, root})))
             return false;
+    }
     return true;
 }
 
@@ -180,19 +96,13 @@ bool resolve_races(Optimizer *o) {
     UpdateVec updates = o->is_nest ? (UpdateVec){0} : find_updates(graph);
     if (!updates.count)
         return false;
+    Prover prover = {graph, current_ranges(o)};
     vec_each (update, &updates)
-        find_key(graph, update);
-    const Ranges *ranges = current_ranges(o);
-    vec_each (update, &updates) {
-        if (update->assumption && !confirm_assumption(ranges, update->assumption)) {
-            Node *index = update->store->inputs[1];
-            update->key = distinguishing(graph, index, MAX_DEPTH) ? index : NULL;
-            update->scale = NULL;
-        }
-    }
+        update->is_own = prover_settle(&prover, is_own(&prover, update, &updates));
+    prover_finish(&prover, &o->claims);
     const uint32_t *uses = count_uses(graph);
     vec_each (update, &updates)
-        if (!is_own(update, &updates) && (update->spans_fence || !make_atomic_addition(graph, update, uses)))
+        if (!update->is_own && (update->spans_fence || !make_atomic_addition(graph, update, uses)))
             make_checked(graph, update);
     return true;
 }

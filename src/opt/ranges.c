@@ -40,8 +40,7 @@ static Range range_of_floating(const Ranges *r, const Node *node) {
     if (node->op == OP_CONST)
         return exactly(node->value);
     if (node->op == OP_ARG) {
-        ArgKind kind = r->graph->args.items[node->value].kind;
-        bool known = kind == ARG_FIELD || kind == ARG_MIN_LENGTH || kind == ARG_MAX_LENGTH || kind == ARG_SCRATCH_LIMIT;
+        bool known = is_known_early(r->graph->args.items[node->value].kind);
         return known && r->args ? exactly(r->args[node->value]) : range_of_type(node->type);
     }
     if (node->op == OP_LANE && r->graph->group_size)

@@ -3,7 +3,7 @@
 #include "opt/passes.h"
 
 /* Shorter rows would leave most lanes idle. */
-enum { MIN_ROW_LENGTH = 32 };
+enum { MIN_ROW_LENGTH = 32, MOST_SHIFT = 24 };
 
 static Node *item_divisor(const Node *node) {
     bool splits = (node->op == OP_DIV || node->op == OP_REM) && node->inputs[0]->op == OP_ITEM;
@@ -17,6 +17,49 @@ static void replace_divisions(Graph *graph, Node *owner) {
         if (item_divisor(node) == graph->row_length)
             node_replace(node, graph_index(graph, node->op == OP_DIV ? OP_ROW : OP_COLUMN));
     }
+}
+
+/* The constant that a value is in this launch, if that is small; otherwise -1. */
+static int64_t small_constant(const Ranges *ranges, const Node *value) {
+    Range range = value->op == OP_CONST ? (Range){value->value, value->value} : ranges->values[value->id];
+    return range.low == range.high && range.low >= 0 && range.low < 1 << MOST_SHIFT ? range.low : -1;
+}
+
+static bool is_shift_of_item(const Node *node) {
+    return (node->op == OP_SHR || node->op == OP_USHR) && node->inputs[0]->op == OP_ITEM;
+}
+
+/* `item >> k` and `item & mask` are a division and its remainder. There are few powers of two, so a kernel is for one.
+ */
+bool find_divisions(Optimizer *o) {
+    Graph *graph = o->graph;
+    Node *root = graph->functions.items[0], *item = graph_index(graph, OP_ITEM), *shift = root->first;
+    while (shift && !is_shift_of_item(shift))
+        shift = node_following(root, shift);
+    const Ranges *ranges = shift ? current_ranges(o) : NULL;
+    int64_t bits = ranges ? small_constant(ranges, shift->inputs[1]) : -1, length = INT64_C(1) << (bits & 31);
+    if (bits < 0 || bits >= MOST_SHIFT || length < MIN_ROW_LENGTH || o->items.low < 0)
+        return false;
+    NodeVec parts = {0};
+    tree_each (node, root) {
+        bool is_mask = node->op == OP_AND && (node->inputs[0] == item || node->inputs[1] == item);
+        if ((is_mask || is_shift_of_item(node)) &&
+            small_constant(ranges, node->inputs[node->inputs[0] == item]) == (is_mask ? length - 1 : bits))
+            vec_push(graph->arena, &parts, node);
+    }
+    if (parts.count < 2)
+        return false;
+    vec_each (part, &parts) {
+        Node *node = *part, *other = node->inputs[node->inputs[0] == item];
+        Builder b = builder_before(graph, node);
+        int64_t expected = node->op == OP_AND ? length - 1 : bits;
+        if (!assume_between(o, &b, other, expected, expected) || !assume_between(o, &b, item, 0, INT32_MAX - 1))
+            continue;
+        node->op = node->op == OP_AND ? OP_REM : OP_DIV;
+        node->inputs[0] = item;
+        node->inputs[1] = build_int(&b, (int32_t)length);
+    }
+    return true;
 }
 
 bool split_rows(Optimizer *o) {

@@ -12,7 +12,7 @@ static void find_candidates(const Graph *graph, Node *owner, CountedLoopVec *fou
     body_each (node, owner) {
         CountedLoop counted;
         if (match_counted_loop(node, &counted) && node->outs.count == 1 && counted.exit->target == owner &&
-            owner->op == OP_SCOPE && !owner->outs.count && has_independent_iterations(graph, &counted))
+            owner->op == OP_SCOPE && !owner->outs.count && (node->flags & NODE_INDEPENDENT))
             vec_push(graph->arena, found, counted);
         else
             find_candidates(graph, node, found);

@@ -30,22 +30,22 @@ static void bind(void *context) {
     job->reset(job);
     job->heap->expected_count = b->kernel->last_object_count;
     b->binding = (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape};
-    b->misfit = kernel_is_outdated(b->kernel, job)            ? "a class was redefined"
-                : job->todo && graph->runs_every_item         ? "some items have run already"
-                : !binding_walk(&b->binding)                  ? b->binding.mismatch
+    b->misfit = kernel_is_outdated(b->kernel, job)                           ? "a class was redefined"
+                : job->todo && (graph->runs_every_item || b->kernel->method) ? "some items have run already"
+                : !binding_walk(&b->binding)                                 ? b->binding.mismatch
                 : binding_has_new_overlap(&b->binding, graph) ? "an array that it writes has a second name"
                                                               : NULL;
     if (b->misfit)
         return;
     b->kernel->last_object_count = job->heap->count + 1;
-    int64_t *args = arena_array(&b->arena, int64_t, graph->args.count);
-    vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&b->binding, arg);
+    ArgumentSource source = {&b->binding, scratch_limit, job_items(job)};
+    int64_t *args = arguments_of(&b->arena, graph, &source);
     binding_check_heap(&b->binding);
     Ranges *ranges = ranges_new(&b->arena, graph);
     ranges_analyze(ranges, args, job_items(job));
     b->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
-    bool fits = ranges->proofs_hold && !b->cuts_rows;
+    bool fits = ranges->proofs_hold && !b->cuts_rows && claims_hold(&b->kernel->claims, &b->arena, &source) &&
+                !(b->kernel->method && source.items.high == INT32_MAX);
     if (fits && b->kernel->method)
         b->method = plan_bind(&b->arena, b->kernel->method, &(PlanCall){&b->binding, args, ranges});
     if (!fits || (b->kernel->method && !b->method))

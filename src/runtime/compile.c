@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "method/stream_nest.h"
 #include "runtime/placement.h"
 #include "runtime/trace.h"
 
@@ -32,6 +33,8 @@ typedef struct {
     ClassSource *classes;
     Program program;
     Graph *checked;
+    ClaimVec claims;
+    bool is_nest; /* the kernel is a plan: of a method, or of a stream that runs better that way */
     Binding binding;
     int64_t *args;
     const char *name; /* of its dumps */
@@ -61,44 +64,6 @@ static const char *dump_name(Compilation *c) {
     return name;
 }
 
-/* False if the parser must look more closely at the objects. */
-static bool optimize_for_job(Compilation *c) {
-    Graph *graph = c->program.graph;
-    /* The parser may have looked further than the kernel does, so this walks the objects as a launch will. */
-    c->binding = (Binding){.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
-    c->job->reset(c->job);
-    if (!binding_walk(&c->binding) && !c->job->heap->finds_all_repeats)
-        return false;
-    if (c->binding.mismatch)
-        bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
-    int64_t *args = c->args = arena_array(&c->arena, int64_t, graph->args.count);
-    uint32_t scratch_limit = site_needs(c->site, c->elements).scratch_limit;
-    vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_SCRATCH_LIMIT ? scratch_limit : binding_argument(&c->binding, arg);
-    Optimizer optimizer = {.graph = graph,
-                           .machine = c->kernel->device->machine,
-                           .args = args,
-                           .items = job_items(c->job),
-                           .skips_items = c->skips_items,
-                           .is_explicit = c->flags & JOB_EXPLICIT,
-                           .is_fused = c->flags & JOB_FUSED,
-                           .dump = dump_enabled() ? dump_stage : NULL,
-                           .dump_context = c};
-    if (dump_enabled())
-        dump_stage(c, "parsing", graph);
-    (c->site->method.name ? prepare_method : optimize)(&optimizer);
-    shape_prune(c->program.shape, graph);
-    c->checked = optimizer.checked;
-    return c->job->heap->finds_all_repeats || !binding_has_new_overlap(&c->binding, graph);
-}
-
-/* What stops every item, if anything does. */
-static const char *obstacle_in(const Graph *graph) {
-    const Node *first = graph->functions.items[0]->first;
-    const Reason *reason = first->op == OP_FAULT ? &graph->reasons.items[first->value] : NULL;
-    return reason && reason->kind == REASON_OBSTACLE ? reason->text : NULL;
-}
-
 static Code *load_graph(Compilation *c, const Graph *graph) {
     Device *device = c->kernel->device;
     Listing listing = job_translate(c->job, device, &c->arena, graph, &(Dumper){dump_form, c});
@@ -124,7 +89,8 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
         args[arg->node->value] = arg->kind == ARG_DIRTY_BIAS ? 0 : c->args[arg->node->value];
     Ranges *ranges = ranges_new(&c->arena, graph);
     ranges_analyze(ranges, args, job_items(c->job));
-    policy_note_work(&c->site->policy, c->whole, ranges->work);
+    if (c->site->method.name)
+        policy_note_work(&c->site->policy, c->whole, ranges->work);
     return (PlanRequest){&c->arena,
                          &c->kernel->arena,
                          c->kernel->device,
@@ -135,7 +101,67 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
                          dump_enabled() ? dump_stage : NULL,
                          load_step,
                          c,
-                         .must_pay = placement_adapts()};
+                         .must_pay = placement_adapts() && c->site->method.name,
+                         .is_stream = !c->site->method.name};
+}
+
+static bool takes_nest(Compilation *c, Optimizer *items) {
+    Optimizer nest;
+    bool has_few_items;
+    if (!nest_from_items(items, c->kernel->device->processors, &nest, &has_few_items))
+        return false;
+    c->args = nest.args;
+    PlanRequest request = request_plan(c, nest.graph);
+    if (!nest_pays(&request, c->job->count, has_few_items))
+        return false;
+    *items = nest;
+    return true;
+}
+
+/* False if the parser must look more closely at the objects. */
+static bool optimize_for_job(Compilation *c) {
+    Graph *graph = c->program.graph;
+    /* The parser may have looked further than the kernel does, so this walks the objects as a launch will. */
+    c->binding = (Binding){.arena = &c->arena, .heap = c->job->heap, .shape = c->program.shape};
+    c->job->reset(c->job);
+    if (!binding_walk(&c->binding) && !c->job->heap->finds_all_repeats)
+        return false;
+    if (c->binding.mismatch)
+        bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
+    uint32_t scratch_limit = site_needs(c->site, c->elements).scratch_limit;
+    int64_t *args = arguments_of(&c->arena, graph, &(ArgumentSource){&c->binding, scratch_limit, job_items(c->job)});
+    Optimizer optimizer = {.graph = graph,
+                           .machine = c->kernel->device->machine,
+                           .args = args,
+                           .items = job_items(c->job),
+                           .skips_items = c->skips_items,
+                           .is_explicit = c->flags & JOB_EXPLICIT,
+                           .is_fused = c->flags & JOB_FUSED,
+                           .dump = dump_enabled() ? dump_stage : NULL,
+                           .dump_context = c};
+    if (dump_enabled())
+        dump_stage(c, "parsing", graph);
+    (c->site->method.name ? prepare_method : prepare_graph)(&optimizer);
+    c->is_nest = c->site->method.name || takes_nest(c, &optimizer);
+    if (!c->is_nest)
+        schedule_graph(&optimizer);
+    graph = c->program.graph = optimizer.graph;
+    c->args = optimizer.args;
+    c->claims = optimizer.claims;
+    Vec(const Graph *) readers = {};
+    vec_push(&c->arena, &readers, graph);
+    vec_each (claim, &c->claims)
+        vec_push(&c->arena, &readers, claim->graph);
+    shape_prune(c->program.shape, readers.items, readers.count);
+    c->checked = optimizer.checked;
+    return c->job->heap->finds_all_repeats || !binding_has_new_overlap(&c->binding, graph);
+}
+
+/* What stops every item, if anything does. */
+static const char *obstacle_in(const Graph *graph) {
+    const Node *first = graph->functions.items[0]->first;
+    const Reason *reason = first->op == OP_FAULT ? &graph->reasons.items[first->value] : NULL;
+    return reason && reason->kind == REASON_OBSTACLE ? reason->text : NULL;
 }
 
 static void keep(void *context) {
@@ -152,12 +178,14 @@ static void keep(void *context) {
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
     kernel->ordering = graph_ordering(kernel->graph);
-    if (!c->site->method.name) {
+    claims_keep(&kernel->claims, &kernel->arena, &c->claims);
+    if (!c->site->method.name)
         kernel_build_trace(kernel);
-    } else if (!kernel->declined) {
+    if (c->is_nest && !kernel->declined) {
         PlanRequest request = request_plan(c, kernel->graph);
         plan_compile(&request, &kernel->method);
-        event_note(EVENT_SEQUENTIAL, c->site->record, c->place, plan_notes(kernel->method));
+        if (c->site->method.name)
+            event_note(EVENT_SEQUENTIAL, c->site->record, c->place, plan_notes(kernel->method));
         kernel->declined = plan_declined(kernel->method);
     }
 }
@@ -218,7 +246,7 @@ static void compile(void *context) {
     if (device->backend->uses_helper && !obstacle_in(c->program.graph))
         c->job->helper_path(c->job, &c->arena);
     c->arena.deadline = c->is_awaited ? 0 : thread_clock_ns() + (root.name ? 2 : 1) * left_ns;
-    if (!root.name && !obstacle_in(c->program.graph))
+    if (!c->is_nest && !obstacle_in(c->program.graph))
         c->kernel->code = load_graph(c, c->program.graph);
     if (!arena_try(&c->kernel->arena, keep, c))
         bail_with(&c->arena, &c->kernel->arena.status);

@@ -272,7 +272,7 @@ static void note_futility(Executor *e, const BoundLaunch *b, const Reason *reaso
     bool rests = is_futile && (++kernel->futile_launches > 1 || !may_pass);
     if (rests)
         rest(kernel, reason->text);
-    if (rests || (b->method && reason->kind == REASON_OBSTACLE))
+    if (rests || (e->site->method.name && reason->kind == REASON_OBSTACLE))
         decline(e, reason->text);
 }
 
@@ -369,7 +369,7 @@ static Next pass_obstacle(Executor *e, Kernel *kernel) {
  * runs on copies, if those are small beside the call. */
 static Rival prepare_trial(Executor *e, BoundLaunch *b) {
     static const double copied_bytes_per_ns = 1, longest_copy_share = 0.25;
-    if (b->method && adapts(e)) {
+    if (e->site->method.name && adapts(e)) {
         policy_note_work(&e->site->policy, e->job->whole, plan_work(b->method));
         agree_terms(e);
     }

@@ -16,7 +16,7 @@ bool launch_cache_admits(const Kernel *kernel) {
     vec_each (arg, &graph->args)
         if (arg->kind == ARG_REFERENCE && !kernel->shape->groups.items[arg->subject].is_array)
             return false;
-    return kernel->trace.count && !graph->may_fault;
+    return kernel->trace.count && !graph->may_fault && !kernel->method;
 }
 
 void launch_cache_drop(Residency *residency, bool owned_too) {
@@ -80,7 +80,9 @@ static bool adopt(BoundLaunch *bound, const Job *job, const int64_t *found) {
         changed |= value != launch->args[arg->node->value] && !type_is_real(arg->node->type);
         launch->args[arg->node->value] = value;
     }
-    if (changed) {
+    if (changed && kernel->claims.all.count) {
+        bound->misfit = "its claims must be checked again";
+    } else if (changed) {
         launch->first = job->first;
         launch->count = job->count;
         Ranges *ranges = (Ranges *)launch->ranges;

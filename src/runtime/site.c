@@ -67,7 +67,8 @@ void kernel_release(Kernel *kernel) {
 bool site_is_uncompilable(Site *site, Placement place, Status *why) {
     pthread_mutex_lock(&site->lock);
     const SiteDevice *device = &site->devices[place];
-    bool uncompilable = device->unsupported || (device->kernel_count && !device->kernels[0]->code);
+    bool uncompilable =
+        device->unsupported || (device->kernel_count && !device->kernels[0]->code && !device->kernels[0]->method);
     const char *obstacle = uncompilable && !device->unsupported ? device->kernels[0]->declined : NULL;
     if (obstacle)
         status_fail(why, STATUS_UNSUPPORTED, "%s", obstacle);

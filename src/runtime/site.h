@@ -8,6 +8,7 @@
 #include "memory/layout.h"
 #include "method/plan.h"
 #include "placement/policy.h"
+#include "runtime/arguments.h"
 #include "runtime/job.h"
 #include "runtime/ordering.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     Code *code;
     MethodPlan *method; /* in place of code */
     Graph *graph;
+    KernelClaims claims;
     Shape *shape;
     Ordering ordering;
     Listing readable; /* of an explicit kernel */
