@@ -2,6 +2,7 @@
  * Iterations then no longer hang on each other through such values. A counter that might wrap is left alone. */
 #include "opt/loops.h"
 #include "opt/passes.h"
+#include "opt/polynomial.h"
 
 enum { FAR = 1 << 30 };
 
@@ -10,7 +11,8 @@ typedef struct {
     Node *counter, *first, *limit, *step;
     Node *closing; /* how much nearer each iteration brings the counter to a limit that may move too */
     bool descends, inclusive, must_meet;
-    Node *length; /* unless null, the limit is this far from a start that an outer loop carries */
+    Node *length;   /* unless null, the limit is this far from a start that an outer loop carries */
+    bool from_zero; /* it is to count the steps taken */
 } Stepping;
 
 /* What each iteration adds to a loop's out, if the loop does not change that. */
@@ -57,6 +59,13 @@ static bool is_carried_by(const Node *value, const Node *loop) {
     return next->op != OP_ADD || (next->inputs[0] != value && next->inputs[1] != value);
 }
 
+static bool steps_another(const Stepping *s, Builder *before) {
+    vec_each (out, &s->loop->outs)
+        if (*out != s->counter && step_of(before, s->loop, *out))
+            return true;
+    return false;
+}
+
 static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
     Builder before = builder_before(graph, loop);
     *s = (Stepping){.loop = loop, .test = only_exit_test(loop)};
@@ -74,8 +83,12 @@ static bool match_stepping(Graph *graph, Node *loop, Stepping *s) {
         (s->limit->inputs[0] == s->first || s->limit->inputs[1] == s->first))
         s->length = s->limit->inputs[s->limit->inputs[0] == s->first];
     s->length = s->length && !node_within(s->length, outer) ? s->length : NULL;
-    bool is_normal = !s->length && node_is_const(s->step, 1) && s->step->type == TYPE_I32 && !retreat && !s->descends &&
-                     !s->inclusive && !s->must_meet;
+    /* Another cursor is simplest in terms of the steps taken, unless that would skew a triangular nest. */
+    s->from_zero = s->length || ((s->first->op != OP_CONST || s->descends) && !node_within(s->limit, loop) &&
+                                 steps_another(s, &before) &&
+                                 !varies_in(graph, build_difference(&before, s->limit, s->first), NULL));
+    bool is_normal = !s->from_zero && node_is_const(s->step, 1) && s->step->type == TYPE_I32 && !retreat &&
+                     !s->descends && !s->inclusive && !s->must_meet;
     return !is_normal && !node_within(s->limit, loop);
 }
 
@@ -145,15 +158,14 @@ static bool normalize(Optimizer *o, const Stepping *s) {
     /* Where both move, neither may pass where the other starts by more than a step. */
     bool both_move = s->closing != s->step;
     Node *own = s->descends ? build_binary(&b, OP_SUB, zero, s->step) : s->step;
-    Node *span =
-        s->descends ? build_binary(&b, OP_SUB, s->first, s->limit) : build_binary(&b, OP_SUB, s->limit, s->first);
+    Node *span = s->descends ? build_difference(&b, s->first, s->limit) : build_difference(&b, s->limit, s->first);
     if ((s->must_meet &&
          !(assume_between(o, &b, span, 0, INT32_MAX - 1) &&
            (node_is_const(size, 1) || assume_between(o, &b, build_binary(&b, OP_REM, span, size), 0, 0)))) ||
         (both_move &&
          !(assume_between(o, &b, own, 1, FAR) && assume_between(o, &b, build_binary(&b, OP_SUB, size, own), 0, FAR))))
         return false;
-    if (node_is_const(size, 1) && !both_move && !s->length) {
+    if (node_is_const(size, 1) && !both_move && !s->from_zero) {
         Node *counter = count_anew(graph, s, build_convert(&b, TYPE_I32, first), build_convert(&b, TYPE_I32, limit));
         counter = build_convert(&start, zero->type, counter);
         s->counter->replacement = s->descends ? build_binary(&start, OP_SUB, zero, counter) : counter;
@@ -168,7 +180,7 @@ static bool normalize(Optimizer *o, const Stepping *s) {
     trips = build_convert(&b, TYPE_I32, trips);
     Node *taken = build_convert(&start, zero->type, count_anew(graph, s, build_int(&b, 0), trips));
     Node *value = build_binary(&start, OP_ADD, s->first, build_binary(&start, OP_MUL, taken, s->step));
-    if (value->type == TYPE_I32)
+    if (value->type == TYPE_I32 && (s->length || both_move || !node_is_const(size, 1)))
         keep_bounds(graph, s, value, build_with_const(&b, OP_ADD, s->limit, s->inclusive ? 0 : s->descends ? 1 : -1));
     s->counter->replacement = value;
     return true;
@@ -224,10 +236,9 @@ bool normalize_loops(Optimizer *o) {
         CountedLoop counted;
         if (loop->op != OP_LOOP)
             continue;
-        bool rewritten = match_stepping(graph, loop, &stepping)
-                             ? normalize(o, &stepping)
-                             : match_counted_loop(loop, &counted) && !counted.inclusive &&
-                                   (close_forms(graph, &counted) || close_results(graph, &counted));
+        bool rewritten = (match_stepping(graph, loop, &stepping) && normalize(o, &stepping)) ||
+                         (match_counted_loop(loop, &counted) && !counted.inclusive &&
+                          (close_forms(graph, &counted) || close_results(graph, &counted)));
         for (Node *node = root->first; node && rewritten; node = node_following(root, node))
             node_resolve_inputs(node);
         changed |= rewritten;

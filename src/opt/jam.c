@@ -108,9 +108,33 @@ static void jam_node(Jammer *j, Builder *b, const Node *node) {
         jam_node(j, &body, inner);
 }
 
+/* Leaving the item to skip its last stores is leaving a scope around them. */
+static void enclose_last_stores(Graph *graph, Node *root) {
+    Node *first = NULL;
+    for (Node *node = root->last; node && !node_has(node, READS) && node->op != OP_LOOP; node = node->previous) {
+        if (node->op == OP_SCOPE && node->outs.count)
+            break;
+        first = node->op == OP_WHEN ? node : first;
+    }
+    if (!first)
+        return;
+    Builder b = builder_before(graph, first);
+    Node *scope = build_scope(&b).parent;
+    while (scope->next) {
+        Node *node = scope->next;
+        node_remove(node);
+        node_insert(scope, NULL, node);
+    }
+    tree_each (jump, scope)
+        jump->target = jump->target == root ? scope : jump->target;
+    b = builder_in(graph, root);
+    build_jump(&b, root, 0, NULL);
+}
+
 static bool jam_rows(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *row = graph_index(graph, OP_ROW), *item = graph_index(graph, OP_ITEM);
+    enclose_last_stores(graph, root);
     Jammer j = {graph, arena_array(graph->arena, bool, graph->node_count)};
     j.differs[row->id] = j.differs[item->id] = true;
     find_differences(&j, root);
@@ -125,7 +149,8 @@ static bool jam_rows(Optimizer *o) {
         clone_as(&j.copies[i], root, function);
         clone_as(&j.copies[i], row, build_binary(&b, OP_ADD, row, offset));
         clone_as(&j.copies[i], item,
-                 build_binary(&b, OP_ADD, item, build_binary(&b, OP_MUL, offset, graph->row_length)));
+                 build_binary(&b, OP_ADD, item,
+                              build_binary(&b, OP_MUL, offset, build_convert(&b, TYPE_I32, graph->row_length))));
     }
     body_each (node, root)
         jam_node(&j, &b, node);

@@ -179,7 +179,7 @@ static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
     Graph *graph = o->graph;
     Panels p = {.graph = graph, .lanes = analyze_uniformity(graph)};
     uint32_t analyzed = graph->node_count;
-    const Ranges *ranges = o->is_nest ? current_ranges(o) : NULL;
+    const Ranges *ranges = graph->row_length || o->is_nest ? current_ranges(o) : NULL;
     tree_each (loop, graph->functions.items[0]) {
         p.packs_columns = ranges && loop->op == OP_LOOP && ranges->trips[loop->id] >= (double)FEWEST_WALKED_ROWS;
         if (loop->op != OP_LOOP || map_get(tried, loop->id, 0) || !plan(&p, loop))

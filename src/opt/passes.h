@@ -68,6 +68,7 @@ bool fence_atomics(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool find_independent_loops(Optimizer *o);
 bool rotate_loops(Optimizer *o);
+bool unflatten_tiles(Optimizer *o);
 bool merge_strips(Optimizer *o);
 bool speculate_updates(Optimizer *o);
 bool spread_loops(Optimizer *o);

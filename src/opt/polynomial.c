@@ -87,6 +87,32 @@ static bool are_same(const Node *x, const Node *y, int depth) {
     return !a.gave_up;
 }
 
+static Node *build_term(Builder *b, const Algebra *a, Term term, Type type) {
+    Node *product = NULL;
+    for (uint32_t atom = 0; atom < a->atom_count; atom++)
+        for (; term.powers[atom]; term.powers[atom]--)
+            product = product ? build_binary(b, OP_MUL, product, (Node *)a->atoms[atom]) : (Node *)a->atoms[atom];
+    int64_t factor = type == TYPE_I32 ? (int32_t)term.factor : (int64_t)term.factor;
+    return product ? build_with_const(b, OP_MUL, product, factor) : graph_const(b->graph, type, factor);
+}
+
+Node *build_difference(Builder *b, Node *x, Node *y) {
+    Algebra a = {.atom_count = 0};
+    Polynomial difference = {.count = 0};
+    expand(&a, &difference, (Term){1}, x, MAX_DEPTH);
+    expand(&a, &difference, (Term){UINT64_MAX}, y, MAX_DEPTH);
+    bool cancels = false;
+    for (uint32_t i = 0; i < difference.count; i++)
+        cancels |= difference.terms[i].factor == 0;
+    if (a.gave_up || !cancels)
+        return build_binary(b, OP_SUB, x, y);
+    Node *sum = graph_const(b->graph, x->type, 0);
+    for (uint32_t i = 0; i < difference.count; i++)
+        if (difference.terms[i].factor)
+            sum = build_binary(b, OP_ADD, sum, build_term(b, &a, difference.terms[i], x->type));
+    return sum;
+}
+
 bool always_same_value(const Node *x, const Node *y) {
     return are_same(x, y, MAX_DEPTH);
 }

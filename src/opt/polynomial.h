@@ -2,7 +2,9 @@
  * even where they wrap. Any other operation is equal only to itself on equal inputs. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
 /* False may also mean that they are too large to tell. */
 bool always_same_value(const Node *x, const Node *y);
+/* x - y, without the terms that they have in common. */
+Node *build_difference(Builder *b, Node *x, Node *y);

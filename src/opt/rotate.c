@@ -1,6 +1,7 @@
 /* Moves a loop's test from its end to its start, where the other passes look for it. `do { ... } while (i < n)` becomes
  * `while (i < n) { ... }` if the test can be shown to hold at first. */
 #include "opt/passes.h"
+#include "opt/polynomial.h"
 
 enum { MAX_DEPTH = 6 };
 
@@ -43,6 +44,14 @@ static Node *build_goes_on(const Bottom *b, Builder *at, Node *const *carried) {
     return condition && b->when->first != b->back ? build_not(at, condition) : condition;
 }
 
+/* Ranges cannot tell that `i * n` and `(i + 1) * n` differ, but they can that n is not zero. */
+static Node *compare_with_zero(Builder *at, Node *condition) {
+    Node *equal = condition->op == OP_NOT ? condition->inputs[0] : NULL;
+    if (!equal || equal->op != OP_EQ || !type_is_integer(equal->inputs[0]->type))
+        return condition;
+    return build_not(at, build_with_const(at, OP_EQ, build_difference(at, equal->inputs[0], equal->inputs[1]), 0));
+}
+
 static bool rotate(Optimizer *o, const Bottom *b) {
     Graph *graph = o->graph;
     Builder before = builder_before(graph, b->loop), start = builder_before(graph, b->loop->first);
@@ -51,7 +60,7 @@ static bool rotate(Optimizer *o, const Bottom *b) {
     for (uint32_t i = 0; runs && i < b->exit->input_count; i++)
         if (!(results[i] = from_carried(b, &start, b->exit->inputs[i], b->loop->outs.items, MAX_DEPTH)))
             return false;
-    Node *assumption = runs ? build_assumption(&before, runs) : NULL;
+    Node *assumption = runs ? build_assumption(&before, compare_with_zero(&before, runs)) : NULL;
     if (!assumption || !confirm_assumption(current_ranges(o), assumption))
         return false;
     Builder leave = build_when(&start, build_not(&start, build_goes_on(b, &start, b->loop->outs.items)));

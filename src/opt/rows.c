@@ -7,7 +7,10 @@ enum { MIN_ROW_LENGTH = 32, MOST_SHIFT = 24 };
 
 static Node *item_divisor(const Node *node) {
     bool splits = (node->op == OP_DIV || node->op == OP_REM) && node->inputs[0]->op == OP_ITEM;
-    return splits && (node->inputs[1]->op == OP_CONST || node->inputs[1]->op == OP_ARG) ? node->inputs[1] : NULL;
+    Node *divisor = splits ? node->inputs[1] : NULL;
+    if (divisor && divisor->op == OP_CONVERT && divisor->inputs[0]->type == TYPE_I64)
+        divisor = divisor->inputs[0];
+    return divisor && (divisor->op == OP_CONST || divisor->op == OP_ARG) ? divisor : NULL;
 }
 
 static void replace_divisions(Graph *graph, Node *owner) {
@@ -31,7 +34,7 @@ static bool is_shift_of_item(const Node *node) {
 
 /* `item >> k` and `item & mask` are a division and its remainder. There are few powers of two, so a kernel is for one.
  */
-bool find_divisions(Optimizer *o) {
+static bool undo_shifts(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *item = graph_index(graph, OP_ITEM), *shift = root->first;
     while (shift && !is_shift_of_item(shift))
@@ -62,6 +65,30 @@ bool find_divisions(Optimizer *o) {
     return true;
 }
 
+/* A LongStream's element is its start plus the item. */
+static bool narrow_division(Optimizer *o, Node *node) {
+    Node *sum = (node->op == OP_DIV || node->op == OP_REM) && node->type == TYPE_I64 ? node->inputs[0] : NULL;
+    if (!sum || sum->op != OP_ADD || sum->inputs[0]->op != OP_ARG || sum->inputs[1]->op != OP_CONVERT ||
+        sum->inputs[1]->inputs[0]->op != OP_ITEM || node->inputs[1]->input_count || node->inputs[1]->op == OP_OUT)
+        return false;
+    Builder b = builder_before(o->graph, node);
+    if (!assume_between(o, &b, sum->inputs[0], 0, 0) || !assume_between(o, &b, node->inputs[1], 1, INT32_MAX - 1))
+        return false;
+    Node *narrow = build_binary(&b, node->op, sum->inputs[1]->inputs[0], build_convert(&b, TYPE_I32, node->inputs[1]));
+    node->op = OP_CONVERT;
+    node->inputs[0] = narrow;
+    node->input_count = 1;
+    node->flags = 0;
+    return true;
+}
+
+bool find_divisions(Optimizer *o) {
+    bool changed = false;
+    tree_each (node, o->graph->functions.items[0])
+        changed |= narrow_division(o, node);
+    return undo_shifts(o) || changed;
+}
+
 bool split_rows(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *length = NULL;
@@ -77,6 +104,8 @@ bool split_rows(Optimizer *o) {
     Node *is_short = build_with_const(&b, OP_LT, length, MIN_ROW_LENGTH);
     bool splits = launch_value(length, o->args) >= MIN_ROW_LENGTH;
     build_assumption(&b, splits ? build_not(&b, is_short) : is_short)->flags = NODE_PROVEN;
+    if (splits && length->type == TYPE_I64 && !assume_between(o, &b, length, 0, INT32_MAX - 1))
+        return true;
     if (splits) {
         build_assumption(&b, build_not(&b, build_with_const(&b, OP_LT, graph_index(graph, OP_ITEM), 0)))->flags =
             NODE_PROVEN;
