@@ -1,6 +1,8 @@
 /* The producer that replaces JDK methods with Java of Bromo's own, and refuses those that could never compile. */
 #include "front/compiler.h"
 
+enum { MOST_BUILT = 1 << 30 };
+
 typedef struct {
     const char *class, *replacements;
     bool only_native;
@@ -87,9 +89,27 @@ static Method *find_replacement(Compiler *c, const Call *call) {
     return NULL;
 }
 
+/* A stream's toArray() keeps a growing buffer too, in case its size is not one that an array can have. Only a stream
+ * that does not know its size passes a constant, so any other is checked here. */
+static bool bound_builder_size(Compiler *c, Call *call) {
+    const Method *method = call->method;
+    if (!class_is(method->owner, "java/util/stream/Nodes") || !starts_with(method->descriptor, "(J") ||
+        !strstr(method->descriptor, ")Ljava/util/stream/Node$Builder") || call->arguments[0].node->op == OP_CONST)
+        return true;
+    Builder *b = &c->b;
+    Node *size = call->arguments[0].node;
+    if (!require(c, build_with_const(b, OP_ULT, size, MOST_BUILT + 1), "a stream's size is unknown or huge"))
+        return false;
+    Node *inputs[] = {build_convert(b, TYPE_I32, size), build_int(b, 0), build_int(b, MOST_BUILT)};
+    call->arguments[0].node = build_convert(b, TYPE_I64, build_pure(b, OP_BOUNDED, TYPE_I32, 3, inputs));
+    return true;
+}
+
 Produced produce_substitution(Compiler *c, Call *call) {
     if (call->method->owner->loader != 0)
         return PRODUCER_PASSED;
+    if (!bound_builder_size(c, call))
+        return produced(false);
     Method *replacement = find_replacement(c, call);
     if (!replacement && is_hopeless(c, call->method))
         return produced(unsupported(c, "it calls %s", method_display_name(c, call->method)));

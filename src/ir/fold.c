@@ -155,6 +155,50 @@ static Node *fold_comparison(Builder *b, Op op, Node *x, Node *y) {
     if (is_conversion_from(x, TYPE_I32) && is_conversion_from(y, TYPE_I32) && x->inputs[0]->type == TYPE_I32 &&
         op != OP_ULT)
         return build_binary(b, op, x->inputs[0], y->inputs[0]);
+    if (op != OP_LT)
+        return NULL;
+    /* A long that is known to be an int, compared with a constant. */
+    if (is_conversion_from(x, TYPE_I32) && x->type == TYPE_I64 && is_const(y) && y->value == (int32_t)y->value)
+        return build_with_const(b, op, x->inputs[0], y->value);
+    if (x->op == OP_BOUNDED && is_const(y) && is_const(x->inputs[1]) && is_const(x->inputs[2]) &&
+        (y->value <= x->inputs[1]->value || y->value > x->inputs[2]->value))
+        return build_bool(b, y->value > x->inputs[2]->value);
+    return NULL;
+}
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, ANY_ORDER = 15 };
+
+static const Node *comparison_in(const Node *condition) {
+    const Node *test = condition->op == OP_NOT ? condition->inputs[0] : condition;
+    return test->op == OP_LT || test->op == OP_EQ ? test : NULL;
+}
+
+/* The orders of `left` and the other operand for which the condition holds. */
+static unsigned orders_of(const Node *condition, const Node *left) {
+    const Node *test = comparison_in(condition);
+    unsigned orders = test->op == OP_EQ ? EQUAL : test->inputs[0] == left ? LESS : GREATER;
+    return test == condition ? orders : ANY_ORDER ^ orders;
+}
+
+/* lcmp, fcmp and dcmp leave two comparisons of the same operands where the source had one. */
+static Node *fold_two_comparisons(Builder *b, Op op, const Node *first, const Node *second) {
+    const Node *test = comparison_in(first), *other = comparison_in(second);
+    if (!test || !other || (op != OP_AND && op != OP_OR))
+        return NULL;
+    Node *x = test->inputs[0], *y = test->inputs[1];
+    if (x == y ||
+        !((other->inputs[0] == x && other->inputs[1] == y) || (other->inputs[0] == y && other->inputs[1] == x)))
+        return NULL;
+    unsigned possible = type_is_real(x->type) ? ANY_ORDER : ANY_ORDER ^ UNORDERED;
+    unsigned orders = possible & (op == OP_AND ? orders_of(first, x) & orders_of(second, x)
+                                               : orders_of(first, x) | orders_of(second, x));
+    for (unsigned order = LESS; order <= GREATER; order *= 2) {
+        if (orders != order && orders != (possible ^ order))
+            continue;
+        Node *single =
+            order == GREATER ? build_binary(b, OP_LT, y, x) : build_binary(b, order == LESS ? OP_LT : OP_EQ, x, y);
+        return orders == order ? single : build_not(b, single);
+    }
     return NULL;
 }
 
@@ -203,6 +247,8 @@ static Node *fold_binary(Builder *b, Op op, Node *x, Node *y) {
         return x;
     if (x == y && (op == OP_SUB || op == OP_XOR))
         return graph_const(b->graph, x->type, 0);
+    if (x->type == TYPE_BOOL)
+        return fold_two_comparisons(b, op, x, y);
     if (op == OP_SUB && x->op == OP_ADD && (x->inputs[0] == y || x->inputs[1] == y))
         return x->inputs[x->inputs[0] == y];
     /* x - x / n * n is how some people write x % n. */

@@ -59,7 +59,7 @@ bool normalize_loops(Optimizer *o);
 bool promote_elements(Optimizer *o);
 bool relax_arithmetic(Optimizer *o);
 bool remove_dead_code(Optimizer *o);
-bool find_divisions(Optimizer *o);
+bool simplify_indices(Optimizer *o);
 bool split_rows(Optimizer *o);
 bool prove_guards(Optimizer *o);
 bool prove_arithmetic(Optimizer *o);

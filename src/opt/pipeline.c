@@ -17,7 +17,7 @@ static const Pass cleanups[] = {
 /* What an item computes, whatever the device. */
 static const Pass preparation[] = {
     {"cleanup", clean_up},         {"fences", fence_atomics}, /* needs to know which results are used */
-    {"divisions", find_divisions}, {"prove", prove_guards},   {"loops", canonicalize_loops},
+    {"indices", simplify_indices}, {"prove", prove_guards},   {"loops", canonicalize_loops},
 };
 
 /* How the device runs it. */
