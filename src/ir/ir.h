@@ -178,11 +178,12 @@ typedef struct {
     bool spread;         /* all lanes share one item */
     uint32_t group_size; /* unless 0, how many lanes those must be */
     Tiling tiling;
-    uint32_t copies;      /* unless 0, the rows or iterations that run in step */
-    uint32_t team_size;   /* unless 0, the threads that share each item */
-    bool scalar;          /* vectors would not pay, so items run one at a time */
-    bool runs_every_item; /* so it may not be launched for only some of a range */
-    bool by_columns;      /* rows reuse what earlier rows packed for the same columns */
+    uint32_t copies;                         /* unless 0, the rows or iterations that run in step */
+    uint32_t team_size;                      /* unless 0, the threads that share each item */
+    bool scalar;                             /* vectors would not pay, so items run one at a time */
+    bool runs_every_item;                    /* so it may not be launched for only some of a range */
+    bool by_columns;                         /* rows reuse what earlier rows packed for the same columns */
+    const char *why_not_spread, *why_scalar; /* static text, or null */
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */

@@ -141,34 +141,3 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
 double scalar_cost(const Optimizer *o, const Ranges *ranges) {
     return total_cost(&(Estimate){o->graph, ranges}) / scalars_at_once;
 }
-
-/* Every lane has scratch memory of its own, where the JVM has one array for each thread. If the arrays may yet grow, a
- * launch checks that they have not grown too far. */
-static bool scratch_fits_lanes(Optimizer *o) {
-    Graph *graph = o->graph;
-    size_t fixed = 0, scaled = 0, room = o->machine.lane_scratch;
-    vec_each (region, &graph->regions) {
-        if (region->kind == REGION_SCRATCH && (region->read || region->written)) {
-            fixed += (size_t)region->fixed << cell_shift(region->cell);
-            scaled += (size_t)region->scaled << cell_shift(region->cell);
-        }
-    }
-    if (!room || fixed > room)
-        return !room;
-    vec_each (arg, &graph->args) {
-        if (arg->kind == ARG_SCRATCH_LIMIT && scaled) {
-            Builder b = builder_before(graph, graph->functions.items[0]->first);
-            Node *fits =
-                build_assumption(&b, build_with_const(&b, OP_LT, arg->node, (int64_t)((room - fixed) / scaled + 1)));
-            return confirm_assumption(current_ranges(o), fits);
-        }
-    }
-    return true;
-}
-
-bool choose_scalar(Optimizer *o) {
-    const Ranges *ranges = current_ranges(o);
-    o->graph->scalar = o->machine.is_vector && !o->graph->spread &&
-                       (scalar_cost(o, ranges) < vector_cost(o, ranges) || !scratch_fits_lanes(o));
-    return o->graph->scalar;
-}

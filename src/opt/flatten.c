@@ -1,4 +1,5 @@
 /* Turns a scope that only chooses among cheap pure values into selects, which cost lanes less than branches do. */
+#include "opt/loops.h"
 #include "opt/passes.h"
 
 enum { MAX_COST = 20, DIVISION_COST = 8, TOO_COSTLY = 1000 };
@@ -12,7 +13,20 @@ typedef struct {
     Vec(Exit) exits;
 } Flattener;
 
-static unsigned cost_of(const Node *node, const Node *scope) {
+/* Like the `default: throw` of a switch on a setting: the loop around changes neither its condition nor whether it is
+ * reached. Once it is unconditional it can be hoisted, and so comes before the item's writes. */
+static bool is_fixed_guard(const Graph *graph, const Node *guard, const Node *scope) {
+    const Node *loop = enclosing_loop(scope);
+    if (!loop || guard->parent != scope || guard->flags || guard->inputs[0]->op != OP_EQ ||
+        varies_in(graph, guard->inputs[0], loop))
+        return false;
+    for (const Node *node = guard->previous; node; node = node->previous)
+        if (node_has(node, HAS_BODY) && (node->op != OP_WHEN || varies_in(graph, node->inputs[0], loop)))
+            return false;
+    return true;
+}
+
+static unsigned cost_of(const Graph *graph, const Node *node, const Node *scope) {
     switch (node->op) {
     case OP_DIV:
     case OP_REM:
@@ -24,15 +38,16 @@ static unsigned cost_of(const Node *node, const Node *scope) {
     case OP_BITCAST:
     case OP_WHEN:
     case OP_SCOPE: return 0;
+    case OP_GUARD: return is_fixed_guard(graph, node, scope) ? 0 : TOO_COSTLY;
     case OP_JUMP: return node->target == scope || node_within(node->target, scope) ? 0 : TOO_COSTLY;
     default: return node_has(node, PURE) ? 1 : TOO_COSTLY;
     }
 }
 
-static bool is_cheap(const Node *scope) {
+static bool is_cheap(const Graph *graph, const Node *scope) {
     unsigned cost = 0, size = 0;
     tree_each (node, scope)
-        if ((cost += cost_of(node, scope)) > MAX_COST || ++size > 4 * MAX_COST)
+        if ((cost += cost_of(graph, node, scope)) > MAX_COST || ++size > 4 * MAX_COST)
             return false;
     return true;
 }
@@ -67,6 +82,8 @@ static void flatten_body(Flattener *f, Node *owner, Node *reached) {
             if (!reached)
                 return;
         } else {
+            if (node->op == OP_GUARD)
+                node->inputs[0] = build_binary(&f->b, OP_OR, build_not(&f->b, reached), node->inputs[0]);
             node_insert(f->b.parent, f->b.before, node);
         }
     }
@@ -77,7 +94,7 @@ static bool flatten_within(Graph *graph, Node *owner) {
     body_each (node, owner) {
         node_resolve_inputs(node);
         changed |= flatten_within(graph, node);
-        if (node->op == OP_SCOPE && is_cheap(node)) {
+        if (node->op == OP_SCOPE && is_cheap(graph, node)) {
             Flattener f = {.b = builder_before(graph, node)};
             flatten_body(&f, node, build_bool(&f.b, true));
             select_outs(&f, node);

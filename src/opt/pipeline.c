@@ -27,8 +27,7 @@ static const Pass pipeline[] = {
     {"fusion", check_fusion},
     {"independence", find_independent_loops},
     {"rows", split_rows_and_prove}, /* the dependence test knows only divisions */
-    {"spread", spread_loops},       /* needs to know which guards remain */
-    {"scalar", choose_scalar},
+    {"mapping", choose_mapping},    /* needs to know which guards remain */
     {"panels", pack_panels},
     {"prove", prove_guards}, /* again, since those changed the loops */
     {"barriers", check_barriers},

@@ -1,28 +1,32 @@
-/* When an item is a whole row, its inner loop is the dimension that lanes and threads want. This spreads the
- * iterations of such loops over the lanes of one item, if they are independent and it looks cheaper. The code outside
- * them is then the same in every lane. */
-#include "opt/cost.h"
-#include "opt/loops.h"
+#include "opt/spread.h"
 
 enum { MIN_TRIPS = 16 };
 
-typedef Vec(CountedLoop) CountedLoopVec;
-
-static void find_candidates(const Graph *graph, Node *owner, CountedLoopVec *found) {
+static void find_candidates(const Graph *graph, Node *owner, bool innermost, CountedLoopVec *found) {
     body_each (node, owner) {
         CountedLoop counted;
-        if (match_counted_loop(node, &counted) && node->outs.count == 1 && counted.exit->target == owner &&
-            owner->op == OP_SCOPE && !owner->outs.count && (node->flags & NODE_INDEPENDENT))
+        bool fits = match_counted_loop(node, &counted) && node->outs.count == 1 && counted.exit->target == owner &&
+                    owner->op == OP_SCOPE && !owner->outs.count && (node->flags & NODE_INDEPENDENT);
+        uint32_t known = found->count;
+        if (!fits || innermost)
+            find_candidates(graph, node, innermost, found);
+        if (fits && found->count == known)
             vec_push(graph->arena, found, counted);
-        else
-            find_candidates(graph, node, found);
     }
 }
 
-static bool is_in_spread_loop(const Node *node) {
-    while (node && !(node->flags & NODE_SPREAD))
-        node = node->parent;
-    return node != NULL;
+static bool is_in_any(const Node *node, const CountedLoopVec *loops) {
+    vec_each (counted, loops)
+        if (node_within(node, counted->loop))
+            return true;
+    return false;
+}
+
+static bool stores_in_a_loop(const Graph *graph) {
+    tree_each (node, graph->functions.items[0])
+        if (node->op == OP_STORE && enclosing_loop(node))
+            return true;
+    return false;
 }
 
 /* Every lane would repeat these. */
@@ -34,18 +38,18 @@ static bool has_lane_effects(const Graph *graph) {
 }
 
 /* Threads, unlike lanes in lockstep, would each repeat such an access at their own pace. */
-static bool writes_outside_loops(const Graph *graph) {
+static bool writes_outside_loops(const Graph *graph, const CountedLoopVec *loops) {
     graph_each (node, graph)
-        if (node_has(node, READS | WRITES) && node_region(graph, node)->written && !is_in_spread_loop(node))
+        if (node_has(node, READS | WRITES) && node_region(graph, node)->written && !is_in_any(node, loops))
             return true;
     return false;
 }
 
-/* Called twice, it undoes itself. */
-static void toggle_lanes(Graph *graph, const CountedLoopVec *loops) {
+void toggle_spreading(Graph *graph, const CountedLoopVec *loops) {
     graph->spread = !graph->spread;
     vec_each (counted, loops) {
         Node *loop = counted->loop;
+        loop->flags ^= NODE_SPREAD;
         Builder before = builder_before(graph, loop), end = builder_before(graph, loop->last);
         loop->inputs[0] =
             graph->spread ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE)) : counted->first;
@@ -68,39 +72,34 @@ static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
     uint32_t kept = 0;
     for (size_t i = 0; i < loops->count; i++) {
         bool is_short = confirm_assumption(ranges, guards[2 * i]);
-        if (confirm_assumption(ranges, guards[2 * i + 1]) && !is_short) {
-            loops->items[i].loop->flags |= NODE_SPREAD;
+        if (confirm_assumption(ranges, guards[2 * i + 1]) && !is_short)
             loops->items[kept++] = loops->items[i];
-        }
     }
     loops->count = kept;
 }
 
-static bool spreading_pays(Optimizer *o, const CountedLoopVec *loops) {
-    const Ranges *ranges = current_ranges(o);
-    double by_items = vector_cost(o, ranges);
-    toggle_lanes(o->graph, loops);
-    bool pays = vector_cost(o, ranges) < by_items;
-    if (!pays)
-        toggle_lanes(o->graph, loops);
-    return pays;
+static const char *find_obstacle(Optimizer *o, bool innermost, CountedLoopVec *loops) {
+    Graph *graph = o->graph;
+    if (has_lane_effects(graph))
+        return "the item allocates, recurses or uses an atomic";
+    find_candidates(graph, graph->functions.items[0], innermost, loops);
+    if (!loops->count)
+        return "the iterations of its loops may depend on each other";
+    choose_loops(o, loops);
+    if (!loops->count)
+        return "its loops are short";
+    return !o->machine.is_vector && writes_outside_loops(graph, loops) ? "it also writes outside its loops" : NULL;
 }
 
-bool spread_loops(Optimizer *o) {
-    Graph *graph = o->graph;
+CountedLoopVec find_spreadable(Optimizer *o, bool innermost, const char **why) {
     CountedLoopVec loops = {0};
-    if (!graph->row_length && !graph->spread && !has_lane_effects(graph))
-        find_candidates(graph, graph->functions.items[0], &loops);
-    if (!loops.count)
-        return false;
-    choose_loops(o, &loops);
-    bool spreads = loops.count && (o->machine.is_vector || !writes_outside_loops(graph)) && spreading_pays(o, &loops);
-    vec_each (counted, &loops) {
+    *why = !o->graph->row_length && stores_in_a_loop(o->graph) ? find_obstacle(o, innermost, &loops) : NULL;
+    return *why ? (CountedLoopVec){0} : loops;
+}
+
+void add_barriers(Graph *graph, const CountedLoopVec *loops) {
+    vec_each (counted, loops) {
         Builder after = builder_before(graph, counted->loop->parent->next);
-        if (!spreads)
-            counted->loop->flags &= ~(unsigned)NODE_SPREAD;
-        else if (!o->machine.is_vector)
-            build_node(&after, OP_BARRIER, TYPE_VOID, 0, NULL);
+        build_node(&after, OP_BARRIER, TYPE_VOID, 0, NULL);
     }
-    return true;
 }
