@@ -17,7 +17,7 @@ typedef struct {
     int64_t runs[PLACE_COUNT], items, handed_back;
     double compile_ms, copy_ms, kernel_ms;
     const char *declined, *hand_back_reason, *gave_up;
-    const json_t *sequential;
+    const json_t *sequential, *schedule;
     double total_ms, saved_ms;
     bool knows_saving, is_recalled;
     const json_t *slowest; /* the site that took the longest, and its time */
@@ -77,6 +77,8 @@ static void add_site(Explanation *e, const json_t *site) {
     line->hand_back_reason = cause ? cause : line->hand_back_reason;
     const json_t *sequential = json_object_get(site, "sequential");
     line->sequential = sequential ? sequential : line->sequential;
+    const json_t *schedule = json_object_get(site, "schedule");
+    line->schedule = schedule ? schedule : line->schedule;
     add_times(line, site);
 }
 
@@ -147,6 +149,11 @@ static void print_line(const Line *line) {
     if (offloaded || line->compile_ms > 0)
         fprintf(stderr, "  %-9scompile %.1f ms, copy %.1f ms, kernel %.1f ms\n", "time", line->compile_ms,
                 line->copy_ms, line->kernel_ms);
+    for (size_t i = 0; i < json_array_size(line->schedule); i++) {
+        const char *text = json_string_value(json_array_get(line->schedule, i));
+        if (text)
+            fprintf(stderr, "  %-9s%s\n", "schedule", text);
+    }
     for (size_t i = 0; i < json_array_size(line->sequential); i++) {
         const char *text = json_string_value(json_array_get(line->sequential, i));
         if (text && !(line->declined && strstr(line->declined, text)))

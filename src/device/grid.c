@@ -22,13 +22,13 @@ bool grid_assumes_watchdog(bool reported) {
 
 /* Whether a unit is a whole block. */
 static bool has_fixed_blocks(const Graph *graph) {
-    return graph->spread || graph->tiling.size;
+    return graph->schedule.spread || graph->schedule.tiling.size;
 }
 
 /* Small blocks let a small launch reach every processor. */
 static void plan_items(Grid *grid, const Device *device, const GridLimits *limits) {
     const Graph *graph = grid->launch->graph;
-    uint32_t team = MAX(graph->team_size, 1);
+    uint32_t team = MAX(graph->schedule.team_size, 1);
     size_t threads = (size_t)grid->units * team;
     if (uses_scratch(graph))
         threads = MIN(MIN(threads, limits->resident_threads),
@@ -42,8 +42,8 @@ static void plan_items(Grid *grid, const Device *device, const GridLimits *limit
 
 static void plan_blocks(Grid *grid, const GridLimits *limits) {
     const Launch *launch = grid->launch;
-    const Tiling *tiling = &launch->graph->tiling;
-    grid->block_size = launch->graph->group_size ? launch->graph->group_size : limits->spread_block;
+    const Tiling *tiling = &launch->graph->schedule.tiling;
+    grid->block_size = launch->graph->schedule.group_size ? launch->graph->schedule.group_size : limits->spread_block;
     if (tiling->size) {
         uint32_t columns = (uint32_t)launch_value(tiling->width, launch->args);
         uint32_t rows = launch->count / (tiling->flat ? columns : 1);

@@ -54,7 +54,10 @@ static void clear_decline(SiteRecord *site, int64_t launch_start) {
 static bool record_event(const Event *event) {
     SiteRecord *site = event->site;
     switch (event->kind) {
-    case EVENT_COMPILED: site->compile_ns += clock_ns() - event->start; break;
+    case EVENT_COMPILED:
+        site->compile_ns += clock_ns() - event->start;
+        report_set_text(site, NOTE_SCHEDULE, event->text ? event->text : "");
+        break;
     case EVENT_SEQUENTIAL: report_set_text(site, NOTE_SEQUENTIAL, event->text); break;
     case EVENT_STAGES: report_set_text(site, NOTE_STAGES, event->text); break;
     case EVENT_DECLINED: {

@@ -6,7 +6,7 @@
 
 typedef enum {
     EVENT_STEP,         /* `text` names a step that began at `start` and has just ended */
-    EVENT_COMPILED,     /* in a step that began at `start` */
+    EVENT_COMPILED,     /* in a step that began at `start`; `text` has a line for each kernel's schedule */
     EVENT_NOT_COMPILED, /* this time, for the reason in `text` */
     EVENT_SEQUENTIAL,   /* `text` has a line for each of a method's loops that stays sequential */
     EVENT_STAGES,       /* `text` has a line for each of a stream's: + if a kernel covers it or else -, and its name */

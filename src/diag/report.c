@@ -136,13 +136,14 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    json_t *site = json_pack(
-        "{so so sI sI so sI sI sI sI sI so so* so*}", "source", json_from_jvm(record->source), "runs", runs, "items",
-        (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "handed_back_because",
-        note_json(record, NOTE_HANDED_BACK), "bytes_up", (json_int_t)record->bytes_up, "bytes_down",
-        (json_int_t)record->bytes_down, "compile_ns", (json_int_t)record->compile_ns, "copy_ns",
-        (json_int_t)record->copy_ns, "kernel_ns", (json_int_t)record->kernel_ns, "declined", declined_json(record),
-        "sequential", lines_json(record->notes[NOTE_SEQUENTIAL]), "stages", stages_json(record));
+    json_t *site =
+        json_pack("{so so sI sI so sI sI sI sI sI so so* so* so*}", "source", json_from_jvm(record->source), "runs",
+                  runs, "items", (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back,
+                  "handed_back_because", note_json(record, NOTE_HANDED_BACK), "bytes_up", (json_int_t)record->bytes_up,
+                  "bytes_down", (json_int_t)record->bytes_down, "compile_ns", (json_int_t)record->compile_ns, "copy_ns",
+                  (json_int_t)record->copy_ns, "kernel_ns", (json_int_t)record->kernel_ns, "declined",
+                  declined_json(record), "sequential", lines_json(record->notes[NOTE_SEQUENTIAL]), "stages",
+                  stages_json(record), "schedule", lines_json(record->notes[NOTE_SCHEDULE]));
     add_tally(site, record);
     return site;
 }

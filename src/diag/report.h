@@ -19,7 +19,15 @@ typedef struct {
     bool is_recalled; /* it began from an earlier process's verdict */
 } Tally;
 
-typedef enum { NOTE_DECLINED, NOTE_HANDED_BACK, NOTE_SEQUENTIAL, NOTE_STOPPED, NOTE_STAGES, NOTE_COUNT } Note;
+typedef enum {
+    NOTE_DECLINED,
+    NOTE_HANDED_BACK,
+    NOTE_SEQUENTIAL,
+    NOTE_STOPPED,
+    NOTE_STAGES,
+    NOTE_SCHEDULE,
+    NOTE_COUNT
+} Note;
 
 typedef struct SiteRecord {
     struct SiteRecord *next;

@@ -39,8 +39,8 @@ static bool constant(Compiler *c, Call *call) {
 }
 
 static bool lane(Compiler *c, Call *call) {
-    c->graph->spread = true;
-    c->graph->group_size = (uint32_t)call->arguments->node->value;
+    c->graph->schedule.spread = true;
+    c->graph->schedule.group_size = (uint32_t)call->arguments->node->value;
     call->result = primitive(graph_index(c->graph, OP_LANE));
     return true;
 }
@@ -88,7 +88,7 @@ static uint32_t reserve_shared(Compiler *c, Cell cell, uint32_t length) {
 
 static void clear_shared(Compiler *c, Cell cell, uint32_t offset, uint32_t length) {
     Builder each = c->b;
-    uint32_t size = c->graph->group_size, rounds = (length + size - 1) / size;
+    uint32_t size = c->graph->schedule.group_size, rounds = (length + size - 1) / size;
     Node *round = NULL;
     if (rounds > UNROLLED_STORES)
         each = build_repeat(&c->b, build_int(&c->b, (int32_t)rounds), &round);
@@ -112,7 +112,7 @@ static bool is_in_loop(const Compiler *c) {
 
 static bool shared(Compiler *c, Call *call) {
     Class *class = exact_class(c, call->arguments[0]);
-    if (!c->graph->group_size)
+    if (!c->graph->schedule.group_size)
         return new_array(c, class, call->arguments[1].node, &call->result);
     Node *length = specialize(c, call->arguments[1].node);
     if (!length)

@@ -54,7 +54,7 @@ Graph *graph_copy_noting(Arena *arena, const Graph *graph, Node **copies) {
         *function = copy_body(&c, *function);
     vec_each (reason, &copy->reasons)
         reason->text = arena_string(arena, reason->text, strlen(reason->text));
-    copy->tiling.width = graph->tiling.width ? copy_of(&c, graph->tiling.width) : NULL;
-    copy->row_length = graph->row_length ? copy_of(&c, graph->row_length) : NULL;
+    copy->schedule.tiling.width = graph->schedule.tiling.width ? copy_of(&c, graph->schedule.tiling.width) : NULL;
+    copy->schedule.row_length = graph->schedule.row_length ? copy_of(&c, graph->schedule.row_length) : NULL;
     return copy;
 }

@@ -158,6 +158,20 @@ typedef struct {
     Node *width; /* a const or arg */
 } Tiling;
 
+/* How a device runs the items: which loops became threads, lanes, tiles and registers. */
+typedef struct {
+    Node *row_length;    /* a const or arg, if the item is split into row and column */
+    bool spread;         /* all lanes share one item */
+    uint32_t group_size; /* unless 0, how many lanes those must be */
+    Tiling tiling;
+    uint32_t copies;                         /* unless 0, the rows or iterations that run in step */
+    uint32_t team_size;                      /* unless 0, the threads that share each item */
+    bool scalar;                             /* vectors would not pay, so items run one at a time */
+    bool runs_every_item;                    /* so it may not be launched for only some of a range */
+    bool by_columns;                         /* rows reuse what earlier rows packed for the same columns */
+    const char *why_not_spread, *why_scalar; /* static text, or null */
+} Schedule;
+
 /* The nodes that were parsed from `first_node` on, up to the next of these. */
 typedef struct {
     uint32_t first_node, line;
@@ -174,16 +188,7 @@ typedef struct {
     Vec(Arg) args;
     Vec(Reason) reasons;
     Map floating;
-    Node *row_length;    /* a const or arg, if the item is split into row and column */
-    bool spread;         /* all lanes share one item */
-    uint32_t group_size; /* unless 0, how many lanes those must be */
-    Tiling tiling;
-    uint32_t copies;                         /* unless 0, the rows or iterations that run in step */
-    uint32_t team_size;                      /* unless 0, the threads that share each item */
-    bool scalar;                             /* vectors would not pay, so items run one at a time */
-    bool runs_every_item;                    /* so it may not be launched for only some of a range */
-    bool by_columns;                         /* rows reuse what earlier rows packed for the same columns */
-    const char *why_not_spread, *why_scalar; /* static text, or null */
+    Schedule schedule;
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */

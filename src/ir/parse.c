@@ -180,7 +180,7 @@ static void take_attributes(Parser *p, Node *node) {
         const char *name = take_definition(p, &type);
         define(p, name, node_add_out(p->graph, node, type));
     }
-    p->graph->spread |= (node->flags & NODE_SPREAD) != 0;
+    p->graph->schedule.spread |= (node->flags & NODE_SPREAD) != 0;
 }
 
 static void parse_node(Parser *p, Node *parent) {
@@ -237,9 +237,9 @@ Graph *graph_parse(Arena *arena, const char *text) {
         } else if (accept(&p, "arg")) {
             parse_arg(&p);
         } else if (accept(&p, "scalar")) {
-            p.graph->scalar = true;
+            p.graph->schedule.scalar = true;
         } else if (accept(&p, "row_length")) {
-            p.graph->row_length = take_operand(&p);
+            p.graph->schedule.row_length = take_operand(&p);
         } else {
             parse_node(&p, NULL);
             continue;

@@ -82,11 +82,11 @@ void graph_print(const Graph *graph, Text *out) {
         text_printf(out, "arg $%u %s %s %u %u\n", i, type_names[arg->node->type], arg_kind_names[arg->kind],
                     arg->subject, arg->detail);
     }
-    if (graph->scalar)
+    if (graph->schedule.scalar)
         text_printf(out, "scalar\n");
-    if (graph->row_length) {
+    if (graph->schedule.row_length) {
         text_printf(out, "row_length ");
-        print_operand(&p, graph->row_length);
+        print_operand(&p, graph->schedule.row_length);
         text_printf(out, "\n");
     }
     vec_each (function, &graph->functions)

@@ -33,7 +33,7 @@ static bool is_streamed(const Layout *layout, uint32_t region) {
 uint32_t overlap_part_count(const Layout *layout) {
     const Launch *launch = layout->launch;
     if (layout->device->machine.runs_in_place || launch->graph->may_fault || launch->todo || layout->may_be_discarded ||
-        !device_may_fail_to_move(layout->device) || launch->graph->tiling.size)
+        !device_may_fail_to_move(layout->device) || launch->graph->schedule.tiling.size)
         return 1;
     int64_t bytes = 0;
     for (uint32_t i = 0; i < launch->graph->regions.count; i++)

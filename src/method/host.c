@@ -49,8 +49,9 @@ static int64_t slice_size(const PlanRun *run, const Step *step, const Sizing *si
     const Launch *launch = run->launch;
     if (!launch->pins.count)
         return MOST_ITEMS;
-    int64_t least = step->graph->by_columns ? launch_value(step->graph->row_length, args) * FEWEST_PACKED_ROWS
-                                            : (int64_t)launch->threads * (step->graph->spread ? 1 : ITEMS_PER_THREAD);
+    int64_t least = step->graph->schedule.by_columns
+                        ? launch_value(step->graph->schedule.row_length, args) * FEWEST_PACKED_ROWS
+                        : (int64_t)launch->threads * (step->graph->schedule.spread ? 1 : ITEMS_PER_THREAD);
     int64_t items = MIN(MAX((int64_t)(slice_work * launch->threads / (sizing->work + 1)), least), MOST_ITEMS);
     return items > sizing->stride ? items - items % sizing->stride : items;
 }

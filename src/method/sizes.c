@@ -103,7 +103,8 @@ static bool check_step(Arena *arena, const Step *step, Sizing *sizing, const int
     ranges_analyze(ranges, args, sizing->items);
     sizing->work = ranges->work;
     sizing->unbounded = ranges->unbounded;
-    int64_t width = graph->tiling.flat && ranges->proofs_hold ? launch_value(graph->tiling.width, args) : 1;
+    int64_t width =
+        graph->schedule.tiling.flat && ranges->proofs_hold ? launch_value(graph->schedule.tiling.width, args) : 1;
     return ranges->proofs_hold && (step->is_trimmed ? sizing->stride : range_size(sizing->items)) % width == 0;
 }
 

@@ -52,6 +52,6 @@ bool analyze_accesses(Optimizer *o) {
     graph->faults_late = faults_late(graph);
     /* One lane of a group may write while another is yet to fault. */
     vec_each (region, &graph->regions)
-        graph->faults_late |= graph->group_size && graph->may_fault && region->written_shared;
+        graph->faults_late |= graph->schedule.group_size && graph->may_fault && region->written_shared;
     return false;
 }

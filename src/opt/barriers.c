@@ -73,7 +73,7 @@ static void shuffle_through_memory(Graph *graph) {
             continue;
         if (region == UINT32_MAX)
             region = graph_region(graph, REGION_SHARED, CELL_I32);
-        graph->regions.items[region].fixed = graph->group_size;
+        graph->regions.items[region].fixed = graph->schedule.group_size;
         Builder b = builder_before(graph, node);
         build_node(&b, OP_BARRIER, TYPE_VOID, 0, NULL);
         build_store(&b, region, base, lane, node->inputs[0])->flags |= NODE_FRESH;
@@ -87,7 +87,7 @@ static void shuffle_through_memory(Graph *graph) {
 
 bool check_barriers(Optimizer *o) {
     Graph *graph = o->graph;
-    if (!graph->group_size)
+    if (!graph->schedule.group_size)
         return false;
     close_tail(graph, graph->functions.items[0]);
     require_uniform(graph);

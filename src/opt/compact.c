@@ -8,7 +8,7 @@ bool compact_tables(Optimizer *o) {
     uint32_t kept = 0;
     vec_each (arg, &graph->args) {
         /* Targets read the fuel themselves. */
-        if (uses[arg->node->id] || arg->node == graph->row_length || arg->kind == ARG_FUEL) {
+        if (uses[arg->node->id] || arg->node == graph->schedule.row_length || arg->kind == ARG_FUEL) {
             if (arg->kind <= ARG_MAX_LENGTH || is_known_early(arg->kind))
                 o->args[kept] = o->args[arg->node->value];
             arg->node->value = kept;

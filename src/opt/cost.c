@@ -31,7 +31,7 @@ static double repeats_of(const Estimate *e, Node *construct) {
     if (construct->op != OP_LOOP)
         return 1;
     double trips = e->ranges->trips[construct->id] > 0 ? e->ranges->trips[construct->id] : GUESSED_TRIPS;
-    if (e->graph->spread && (construct->flags & NODE_SPREAD))
+    if (e->graph->schedule.spread && (construct->flags & NODE_SPREAD))
         return trips / typical_lanes;
     if (!e->lanes && trips >= 4 * typical_lanes && is_plain_reduction(e->graph, construct))
         return trips / typical_lanes * scalars_at_once;
@@ -50,7 +50,7 @@ static bool is_streamed(const Estimate *e, const Node *access) {
     double elements = 1;
     for (const Node *loop = enclosing_loop(access); loop; loop = enclosing_loop(loop))
         elements *= e->ranges->trips[loop->id];
-    return e->is_vector && e->graph->spread && elements > cached_elements &&
+    return e->is_vector && e->graph->schedule.spread && elements > cached_elements &&
            !lanes_uniform(e->lanes[access->inputs[1]->id]) && !depends_on_item(access, MAX_DEPTH);
 }
 
@@ -132,7 +132,7 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
     Estimate e = {graph, ranges, .is_vector = o->machine.is_vector};
     e.lanes = e.is_vector ? analyze_uniformity_through_calls(graph) : analyze_uniformity(graph);
     e.kept = e.is_vector ? find_kept_loads(graph, e.lanes) : arena_array(graph->arena, bool, graph->node_count);
-    if (graph->spread)
+    if (graph->schedule.spread)
         return total_cost(&e);
     double items = (double)(o->items.high - o->items.low + 1);
     return total_cost(&e) / typical_lanes * (o->machine.is_vector ? 1 : MAX(1, threads_to_fill_a_gpu / items));

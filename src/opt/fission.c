@@ -45,7 +45,8 @@ static Stretch *open_stretch(Fission *f) {
     Node *loop = build_node(&scope, OP_LOOP, TYPE_VOID, 1, (Node *[]){build_int(&scope, 0)});
     Node *first = node_add_out(graph, loop, TYPE_I32);
     Builder body = builder_in(graph, loop);
-    Builder exit = build_when(&body, build_not(&body, build_with_const(&body, OP_LT, first, graph->group_size)));
+    Builder exit =
+        build_when(&body, build_not(&body, build_with_const(&body, OP_LT, first, graph->schedule.group_size)));
     build_jump(&exit, scope.parent, 0, NULL);
     Node *next = build_binary(&body, OP_ADD, first, graph_index(graph, OP_LANE_COUNT));
     body = builder_before(graph, build_jump(&body, loop, 1, &next));
@@ -53,8 +54,8 @@ static Stretch *open_stretch(Fission *f) {
     stretch->start = scope.parent;
     stretch->lane = build_binary(&body, OP_ADD, first, graph_index(graph, OP_LANE));
     stretch->part = build_with_const(&body, OP_USHR, first, __builtin_ctz(FEWEST_LANES));
-    if (graph->group_size % MOST_LANES)
-        body = build_if(&body, build_with_const(&body, OP_LT, stretch->lane, graph->group_size));
+    if (graph->schedule.group_size % MOST_LANES)
+        body = build_if(&body, build_with_const(&body, OP_LT, stretch->lane, graph->schedule.group_size));
     stretch->cloner.b = body;
     return stretch;
 }
@@ -241,11 +242,11 @@ static void copy_body(Fission *f, const Node *owner, Node *copy) {
 
 bool loop_over_lanes(Optimizer *o) {
     Graph *graph = o->graph;
-    if (!graph->group_size || !o->machine.is_vector)
+    if (!graph->schedule.group_size || !o->machine.is_vector)
         return false;
     graph_index(graph, OP_LANE);
     Fission f = {o, graph, analyze_uniformity(graph), arena_array(graph->arena, Copy, graph->node_count)};
-    f.parts = (graph->group_size + FEWEST_LANES - 1) / FEWEST_LANES;
+    f.parts = (graph->schedule.group_size + FEWEST_LANES - 1) / FEWEST_LANES;
     f.scratch = arena_copy(graph->arena, graph->regions.items, graph->regions.count * sizeof(Region));
     for (uint32_t i = 0; i < graph->regions.count; i++) {
         if (f.scratch[i].kind != REGION_SCRATCH)

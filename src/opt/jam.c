@@ -148,13 +148,14 @@ static bool jam_rows(Optimizer *o) {
         j.copies[i].b = b;
         clone_as(&j.copies[i], root, function);
         clone_as(&j.copies[i], row, build_binary(&b, OP_ADD, row, offset));
-        clone_as(&j.copies[i], item,
-                 build_binary(&b, OP_ADD, item,
-                              build_binary(&b, OP_MUL, offset, build_convert(&b, TYPE_I32, graph->row_length))));
+        clone_as(
+            &j.copies[i], item,
+            build_binary(&b, OP_ADD, item,
+                         build_binary(&b, OP_MUL, offset, build_convert(&b, TYPE_I32, graph->schedule.row_length))));
     }
     body_each (node, root)
         jam_node(&j, &b, node);
-    o->checked->copies = graph->copies = COPIES;
+    o->checked->schedule.copies = graph->schedule.copies = COPIES;
     return true;
 }
 
@@ -189,15 +190,15 @@ static bool jam_iterations(Graph *graph, Node *loop) {
             jam_node(&j, &b, node);
     build_jump(&b, wide, 1, (Node *[]){build_with_const(&b, OP_ADD, own, 1)});
     node_remove(loop);
-    graph->copies = COPIES;
+    graph->schedule.copies = COPIES;
     return true;
 }
 
 bool jam_copies(Optimizer *o) {
     Graph *graph = o->graph;
-    if (!o->machine.is_vector || graph->scalar || graph->spread)
+    if (!o->machine.is_vector || graph->schedule.scalar || graph->schedule.spread)
         return false;
-    if (graph->by_columns)
+    if (graph->schedule.by_columns)
         return jam_rows(o);
     tree_each (node, graph->functions.items[0])
         if (jam_iterations(graph, node))

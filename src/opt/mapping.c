@@ -52,14 +52,14 @@ static bool has_nested_candidates(const CountedLoopVec *loops) {
 
 bool choose_mapping(Optimizer *o) {
     Graph *graph = o->graph;
-    if (graph->spread)
+    if (graph->schedule.spread)
         return false;
     const char *obstacle, *inner_obstacle;
     CountedLoopVec outer = find_spreadable(o, false, &obstacle), inner = {0};
     if (has_nested_candidates(&outer))
         inner = find_spreadable(o, true, &inner_obstacle);
     if (!outer.count && !o->machine.is_vector) {
-        graph->why_not_spread = obstacle;
+        graph->schedule.why_not_spread = obstacle;
         return false;
     }
     const Ranges *ranges = current_ranges(o);
@@ -72,11 +72,11 @@ bool choose_mapping(Optimizer *o) {
             add_barriers(graph, loops);
         return true;
     }
-    graph->why_not_spread = obstacle;
-    graph->why_scalar = scalar < by_items ? "lanes would gather or diverge too much"
-                        : o->machine.is_vector && !scratch_fits_lanes(o)
-                            ? "the arrays that it makes are too large for lanes"
-                            : NULL;
-    graph->scalar = graph->why_scalar != NULL;
-    return graph->scalar || outer.count;
+    graph->schedule.why_not_spread = obstacle;
+    graph->schedule.why_scalar = scalar < by_items ? "lanes would gather or diverge too much"
+                                 : o->machine.is_vector && !scratch_fits_lanes(o)
+                                     ? "the arrays that it makes are too large for lanes"
+                                     : NULL;
+    graph->schedule.scalar = graph->schedule.why_scalar != NULL;
+    return graph->schedule.scalar || outer.count;
 }

@@ -49,8 +49,8 @@ bool mark_writes(Optimizer *o) {
     Graph *graph = o->graph;
     /* Items that do not run leave holes in a range. A launch that runs in place may be stopped part-way. */
     analyze_accesses(o);
-    graph->runs_every_item = !o->machine.runs_in_place && !graph->may_fault && !o->skips_items && !o->is_nest;
-    if (graph->runs_every_item)
+    graph->schedule.runs_every_item = !o->machine.runs_in_place && !graph->may_fault && !o->skips_items && !o->is_nest;
+    if (graph->schedule.runs_every_item)
         find_dense_regions(graph);
     uint32_t marks = graph_region(graph, REGION_RUNTIME, CELL_I8);
     bool changed = false;

@@ -87,7 +87,7 @@ static bool plan(Panels *p, Node *loop) {
         return false;
     p->parts = arena_array(p->graph->arena, Part, p->graph->node_count);
     p->outer = NULL;
-    if (p->graph->row_length && sort_parts(p))
+    if (p->graph->schedule.row_length && sort_parts(p))
         return true;
     p->outer = enclosing_loop(loop);
     return p->outer && sort_parts(p);
@@ -97,7 +97,7 @@ bool *find_packable(const Graph *graph, const Lanes *lanes) {
     bool *packable = arena_array(graph->arena, bool, graph->node_count);
     Panels p = {.graph = graph, .lanes = lanes};
     tree_each (loop, graph->functions.items[0])
-        if (!graph->spread && plan(&p, loop))
+        if (!graph->schedule.spread && plan(&p, loop))
             tree_each (node, loop)
                 packable[node->id] |= p.parts[node->id] == PART_PACKED;
     return packable;
@@ -141,7 +141,7 @@ static Builder build_refill(Graph *graph, const Panels *p) {
         Builder before_outer = builder_before(graph, p->outer);
         store_scratch(&before_outer, tags, zero, zero);
     } else {
-        graph->regions.items[tags].persistent = graph->by_columns = true;
+        graph->regions.items[tags].persistent = graph->schedule.by_columns = true;
     }
     Builder refill = build_if(
         &b, build_not(&b, build_binary(&b, OP_EQ, build_load(&b, tags, build_region_base(&b, tags), zero), tag)));
@@ -179,7 +179,7 @@ static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
     Graph *graph = o->graph;
     Panels p = {.graph = graph, .lanes = analyze_uniformity(graph)};
     uint32_t analyzed = graph->node_count;
-    const Ranges *ranges = graph->row_length || o->is_nest ? current_ranges(o) : NULL;
+    const Ranges *ranges = graph->schedule.row_length || o->is_nest ? current_ranges(o) : NULL;
     tree_each (loop, graph->functions.items[0]) {
         p.packs_columns = ranges && loop->op == OP_LOOP && ranges->trips[loop->id] >= (double)FEWEST_WALKED_ROWS;
         if (loop->op != OP_LOOP || map_get(tried, loop->id, 0) || !plan(&p, loop))
@@ -202,7 +202,7 @@ static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
 bool pack_panels(Optimizer *o) {
     uint32_t panel_count = 0;
     Map tried = {0};
-    if (!o->machine.is_vector || o->graph->spread || o->graph->scalar)
+    if (!o->machine.is_vector || o->graph->schedule.spread || o->graph->schedule.scalar)
         return false;
     while (panel_count < MAX_PANELS && pack_a_loop(o, &panel_count, &tried)) {
     }

@@ -43,13 +43,13 @@ static Range range_of_floating(const Ranges *r, const Node *node) {
         bool known = is_known_early(r->graph->args.items[node->value].kind);
         return known && r->args ? exactly(r->args[node->value]) : range_of_type(node->type);
     }
-    if (node->op == OP_LANE && r->graph->group_size)
-        return (Range){0, r->graph->group_size - 1};
+    if (node->op == OP_LANE && r->graph->schedule.group_size)
+        return (Range){0, r->graph->schedule.group_size - 1};
     if (node->op == OP_LANE || node->op == OP_LANE_COUNT)
         return node->op == OP_LANE ? (Range){0, MOST_LANES - 1} : (Range){1, MOST_LANES};
     if (node->op != OP_ROW && node->op != OP_COLUMN)
         return r->items;
-    Range inputs[2] = {r->items, range_of_floating(r, r->graph->row_length)};
+    Range inputs[2] = {r->items, range_of_floating(r, r->graph->schedule.row_length)};
     return range_of_operation(&(Node){.op = node->op == OP_ROW ? OP_DIV : OP_REM, .type = TYPE_I32}, inputs);
 }
 
@@ -417,5 +417,5 @@ void ranges_analyze(Ranges *r, const int64_t *args, Range items) {
                 r->work_per_fuel = MAX(r->work_per_fuel, work - r->fueled);
         }
     } while (r->widened);
-    r->work *= MAX(r->graph->group_size, 1);
+    r->work *= MAX(r->graph->schedule.group_size, 1);
 }

@@ -17,7 +17,7 @@ static void replace_divisions(Graph *graph, Node *owner) {
     body_each (node, owner) {
         node_resolve_inputs(node);
         replace_divisions(graph, node);
-        if (item_divisor(node) == graph->row_length)
+        if (item_divisor(node) == graph->schedule.row_length)
             node_replace(node, graph_index(graph, node->op == OP_DIV ? OP_ROW : OP_COLUMN));
     }
 }
@@ -30,7 +30,7 @@ bool split_rows(Optimizer *o) {
         if (divisor && !length && (divisor->op == OP_ARG || divisor->value >= MIN_ROW_LENGTH))
             length = divisor;
     }
-    if (!length || graph->spread || !o->machine.is_vector || o->items.low < 0)
+    if (!length || graph->schedule.spread || !o->machine.is_vector || o->items.low < 0)
         return false;
     /* Either way, the choice is made again when the length crosses the line. */
     Builder b = builder_before(graph, root->first);
@@ -42,7 +42,7 @@ bool split_rows(Optimizer *o) {
     if (splits) {
         build_assumption(&b, build_not(&b, build_with_const(&b, OP_LT, graph_index(graph, OP_ITEM), 0)))->flags =
             NODE_PROVEN;
-        graph->row_length = length;
+        graph->schedule.row_length = length;
         replace_divisions(graph, root);
     }
     return true;

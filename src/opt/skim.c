@@ -101,11 +101,12 @@ static bool is_innermost_and_leaves_lanes_idle(const Graph *graph, const Lanes *
     bool idle = false;
     tree_each (node, loop) {
         /* Skipping would lose the place in a run that is read ahead (target/llvm/runs.c). */
-        if (node->op == OP_LOOP || (!graph->scalar && walks_a_run(graph, node) && is_scattered(graph, lanes, node)))
+        if (node->op == OP_LOOP ||
+            (!graph->schedule.scalar && walks_a_run(graph, node) && is_scattered(graph, lanes, node)))
             return false;
         idle |= node->op == OP_JUMP && !may_be_quiet(graph, node, loop) && lanes[node->target->id].divergent;
     }
-    return graph->scalar ? !is_plain_reduction(graph, loop) : idle;
+    return graph->schedule.scalar ? !is_plain_reduction(graph, loop) : idle;
 }
 
 static bool needs_gathers(const Candidate *c) {
@@ -138,7 +139,7 @@ static bool skim_loop(Optimizer *o, const Ranges *before, Node *loop) {
 
 bool skim_loops(Optimizer *o) {
     Graph *graph = o->graph;
-    if (!o->machine.is_vector || graph->spread)
+    if (!o->machine.is_vector || graph->schedule.spread)
         return false;
     const Ranges *ranges = current_ranges(o);
     const Lanes *lanes = analyze_uniformity(graph);

@@ -46,15 +46,17 @@ static bool writes_outside_loops(const Graph *graph, const CountedLoopVec *loops
 }
 
 void toggle_spreading(Graph *graph, const CountedLoopVec *loops) {
-    graph->spread = !graph->spread;
+    graph->schedule.spread = !graph->schedule.spread;
     vec_each (counted, loops) {
         Node *loop = counted->loop;
         loop->flags ^= NODE_SPREAD;
         Builder before = builder_before(graph, loop), end = builder_before(graph, loop->last);
-        loop->inputs[0] =
-            graph->spread ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE)) : counted->first;
-        loop->last->inputs[0] = build_binary(&end, OP_ADD, counted->counter,
-                                             graph->spread ? graph_index(graph, OP_LANE_COUNT) : build_int(&end, 1));
+        loop->inputs[0] = graph->schedule.spread
+                              ? build_binary(&before, OP_ADD, counted->first, graph_index(graph, OP_LANE))
+                              : counted->first;
+        loop->last->inputs[0] =
+            build_binary(&end, OP_ADD, counted->counter,
+                         graph->schedule.spread ? graph_index(graph, OP_LANE_COUNT) : build_int(&end, 1));
     }
 }
 
@@ -93,7 +95,7 @@ static const char *find_obstacle(Optimizer *o, bool innermost, CountedLoopVec *l
 
 CountedLoopVec find_spreadable(Optimizer *o, bool innermost, const char **why) {
     CountedLoopVec loops = {0};
-    *why = !o->graph->row_length && stores_in_a_loop(o->graph) ? find_obstacle(o, innermost, &loops) : NULL;
+    *why = !o->graph->schedule.row_length && stores_in_a_loop(o->graph) ? find_obstacle(o, innermost, &loops) : NULL;
     return *why ? (CountedLoopVec){0} : loops;
 }
 

@@ -181,7 +181,7 @@ bool form_teams(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *holder = NULL;
     bool has_teams = o->machine.has_shuffles || o->machine.has_teams;
-    if (!has_teams || graph->spread || uses_scratch(graph) || o->items.low < 0)
+    if (!has_teams || graph->schedule.spread || uses_scratch(graph) || o->items.low < 0)
         return false;
     Node *loop = find_loop(root, current_ranges(o), &holder);
     Team t = {.graph = graph, .load_cost = o->is_nest ? WAITING_COST : 0};
@@ -208,7 +208,7 @@ bool form_teams(Optimizer *o) {
     Builder others =
         build_when(&after, build_not(&after, build_with_const(&after, OP_EQ, graph_index(graph, OP_LANE), 0)));
     build_jump(&others, root, 0, NULL);
-    o->checked->team_size = graph->team_size = (uint32_t)size;
+    o->checked->schedule.team_size = graph->schedule.team_size = (uint32_t)size;
     /* With many more items, each is better off with one thread. */
     assume_less(o, graph_index(o->checked, OP_ITEM), graph_const(o->checked, TYPE_I32, 4 * THREADS_WANTED / size),
                 true);

@@ -71,13 +71,13 @@ static Node *find_spread_grid(Tiler *t, Node *scope) {
 
 static bool match_grid(Tiler *t) {
     t->scope = take_prologue(t, t->root->first);
-    if (t->graph->spread)
+    if (t->graph->schedule.spread)
         t->scope = find_spread_grid(t, t->scope);
     if (!t->scope || t->scope->op != OP_SCOPE)
         return false;
     Node *loop = take_prologue(t, t->scope->first);
     return loop->op == OP_LOOP && match_counted_loop(loop, &t->steps) && t->steps.exit->target == t->scope &&
-           (t->graph->spread || find_flat_grid(t)) && (t->width->op == OP_ARG || t->width->op == OP_CONST);
+           (t->graph->schedule.spread || find_flat_grid(t)) && (t->width->op == OP_ARG || t->width->op == OP_CONST);
 }
 
 static void note_dependence(Tiler *t, const Node *node) {
@@ -323,7 +323,7 @@ bool tile_grid(Optimizer *o) {
     uint32_t size = 0;
     graph_each (node, graph)
         size += node->op != OP_GUARD && node->type != TYPE_BOOL;
-    if (o->machine.is_vector || graph->group_size || graph->may_fault || o->skips_items || size > MAX_NODES ||
+    if (o->machine.is_vector || graph->schedule.group_size || graph->may_fault || o->skips_items || size > MAX_NODES ||
         uses_scratch(graph) || !match_grid(&t))
         return false;
     graph_index(graph, OP_ITEM);
@@ -342,9 +342,10 @@ bool tile_grid(Optimizer *o) {
     Node *function = node_new(graph, OP_FUNCTION, TYPE_VOID, 0, NULL);
     build_tiled(&t, function);
     graph->functions.items[0] = function;
-    o->checked->runs_every_item = graph->spread = true;
-    o->checked->tiling = graph->tiling = (Tiling){(uint32_t)(SIDE * t.cells), SIDE * SIDE, is_flat(&t), t.width};
-    o->checked->tiling.width = width_in(o->checked, &t);
+    o->checked->schedule.runs_every_item = graph->schedule.spread = true;
+    o->checked->schedule.tiling = graph->schedule.tiling =
+        (Tiling){(uint32_t)(SIDE * t.cells), SIDE * SIDE, is_flat(&t), t.width};
+    o->checked->schedule.tiling.width = width_in(o->checked, &t);
     analyze_accesses(o);
     simplify(o);
     remove_dead_code(o);

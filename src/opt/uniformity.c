@@ -30,7 +30,7 @@ static Lanes lanes_of(Analysis *a, const Node *node) {
     if (a->loop && !node_within(node, a->loop)) {
         a->lanes[node->id] = uniform;
     } else if (node_has(node, FLOATS)) {
-        bool counts = a->graph->spread ? node->op == OP_LANE : node->op == OP_ITEM || node->op == OP_COLUMN;
+        bool counts = a->graph->schedule.spread ? node->op == OP_LANE : node->op == OP_ITEM || node->op == OP_COLUMN;
         a->lanes[node->id] = linear(counts);
     }
     return a->lanes[node->id];

@@ -30,9 +30,9 @@ static void bind(void *context) {
     job->reset(job);
     job->heap->expected_count = b->kernel->last_object_count;
     b->binding = (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape};
-    b->misfit = kernel_is_outdated(b->kernel, job)                           ? "a class was redefined"
-                : job->todo && (graph->runs_every_item || b->kernel->method) ? "some items have run already"
-                : !binding_walk(&b->binding)                                 ? b->binding.mismatch
+    b->misfit = kernel_is_outdated(b->kernel, job)                                    ? "a class was redefined"
+                : job->todo && (graph->schedule.runs_every_item || b->kernel->method) ? "some items have run already"
+                : !binding_walk(&b->binding)                                          ? b->binding.mismatch
                 : binding_has_new_overlap(&b->binding, graph) ? "an array that it writes has a second name"
                                                               : NULL;
     if (b->misfit)
@@ -43,7 +43,7 @@ static void bind(void *context) {
     binding_check_heap(&b->binding);
     Ranges *ranges = ranges_new(&b->arena, graph);
     ranges_analyze(ranges, args, job_items(job));
-    b->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->tiling, args);
+    b->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->schedule.tiling, args);
     bool fits = ranges->proofs_hold && !b->cuts_rows && claims_hold(&b->kernel->claims, &b->arena, &source) &&
                 !(b->kernel->method && source.items.high == INT32_MAX);
     if (fits && b->kernel->method)
@@ -340,6 +340,6 @@ Profile bound_launch_profile(const BoundLaunch *b) {
     }
     /* A GPU's schedule finds more threads in a method's nests, and in an item with a loop that could be shared. */
     double threads = b->method ? INT32_MAX : b->launch.count;
-    bool has_shared_loop = b->kernel->graph->spread || b->kernel->graph->by_columns;
+    bool has_shared_loop = b->kernel->graph->schedule.spread || b->kernel->graph->schedule.by_columns;
     return (Profile){.bytes = bytes, .threads = threads * (has_shared_loop ? THREADS_FOR_A_SPREAD_ITEM : 1)};
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "method/stream_nest.h"
+#include "opt/schedule_text.h"
 #include "runtime/placement.h"
 #include "runtime/trace.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     int64_t *args;
     const char *name; /* of its dumps */
     Text stages;
+    Text schedules; /* a line for each kernel */
 } Compilation;
 
 static void dump_stage(void *context, const char *stage, const Graph *graph) {
@@ -66,6 +68,11 @@ static const char *dump_name(Compilation *c) {
 
 static Code *load_graph(Compilation *c, const Graph *graph) {
     Device *device = c->kernel->device;
+    size_t start = c->schedules.chars.count;
+    text_printf(&c->schedules, "on %s, ", place_name(c->place));
+    schedule_print(graph, &device->machine, &c->schedules);
+    if (dump_enabled())
+        text_printf(&c->stages, "; schedule %s\n", c->schedules.chars.items + start);
     Listing listing = job_translate(c->job, device, &c->arena, graph, &(Dumper){dump_form, c});
     c->readable = device->backend->readable_form ? c->readable : listing;
     /* Code that has been made is not thrown away for being late. */
@@ -291,7 +298,7 @@ static void compile_and_add(Job *job, void *context) {
     c->job = job;
     job->heap->most_objects = c->most_objects;
     c->arena.limit = compiler_memory_limit;
-    c->stages.arena = &c->arena;
+    c->stages.arena = c->schedules.arena = &c->arena;
     int64_t start = clock_ns(), own_start = thread_clock_ns();
     bool compiled = arena_try(&c->arena, compile, c);
     c->arena.deadline = 0;
@@ -306,7 +313,7 @@ static void compile_and_add(Job *job, void *context) {
         site->devices[c->place].compilations++;
         pthread_mutex_unlock(&site->lock);
         if (c->kernel->code || (c->kernel->method && !c->kernel->declined))
-            event_emit(&(Event){EVENT_COMPILED, site->record, c->place, .start = start});
+            event_emit(&(Event){EVENT_COMPILED, site->record, c->place, c->schedules.chars.items, start});
     } else {
         note_failure(c);
     }

@@ -87,7 +87,7 @@ static bool adopt(BoundLaunch *bound, const Job *job, const int64_t *found) {
         launch->count = job->count;
         Ranges *ranges = (Ranges *)launch->ranges;
         ranges_analyze(ranges, launch->args, job_items(job));
-        bool fits = ranges->proofs_hold && has_whole_rows(job, &kernel->graph->tiling, launch->args);
+        bool fits = ranges->proofs_hold && has_whole_rows(job, &kernel->graph->schedule.tiling, launch->args);
         bound->misfit = fits ? NULL : "lengths or values are outside what was proven";
         set_division_constants(launch);
     }

@@ -9,7 +9,7 @@ static const char declarations[] = "region #0 arrays i32\n"
 
 static Graph *spread_graph(Arena *arena, const char *body) {
     Graph *graph = graph_parse(arena, arena_format(arena, "%sfunction @item {\n%s}\n", declarations, body));
-    graph->spread = true;
+    graph->schedule.spread = true;
     analyze_accesses(&(Optimizer){.graph = graph});
     return graph;
 }

@@ -90,7 +90,7 @@ static void run_stretch(Worker *w, int32_t count) {
     int64_t extra_rows = 0;
     if (run->extra_rows_slot != NO_INDEX) {
         if (!run->launch->todo && count == w->right - w->left)
-            extra_rows = MIN((w->reach - w->at - count) / length, (int64_t)run->launch->graph->copies - 1);
+            extra_rows = MIN((w->reach - w->at - count) / length, (int64_t)run->launch->graph->schedule.copies - 1);
         w->args[run->extra_rows_slot] = extra_rows;
     }
     int32_t done =
@@ -231,7 +231,7 @@ static void take_tiles(void *context) {
 
 static void plan_tiles(Run *run, uint32_t threads) {
     const Launch *launch = run->launch;
-    const Node *length = launch->graph->row_length;
+    const Node *length = launch->graph->schedule.row_length;
     run->row_length = length ? launch_value(length, launch->args) : 0;
     double share = threads == 1 ? launch->count : (double)launch->count / (threads * TILES_PER_THREAD);
     int64_t groups = (int64_t)MAX(1, MIN(share, tile_work / (launch->ranges->work + 1)) / run->group);
@@ -239,7 +239,7 @@ static void plan_tiles(Run *run, uint32_t threads) {
     run->tile_size = groups * run->group;
     run->tile_width = run->row_length;
     run->columns = 1;
-    if (launch->graph->by_columns && run->row_length) {
+    if (launch->graph->schedule.by_columns && run->row_length) {
         /* A tile is one group wide, and tall enough to pay for packing its columns. */
         run->origin -= launch->first % run->row_length;
         run->tile_size = MAX(groups * 8, 64) * run->row_length;
@@ -325,7 +325,8 @@ static void run_workers(Run *run, Device *device, uint32_t threads) {
 
 void cpu_launch(Device *device, const Code *code, Launch *launch) {
     const Graph *graph = launch->graph;
-    Run run = {.code = code, .launch = launch, .group = graph->spread ? 1 : code->lanes, .first_fault = NO_FAULT};
+    Run run = {
+        .code = code, .launch = launch, .group = graph->schedule.spread ? 1 : code->lanes, .first_fault = NO_FAULT};
     double work = launch->ranges->unbounded ? INFINITY : launch->ranges->work * launch->count;
     run.extra_rows_slot = NO_INDEX;
     vec_each (arg, &graph->args) {

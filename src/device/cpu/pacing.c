@@ -22,7 +22,7 @@ Pacing pacing_plan(const Code *code, const Launch *launch, int64_t *args, uint32
     double slowness = MAX(code->slowness, 1), work = launch->ranges->work + 1;
     if (slowness > 1)
         pacing.code->slowness = slowness * forgetting;
-    double work_in_a_step = launch->graph->spread ? code->lanes : code->lanes == 1 ? scalars_in_a_step : 1;
+    double work_in_a_step = launch->graph->schedule.spread ? code->lanes : code->lanes == 1 ? scalars_in_a_step : 1;
     double most_work = most_steps * work_in_a_step / slowness, fueled = ration_fuel(launch, args, most_work);
     pacing.is_metered = fueled > 0;
     pacing.is_too_long = work > most_work;

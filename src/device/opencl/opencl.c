@@ -138,7 +138,7 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing sour
         bail(arena, STATUS_UNSUPPORTED, "it needs %s, which %s lacks", feature_name(needed & ~unit->features),
              unit->name);
     size_t most_items = unit->type & CL_DEVICE_TYPE_CPU ? most_items_on_a_stack(graph) : SIZE_MAX;
-    if (most_items < MAX(MAX(graph->group_size, graph->tiling.threads), 1))
+    if (most_items < MAX(MAX(graph->schedule.group_size, graph->schedule.tiling.threads), 1))
         bail(arena, STATUS_UNSUPPORTED, "the variables and recursion of a group are too large for the stack of %s",
              unit->name);
     bool needs_version = (needed & OPENCL_DEVICE_FENCE) && unit->vendor != VENDOR_NVIDIA;
@@ -147,7 +147,7 @@ static Code *load(Device *device, Arena *arena, const Graph *graph, Listing sour
     Code *code = opencl_build((OpenclDevice *)device, arena, source, false, options, "run", STATUS_BUG);
     while (code->largest_group > most_items)
         code->largest_group /= 2;
-    if (code->largest_group < graph->team_size) {
+    if (code->largest_group < graph->schedule.team_size) {
         opencl_unload(device, code);
         bail(arena, STATUS_UNSUPPORTED, "%s cannot run enough of its threads together", unit->name);
     }

@@ -93,9 +93,9 @@ static void keep_program(void *context) {
 
 GenProgram gen_compile(const Generation *generation, const Graph *graph, uint32_t registers) {
     Arena *arena = graph->arena;
-    if (graph->group_size > generation->largest_group)
-        bail(arena, STATUS_UNSUPPORTED, "a group has %u lanes, and %s allows %u", graph->group_size, generation->name,
-             generation->largest_group);
+    if (graph->schedule.group_size > generation->largest_group)
+        bail(arena, STATUS_UNSUPPORTED, "a group has %u lanes, and %s allows %u", graph->schedule.group_size,
+             generation->name, generation->largest_group);
     Compilation c = {generation, registers, lower_to_threads(graph, GEN_WARP), attempts};
     expand_operations(c.lowered);
     run_passes(c.lowered, (const char *[]){"accesses", NULL});

@@ -4,7 +4,7 @@
 
 /* More vectors in flight hide latency, until they no longer fit in the registers. */
 uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
-    if (target == TARGET_PTX || graph->scalar)
+    if (target == TARGET_PTX || graph->schedule.scalar)
         return 1;
     const Lanes *lanes = analyze_uniformity_through_calls(graph);
     uint32_t size = 0, scattered = 0;
@@ -19,7 +19,7 @@ uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
     uint32_t per_vector = (target == TARGET_AVX512 ? 512U : 256U) / (wide > 0 ? 64 : 32);
     uint32_t vectors = size > 1500 || scattered > 4 ? 1 : size > 300 ? 2 : 4;
     /* Copies in step are vectors in flight too. AVX2 has half the registers. */
-    if (graph->copies)
+    if (graph->schedule.copies)
         vectors = target == TARGET_AVX512 ? 4 : 2;
     return MAX(8, per_vector * vectors);
 }
@@ -132,9 +132,10 @@ static void emit_vector_entry(Emitter *e, Text *module) {
     statement(e, "%%item = add i32 %%first, %%done\n  %%column = add i32 %%first_column, %%done");
     Name left = splat(e, "i32", value(e, "sub i32 %%count, %%done"));
     statement(e, "store <%u x i1> %s, ptr %%mask", e->width,
-              graph->spread ? "splat (i1 1)" : value(e, "icmp slt <%u x i32> %s, %s", e->width, e->iota, left));
+              graph->schedule.spread ? "splat (i1 1)"
+                                     : value(e, "icmp slt <%u x i32> %s, %s", e->width, e->iota, left));
     emit_and_go_on(e, graph->functions.items[0]);
-    Name next = value(e, "add i32 %%done, %u", graph->spread ? 1 : e->width);
+    Name next = value(e, "add i32 %%done, %u", graph->schedule.spread ? 1 : e->width);
     statement(e, "store i32 %s, ptr %s", next, progress);
     statement(e, "br i1 %s, label %s, label %%finished", value(e, "icmp slt i32 %s, %%count", next),
               e->full_fuel ? "%gauge" : "%group");
@@ -170,11 +171,11 @@ static void emit_thread_fault(Emitter *e) {
     value(e, "atomicrmw umin ptr addrspace(1) %s, i64 %s monotonic",
           value(e, "inttoptr i64 %%first_fault to ptr addrspace(1)"), record);
     /* The other lanes of a spread item may be waiting at a barrier, which stops counting a thread that has ended. */
-    statement(e, "br label %s", e->graph->spread ? "%finished" : "%next");
+    statement(e, "br label %s", e->graph->schedule.spread ? "%finished" : "%next");
 }
 
 static void emit_thread_entry(Emitter *e, Text *module) {
-    bool spread = e->graph->spread;
+    bool spread = e->graph->schedule.spread;
     begin_function(e, true);
     e->attachments = begin_lines(e);
     allocate_regions(e, REGION_LOCAL);
@@ -184,7 +185,7 @@ static void emit_thread_entry(Emitter *e, Text *module) {
     Name threads = value(e, "mul i32 %s, %s", blocks, lanes), progress = new_slot(e, "i32");
     statement(e, "%%first_item = add i32 %%first, 0\n  %%last_item = add i32 %%first, %s",
               value(e, "add i32 %%count, -1"));
-    uint32_t team = MAX(e->graph->team_size, 1);
+    uint32_t team = MAX(e->graph->schedule.team_size, 1);
     statement(e, "%%lane = and i32 %s, %d\n  %%lane_count = add i32 %s, 0", lane, team > 1 ? (int)team - 1 : -1, lanes);
     statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - shuffle_width(e))),
               value(e, "and i32 %s, %u", lane, PTX_WARP - shuffle_width(e)));
@@ -200,7 +201,7 @@ static void emit_thread_entry(Emitter *e, Text *module) {
               spread && !uses_scratch(e->graph) ? "true" : value(e, "icmp ult i32 %%done, %%end"));
     start_block(e, "%in_range");
     statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0",
-              e->graph->runs_every_item ? "false" : value(e, "icmp ne i64 %%todo, 0"));
+              e->graph->schedule.runs_every_item ? "false" : value(e, "icmp ne i64 %%todo, 0"));
     start_block(e, "%filtered");
     Name word = value(e, "load i32, ptr addrspace(1) %s", bitmap_word(e, "%todo"));
     statement(e, "br i1 %s, label %%wanted, label %%next",
@@ -251,10 +252,11 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
                       "\"min-legal-vector-width\"=\"512\" \"warn-stack-size\"=\"0\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
     /* Two blocks on a multiprocessor hide each other's waits, so registers are rationed for that. */
-    if (target == TARGET_PTX && (graph->tiling.size || graph->group_size))
+    if (target == TARGET_PTX && (graph->schedule.tiling.size || graph->schedule.group_size))
         text_printf(&module, "!nvvm.annotations = !{!%1$u}\n!%1$u = !{ptr @run, !\"maxntidx\", i32 %2$u%3$s}\n",
-                    FIRST_REGION_TAG + graph->regions.count, MAX(graph->tiling.threads, graph->group_size),
-                    graph->tiling.size ? ", !\"minctasm\", i32 2" : "");
+                    FIRST_REGION_TAG + graph->regions.count,
+                    MAX(graph->schedule.tiling.threads, graph->schedule.group_size),
+                    graph->schedule.tiling.size ? ", !\"minctasm\", i32 2" : "");
     for (uint32_t i = 0; i < graph->regions.count; i++) {
         const Region *region = &graph->regions.items[i];
         if (region->kind == REGION_SHARED && target == TARGET_PTX)

@@ -122,5 +122,5 @@ static inline bool is_uniform(const Emitter *e, const Node *node) {
 }
 
 static inline uint32_t shuffle_width(const Emitter *e) {
-    return e->graph->group_size ? PTX_WARP : MAX(e->graph->team_size, 1);
+    return e->graph->schedule.group_size ? PTX_WARP : MAX(e->graph->schedule.team_size, 1);
 }

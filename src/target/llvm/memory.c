@@ -247,7 +247,7 @@ static Name add_together(const Access *a) {
 /* Whether the next vector carries on where this one ends. */
 static bool is_streaming(const Access *a) {
     const Node *loop = enclosing_loop(a->node);
-    if (a->region->kind == REGION_SCRATCH || a->region->kind == REGION_SHARED || a->e->graph->by_columns)
+    if (a->region->kind == REGION_SCRATCH || a->region->kind == REGION_SHARED || a->e->graph->schedule.by_columns)
         return false;
     for (uint32_t i = 0; loop && i < loop->outs.count; i++) {
         Lanes counter = a->e->lanes[loop->outs.items[i]->id];

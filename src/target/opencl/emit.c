@@ -317,8 +317,8 @@ void opencl_emit(const Graph *graph, Text *out) {
     graph = lower_to_threads(graph, OPENCL_WARP);
     Emitter e = {graph, out};
     emit_preamble(&e);
-    if (graph->group_size)
-        line(&e, "__attribute__((reqd_work_group_size(%u, 1, 1)))", graph->group_size);
+    if (graph->schedule.group_size)
+        line(&e, "__attribute__((reqd_work_group_size(%u, 1, 1)))", graph->schedule.group_size);
     emit_parameters(&e);
     vec_each (region, &graph->regions)
         if (is_own_array(region) && (region->read || region->written))

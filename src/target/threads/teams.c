@@ -22,7 +22,8 @@ static const Node *store_once(Exchange *x, Node *value) {
     if (store)
         return store;
     uint32_t region = graph_region(graph, REGION_SHARED, type_cell(value->type));
-    graph->regions.items[region].fixed = THREAD_LARGEST_TEAM_BLOCK / graph->team_size * (graph->team_size + 1);
+    graph->regions.items[region].fixed =
+        THREAD_LARGEST_TEAM_BLOCK / graph->schedule.team_size * (graph->schedule.team_size + 1);
     Builder b = builder_before(graph, x->barrier);
     store =
         build_store(&b, region, graph_const(graph, TYPE_I64, 0), build_binary(&b, OP_ADD, x->team_start, x->team_lane),
@@ -34,10 +35,10 @@ static const Node *store_once(Exchange *x, Node *value) {
 void exchange_through_memory(Graph *graph) {
     Builder start = builder_before(graph, graph->functions.items[0]->first);
     Node *lane = graph_index(graph, OP_LANE),
-         *team = build_with_const(&start, OP_USHR, lane, __builtin_ctz(graph->team_size));
+         *team = build_with_const(&start, OP_USHR, lane, __builtin_ctz(graph->schedule.team_size));
     /* A spare element keeps the teams on different banks. */
-    Exchange x = {graph, build_with_const(&start, OP_MUL, team, graph->team_size + 1),
-                  build_with_const(&start, OP_AND, lane, graph->team_size - 1)};
+    Exchange x = {graph, build_with_const(&start, OP_MUL, team, graph->schedule.team_size + 1),
+                  build_with_const(&start, OP_AND, lane, graph->schedule.team_size - 1)};
     graph_each (node, graph) {
         if (node->op != OP_SHUFFLE)
             continue;

@@ -109,9 +109,9 @@ static Node *claim_item(Lowering *l, Builder *b, Node *offset, Node *next) {
     Graph *graph = l->graph;
     Node *end = parameter(graph, THREAD_END), *in_range = build_binary(b, OP_ULT, offset, end);
     l->lane = graph_index(graph, OP_LANE);
-    if (graph->team_size)
-        l->lane = build_with_const(b, OP_AND, l->lane, graph->team_size - 1);
-    if (graph->team_size && !l->original->may_fault) {
+    if (graph->schedule.team_size)
+        l->lane = build_with_const(b, OP_AND, l->lane, graph->schedule.team_size - 1);
+    if (graph->schedule.team_size && !l->original->may_fault) {
         offset = build_select(b, in_range, offset, build_with_const(b, OP_ADD, end, -1));
         Node *is_real = build_binary(b, OP_AND, in_range, is_wanted(b, offset));
         l->lane = build_select(b, is_real, l->lane, build_int(b, 1));
@@ -152,7 +152,7 @@ static const Node *build_item(Lowering *l, Builder *b, Node *item, Node *offset)
     if (!l->original->may_fault)
         return NULL;
     report_fault(&next, offset, node_add_out(graph, l->faulted, TYPE_I32));
-    return build_jump(&next, l->original->spread ? graph->functions.items[0] : next.parent, 0, NULL);
+    return build_jump(&next, l->original->schedule.spread ? graph->functions.items[0] : next.parent, 0, NULL);
 }
 
 static const Node *build_thread(Lowering *l) {
@@ -167,9 +167,11 @@ static const Node *build_thread(Lowering *l) {
     Builder b = builder_in(graph, function);
     Node *thread = build_binary(&b, OP_ADD, build_binary(&b, OP_MUL, block, lanes), graph_index(graph, OP_LANE));
     place_scratch(l, &b, thread);
-    Node *unit = graph->spread ? block : build_with_const(&b, OP_USHR, thread, __builtin_ctz(MAX(graph->team_size, 1)));
+    Node *unit = graph->schedule.spread
+                     ? block
+                     : build_with_const(&b, OP_USHR, thread, __builtin_ctz(MAX(graph->schedule.team_size, 1)));
     Node *offset = build_binary(&b, OP_ADD, parameter(graph, THREAD_START), unit);
-    bool strides = uses_scratch(l->original) && !graph->spread;
+    bool strides = uses_scratch(l->original) && !graph->schedule.spread;
     if (strides) {
         b = builder_in(graph, build_node(&b, OP_LOOP, TYPE_VOID, 1, &offset));
         offset = node_add_out(graph, b.parent, TYPE_I32);
@@ -178,7 +180,7 @@ static const Node *build_thread(Lowering *l) {
     Node *blocks = build_with_const(&b, OP_ADD, graph_index(graph, OP_LAST_ITEM), 1);
     offset = build_binary(&b, OP_ADD, offset, build_binary(&b, OP_MUL, blocks, lanes));
     build_jump(&b, b.parent, strides, &offset);
-    graph->spread = true;
+    graph->schedule.spread = true;
     return abandon;
 }
 
@@ -191,13 +193,14 @@ Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
     if (graph->functions.count > 1)
         remove_calls(l.graph);
     const Node *abandon = build_thread(&l);
-    if (graph->team_size)
+    if (graph->schedule.team_size)
         exchange_through_memory(l.graph);
     if (has_divergent_barrier(l.graph))
         unify_barriers(l.graph, abandon);
     restrict_operations(l.graph);
-    l.graph->group_size = graph->tiling.size ? graph->tiling.threads : graph->group_size;
-    l.graph->tiling = (Tiling){0};
+    l.graph->schedule.group_size =
+        graph->schedule.tiling.size ? graph->schedule.tiling.threads : graph->schedule.group_size;
+    l.graph->schedule.tiling = (Tiling){0};
     Optimizer optimizer = {.graph = l.graph};
     remove_dead_code(&optimizer);
     analyze_accesses(&optimizer);
