@@ -10,7 +10,7 @@ BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
 PREFIX := $(HOME)/.local
 
-.PHONY: all install demo test bench bench-limits bench-real format clean
+.PHONY: all install demo test bench bench-limits bench-real bench-spellings format clean
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
@@ -38,6 +38,9 @@ bench-limits: all
 bench-real: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
 	bench/real.py $(BENCH)
+
+bench-spellings: all
+	bench/spellings.py $(BENCH)
 
 install: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
