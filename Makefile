@@ -28,7 +28,13 @@ test: all $(if $(shell command -v micromamba),build/jdk-21/bin/java)
 	@$(BUILD) test-programs
 	tests/run.py $(TESTS)
 
-bench: all
+build/ispc/bin/ispc:
+	micromamba create --quiet --yes --prefix $(abspath build/ispc) --channel conda-forge ispc=1.17
+
+# ISPC runs if it is named, or if no contender is.
+WANTS_ISPC := $(or $(findstring ispc,$(BENCH)),$(if $(findstring --contenders,$(BENCH)),,yes))
+
+bench: all $(if $(and $(WANTS_ISPC),$(shell command -v micromamba)),build/ispc/bin/ispc)
 	@tools/packages $(if $(shell command -v mvn),,maven)
 	bench/bench.py $(BENCH)
 
@@ -53,7 +59,7 @@ install: all
 		-Dsources=build/bromo-sources.jar -Djavadoc=build/bromo-javadoc.jar $(MAVEN)
 
 format:
-	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cu' '*.cuh')
+	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 
 clean:
 	rm -rf build

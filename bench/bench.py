@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the same work on the plain JVM, on Bromo, on Aparapi and as literal CUDA C, and prints Markdown tables.
+"""Times the same work on the plain JVM, on Bromo, on Aparapi and as literal CUDA C and ISPC, and prints tables.
 
 Exits with 1 if a contender failed, fell back to the JVM or gave a wrong result.
 """
@@ -48,7 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--java", default="java", metavar="PATH")
     add("--jar", type=Path, default=harness.JAR, metavar="PATH", help="default: build/bromo.jar")
     stage = parser.add_mutually_exclusive_group().add_argument
-    stage("--prepare", action="store_true", help="only fill the work folder, which needs a JDK and Maven")
+    stage("--prepare", action="store_true", help="only fill the work folder, which needs compilers and Maven")
     stage("--prepared", action="store_true", help="only run, from a filled work folder")
     return parser.parse_args()
 
@@ -76,7 +76,8 @@ def main() -> int:
     options = parse_options()
     work = WorkFolder(options.work.resolve())
     if not options.prepared:
-        prepare(work, with_aparapi=contenders.APARAPI in options.contenders)
+        for_ispc = workloads.select(options.workloads) if contenders.ISPC in options.contenders else []
+        prepare(work, contenders.APARAPI in options.contenders, for_ispc)
     if options.prepare:
         return 0
     if not work.classes.is_dir():

@@ -15,8 +15,9 @@ import workloads
 from prepare import WorkFolder
 from results import Sample, Skipped, Split
 
-JVM, BROMO_CUDA, APARAPI, CUDA_C = "jvm", "bromo-cuda", "aparapi", "cuda-c"
-NAMES = [JVM, "bromo-cpu", BROMO_CUDA, "bromo-opencl", "bromo-auto", APARAPI, CUDA_C]
+JVM, BROMO_CPU, BROMO_CUDA = "jvm", "bromo-cpu", "bromo-cuda"
+APARAPI, CUDA_C, ISPC = "aparapi", "cuda-c", "ispc"
+NAMES = [JVM, BROMO_CPU, BROMO_CUDA, "bromo-opencl", "bromo-auto", APARAPI, CUDA_C, ISPC]
 NVCC = ["nvcc", "-O3", "--fmad=false", "-arch=native", "-std=c++17", "-Xcompiler=-ffp-contract=off"]
 
 
@@ -38,6 +39,11 @@ class Setting:
         """Runs a compiled class at this size."""
         return harness.run_case(name, classpath, flags, java=self.java, size=self.size, reps=self.reps,
                                 timeout=self.timeout, env=env)
+
+    def run_native(self, program: Path) -> harness.Output:
+        """Runs a peer's program at this size."""
+        done = harness.execute([program, self.size, str(self.reps)], self.timeout)
+        return harness.parse_output(done.stdout, done.stderr)
 
 
 def _require(condition: bool, reason_to_skip: str) -> None:
@@ -166,10 +172,23 @@ class CudaC(Contender):
         _require(workload in workloads.CUDA, "no version of this workload")
         _require(workload in self._builds, "no nvcc")
         compile_ms = self._builds[workload].result()
-        done = harness.execute([setting.scratch / workload, setting.size, str(setting.reps)], setting.timeout)
-        sample = _peer_sample(harness.parse_output(done.stdout, done.stderr), expected, "cuda")
+        sample = _peer_sample(setting.run_native(setting.scratch / workload), expected, "cuda")
         sample.split.compile_ms = compile_ms
         return sample
+
+
+class Ispc(Contender):
+    """The Java transliterated to ISPC, on all the cores."""
+
+    def __init__(self, setting: Setting, jvm: Jvm) -> None:
+        super().__init__(setting)
+        self._jvm = jvm
+
+    def measure(self, workload: str) -> Sample:
+        program, expected = self.setting.work.ispc_programs / workload, self._jvm.expected(workload)
+        _require(workload in workloads.ISPC, "no version of this workload")
+        _require(program.exists(), "not prepared")
+        return _peer_sample(self.setting.run_native(program), expected, "cpu")
 
 
 def create(names: Sequence[str], setting: Setting, selected: Sequence[str]) -> dict[str, Contender]:
@@ -181,6 +200,8 @@ def create(names: Sequence[str], setting: Setting, selected: Sequence[str]) -> d
             contenders[name] = Aparapi(setting, jvm)
         elif name == CUDA_C:
             contenders[name] = CudaC(setting, jvm, selected)
+        elif name == ISPC:
+            contenders[name] = Ispc(setting, jvm)
         else:
             contenders[name] = Bromo(setting, jvm, name.removeprefix("bromo-"))
     return contenders

@@ -1,13 +1,16 @@
-"""Fills the work folder with everything that needs a JDK, Maven or the network."""
+"""Fills the work folder with everything that needs a JDK, Maven, ISPC or the network."""
 
 import os
 import shutil
 import sys
 import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+import ispc_build
 import machine
 import workloads
 
@@ -27,6 +30,11 @@ class WorkFolder:
     def aparapi_classes(self) -> Path:
         """The compiled Aparapi versions."""
         return self.root / "aparapi"
+
+    @property
+    def ispc_programs(self) -> Path:
+        """The linked ISPC versions."""
+        return self.root / "ispc"
 
     @property
     def lib(self) -> Path:
@@ -65,9 +73,22 @@ def _prepare_aparapi(work: WorkFolder) -> None:
     harness.compile_java((workloads.BENCH / "aparapi").glob("*.java"), work.aparapi_classes, flags)
 
 
-def prepare(work: WorkFolder, with_aparapi: bool) -> None:
-    """Compiles the workloads, and fetches Aparapi. The other contenders run even if that fails."""
-    for stale in (work.classes, work.aparapi_classes, work.lib):
+def _prepare_ispc(work: WorkFolder, selected: Sequence[str]) -> None:
+    ispc = ispc_build.compiler()
+    if not ispc:
+        print("ISPC is not prepared: there is no ispc, and make needs micromamba to install it", file=sys.stderr)
+        return
+    work.ispc_programs.mkdir()
+    with ThreadPoolExecutor(machine.cores()) as pool:
+        list(pool.map(lambda name: ispc_build.build(ispc, name, work.ispc_programs / name), selected))
+
+
+def prepare(work: WorkFolder, with_aparapi: bool, for_ispc: Sequence[str]) -> None:
+    """Compiles the workloads, fetches Aparapi, and builds the ISPC versions of the workloads in `for_ispc`.
+
+    The other contenders run even if Aparapi cannot be fetched, or ISPC is not installed.
+    """
+    for stale in (work.classes, work.aparapi_classes, work.ispc_programs, work.lib):
         shutil.rmtree(stale, ignore_errors=True)
     harness.compile_cases(workloads.SOURCES.values(), work.classes)
     if with_aparapi:
@@ -75,3 +96,5 @@ def prepare(work: WorkFolder, with_aparapi: bool) -> None:
             _prepare_aparapi(work)
         except harness.Failure as failure:
             print(f"Aparapi is not prepared: {failure}", file=sys.stderr)
+    if translated := [name for name in for_ispc if name in workloads.ISPC]:
+        _prepare_ispc(work, translated)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import workloads
 from bromo_log import LARGE_COPY_BYTES
-from contenders import APARAPI, BROMO_CUDA, CUDA_C, JVM
+from contenders import APARAPI, BROMO_CPU, BROMO_CUDA, CUDA_C, ISPC, JVM
 from markdown import MISSING, Row, number, section
 from results import Cell, Results, Sample, Transfer
 
@@ -70,8 +70,9 @@ def _splits(results: Results) -> str:
     rows = [_split_row(workload, name, cell) for workload, row in results.cells.items()
             for name, cell in row.items() if cell.samples]
     head = ["workload", "contender", "first", "compile", "warm", "marshal", "copy", "kernel", "error", "ran on"]
-    legend = ("Milliseconds. First and compile are from the first round, when Bromo's cache is empty; nvcc compiles\n"
-              "ahead of time. Aparapi's kernel is a launch without copies, by the clock, and its error is relative.")
+    legend = ("Milliseconds. First and compile are from the first round, when Bromo's cache is empty; nvcc and ISPC\n"
+              "compile ahead of time. Aparapi's kernel is a launch without copies, by the clock, and its error is\n"
+              "relative.")
     return section("Where the time goes", legend, head, rows)
 
 
@@ -86,6 +87,13 @@ def _against_peers(results: Results) -> str:
     head = ["workload", f"kernel time / {CUDA_C}'s", f"speed-up over {CUDA_C}", f"speed-up over {APARAPI}"]
     legend = "A kernel ratio under 1 means that Bromo's kernel is the faster. Speed-ups are of warm time, with copies."
     return section("Bromo on CUDA against its peers", legend, head, rows + _mean_rows(results, ratios))
+
+
+def _against_ispc(results: Results) -> str:
+    ratio = _speedup(BROMO_CPU, over=ISPC)
+    rows = _with_figures([workload, number(ratio(row), "x")] for workload, row in results.cells.items())
+    return section("Bromo on the CPU against ISPC", "Speed-ups are of warm time.",
+                   ["workload", f"speed-up over {ISPC}"], rows + _mean_rows(results, [ratio]))
 
 
 def _rate(cell: Cell, direction: Callable[[Sample], Transfer]) -> str:
@@ -116,5 +124,5 @@ def render(results: Results) -> str:
     machine = "; ".join(f"{part}: {name}" for part, name in results.machine.items())
     intro = (f"# Benchmark\n\n{machine}.\nSize {results.size}; rounds: {results.rounds}; repetitions in each: "
              f"{results.reps}. Warm figures are medians over the rounds of the median of the later half.\n\n")
-    parts = (_splits, _untimed, _copy_rates, _against_peers, _warm_times)
+    parts = (_splits, _untimed, _copy_rates, _against_peers, _against_ispc, _warm_times)
     return (intro + "".join(part(results) for part in parts)).rstrip()

@@ -7,6 +7,7 @@ import harness
 BENCH = Path(__file__).resolve().parent
 SOURCES = {source.stem: source for source in harness.sources("workloads")}
 CUDA = {source.stem: source for source in sorted((BENCH / "cuda").glob("*.cu"))}
+ISPC = {source.stem: source for source in sorted((BENCH / "ispc").glob("*.ispc"))}
 APARAPI = {source.stem.removeprefix("Aparapi"): source.stem for source in (BENCH / "aparapi").glob("Aparapi*.java")}
 
 
@@ -19,6 +20,7 @@ GROUPS = {
     "compute": _bound_by("compute"),
     "memory": _bound_by("memory"),
     "peers": list(CUDA),
+    "ispc": list(ISPC),
     "all": list(SOURCES),
 }
 

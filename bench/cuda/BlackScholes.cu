@@ -34,24 +34,14 @@ __global__ void price_all(int n, double *prices, const uint8_t *call, const doub
 
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int n = peer.size(501, 600000, 16000000);
-    Random random(7);
-    Buffer<uint8_t> call(n);
-    Buffer<double> spot(n), strike(n), years(n), volatility(n), prices(n);
-    for (int i = 0; i < n; i++) {
-        call[i] = random.next_boolean();
-        spot[i] = 50 + 100 * random.next_double();
-        strike[i] = 50 + 5 * random.next_int(21);
-        years[i] = 0.1 + 3 * random.next_double();
-        volatility[i] = 0.1 + 0.5 * random.next_double();
-    }
+    problem::BlackScholes<Buffer> p(peer);
     peer.time([&] {
-        peer.upload(call, spot, strike, years, volatility);
+        peer.upload(p.call, p.spot, p.strike, p.years, p.volatility);
         peer.kernels([&] {
-            launch(price_all, n, prices.device, call.device, spot.device, strike.device, years.device,
-                   volatility.device);
+            launch(price_all, p.n, p.prices.device, p.call.device, p.spot.device, p.strike.device, p.years.device,
+                   p.volatility.device);
         });
-        peer.download(prices);
+        peer.download(p.prices);
     });
-    check::close("prices", "1.0E-12", prices.host);
+    p.report();
 }

@@ -31,36 +31,14 @@ __global__ void convolve(int height, const int *source, int *target, int width, 
     }
 }
 
-static void fill_disc(std::vector<float> &weights, int radius) {
-    float total = 0;
-    auto weight = weights.begin();
-    for (int y = -radius; y <= radius; y++) {
-        for (int x = -radius; x <= radius; x++) {
-            *weight = float(std::clamp(radius + 0.5 - std::sqrt(double(x * x + y * y)), 0.0, 1.0));
-            total += *weight++;
-        }
-    }
-    for (float &each : weights) {
-        each /= total;
-    }
-}
-
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int width = peer.size(27, 480, 3200);
-    int height = peer.size(19, 360, 1800);
-    int radius = peer.size(2, 3, 3);
-    Buffer<float> weights((2 * radius + 1) * (2 * radius + 1));
-    fill_disc(weights.host, radius);
-    Random random(9);
-    Buffer<int> source(width * height), target(width * height);
-    for (int &pixel : source.host) {
-        pixel = random.next_int();
-    }
+    problem::ConvolveArgb<Buffer> p(peer);
     peer.time([&] {
-        peer.upload(source, weights);
-        peer.kernels([&] { launch(convolve, height, source.device, target.device, width, weights.device, radius); });
-        peer.download(target);
+        peer.upload(p.source, p.weights);
+        peer.kernels(
+            [&] { launch(convolve, p.height, p.source.device, p.target.device, p.width, p.weights.device, p.radius); });
+        peer.download(p.target);
     });
-    check::exact("image", target.host);
+    p.report();
 }

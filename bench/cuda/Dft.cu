@@ -19,18 +19,11 @@ __global__ void transform(int n, const double *re, const double *im, double *out
 
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int n = peer.size(45, 1100, 6000);
-    Random random(8);
-    Buffer<double> re(n), im(n), out_re(n), out_im(n);
-    for (int t = 0; t < n; t++) {
-        re[t] = (t % 10 < 5 ? 0.5 : -0.5) + random.next_double() - 0.5;
-        im[t] = random.next_double() - 0.5;
-    }
+    problem::Dft<Buffer> p(peer);
     peer.time([&] {
-        peer.upload(re, im);
-        peer.kernels([&] { launch(transform, n, re.device, im.device, out_re.device, out_im.device); });
-        peer.download(out_re, out_im);
+        peer.upload(p.re, p.im);
+        peer.kernels([&] { launch(transform, p.n, p.re.device, p.im.device, p.out_re.device, p.out_im.device); });
+        peer.download(p.out_re, p.out_im);
     });
-    check::close("real", "1.0E-12", out_re.host);
-    check::close("imaginary", "1.0E-12", out_im.host);
+    p.report();
 }

@@ -21,12 +21,10 @@ __global__ void render(int pixels, int *image, int side, int limit) {
 
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int side = peer.size(24, 512, 2048);
-    int limit = peer.size(32, 256, 512);
-    Buffer<int> image(side * side);
+    problem::Mandelbrot<Buffer> p(peer);
     peer.time([&] {
-        peer.kernels([&] { launch(render, side * side, image.device, side, limit); });
-        peer.download(image);
+        peer.kernels([&] { launch(render, p.side * p.side, p.image.device, p.side, p.limit); });
+        peer.download(p.image);
     });
-    check::exact("image", image.host);
+    p.report();
 }

@@ -15,25 +15,14 @@ __global__ void multiply(int rows, const double *a, const double *b, double *c, 
     }
 }
 
-static void randomise(std::vector<double> &matrix, Random &random) {
-    for (double &cell : matrix) {
-        cell = 2 * random.next_double() - 1;
-    }
-}
-
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int n = peer.size(19, 550, 1400);
-    int depth = n + 2, width = n + 6;
-    Random random(4);
-    Buffer<double> a(n * depth), b(depth * width), c(n * width);
-    randomise(a.host, random);
-    randomise(b.host, random);
+    problem::MatMulRows<Buffer> p(peer);
     peer.time([&] {
-        peer.upload(a, b);
-        REQUIRE(cudaMemset(c.device, 0, c.bytes()));
-        peer.kernels([&] { launch(multiply, n, a.device, b.device, c.device, depth, width); });
-        peer.download(c);
+        peer.upload(p.a, p.b);
+        REQUIRE(cudaMemset(p.c.device, 0, p.c.bytes()));
+        peer.kernels([&] { launch(multiply, p.n, p.a.device, p.b.device, p.c.device, p.depth, p.width); });
+        peer.download(p.c);
     });
-    check::exact_rows("product", c.host, width);
+    p.report();
 }

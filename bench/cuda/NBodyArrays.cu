@@ -40,33 +40,18 @@ __global__ void drift(int count, Bodies b) {
 
 int main(int argc, char **argv) {
     Peer peer(argc, argv);
-    int count = peer.size(37, 2000, 12000);
-    int steps = peer.size(3, 5, 5);
-    Buffer<float> x(count), y(count), z(count), vx(count), vy(count), vz(count), mass(count);
-    Bodies bodies = {x.device, y.device, z.device, vx.device, vy.device, vz.device, mass.device};
-    auto reset = [&] {
-        Random random(6);
-        for (int i = 0; i < count; i++) {
-            x[i] = 20 * random.next_float() - 10;
-            y[i] = 20 * random.next_float() - 10;
-            z[i] = 2 * random.next_float() - 1;
-            vx[i] = -0.1f * y[i];
-            vy[i] = 0.1f * x[i];
-            vz[i] = 0;
-            mass[i] = (0.5f + random.next_float()) / count;
-        }
-    };
+    problem::NBodyArrays<Buffer> p(peer);
+    Bodies bodies = {p.x.device, p.y.device, p.z.device, p.vx.device, p.vy.device, p.vz.device, p.mass.device};
+    auto reset = [&] { p.reset(); };
     peer.time(reset, [&] {
-        peer.upload(x, y, z, vx, vy, vz, mass);
+        peer.upload(p.x, p.y, p.z, p.vx, p.vy, p.vz, p.mass);
         peer.kernels([&] {
-            for (int step = 0; step < steps; step++) {
-                launch(kick, count, bodies);
-                launch(drift, count, bodies);
+            for (int step = 0; step < p.steps; step++) {
+                launch(kick, p.count, bodies);
+                launch(drift, p.count, bodies);
             }
         });
-        peer.download(x, y, z, vx, vy, vz);
+        peer.download(p.x, p.y, p.z, p.vx, p.vy, p.vz);
     });
-    using Rows = std::vector<std::vector<float>>;
-    check::exact("position", Rows{x.host, y.host, z.host});
-    check::exact("velocity", Rows{vx.host, vy.host, vz.host});
+    p.report();
 }

@@ -1,13 +1,9 @@
-// What the literal CUDA programs share: options, buffers, launches and timing. Usage: PROGRAM tiny|small|large REPS
+// What the literal CUDA programs share: buffers, launches, and the timing of copies and kernels.
 #pragma once
 
-#include "check.h"
-#include "java_random.h"
+#include "../native/problems.h"
 
-#include <chrono>
-#include <cstdlib>
 #include <cuda_runtime.h>
-#include <string>
 
 constexpr int BLOCK = 256;
 
@@ -18,12 +14,6 @@ inline void require(cudaError_t status, const char *call) {
         std::fprintf(stderr, "%s: %s\n", call, cudaGetErrorString(status));
         std::exit(EXIT_FAILURE);
     }
-}
-
-template <class Work> double clock_ms(Work work) {
-    auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
 // A host array with a device array of the same length, which is allocated outside the timed work.
@@ -68,19 +58,11 @@ template <class Kernel, class... Arguments> void launch(Kernel kernel, int items
     REQUIRE(cudaGetLastError());
 }
 
-class Peer {
+class Peer : public Run {
   public:
-    Peer(int argc, char **argv) : size_name(argc > 1 ? argv[1] : "small"), reps(argc > 2 ? std::atoi(argv[2]) : 1) {
-        if (reps < 1) {
-            std::fprintf(stderr, "usage: %s tiny|small|large REPS\n", argv[0]);
-            std::exit(EXIT_FAILURE);
-        }
+    Peer(int argc, char **argv) : Run(argc, argv) {
         REQUIRE(cudaEventCreate(&start));
         REQUIRE(cudaEventCreate(&stop));
-    }
-
-    int size(int tiny, int small, int large) const {
-        return size_name == "tiny" ? tiny : size_name == "large" ? large : small;
     }
 
     template <class... T> void upload(Buffer<T> &...buffers) {
@@ -104,13 +86,11 @@ class Peer {
 
     // As Check.time, with the copies' and the kernels' shares.
     template <class Reset, class Work> void time(Reset reset, Work work) {
-        std::vector<double> total_ms;
-        for (int rep = 0; rep < reps; rep++) {
+        auto begin_repetition = [&] {
             reset();
             copy_ms.push_back(0);
-            total_ms.push_back(clock_ms(work));
-        }
-        std::printf("time %.6f %.6f\n", total_ms[0], warm_median(total_ms));
+        };
+        Run::time(begin_repetition, work);
         std::printf("peer copy_ms %.6f\npeer kernel_ms %.6f\n", warm_median(copy_ms), warm_median(kernel_ms));
     }
 
@@ -119,8 +99,6 @@ class Peer {
     }
 
   private:
-    std::string size_name;
-    int reps;
     cudaEvent_t start, stop;
     std::vector<double> copy_ms, kernel_ms;
 
@@ -130,11 +108,5 @@ class Peer {
             // An upload from pageable memory may return before its last piece has arrived.
             REQUIRE(cudaDeviceSynchronize());
         });
-    }
-
-    static double warm_median(const std::vector<double> &ms) {
-        std::vector<double> warm(ms.begin() + ms.size() / 2, ms.end());
-        std::sort(warm.begin(), warm.end());
-        return warm[warm.size() / 2];
     }
 };

@@ -71,7 +71,7 @@ def tests(context: Context) -> Iterator[Test]:
     java = [path for path in _files("java") if path.name != "module-info.java"]
     for folder in sorted({source.parent for source in sources}):
         yield Test(f"clang-tidy {folder}", partial(_clang_tidy, [path for path in sources if path.parent == folder]))
-    yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cu", "cuh")])
+    yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cpp", "cu", "cuh")])
     compact = [path for path in java if COMPACT_JAVA.intersection(path.parents)]
     yield Test("checkstyle", partial(_checkstyle, context, "checkstyle.xml", sorted(set(java) - set(compact))))
     yield Test("checkstyle, compact style", partial(_checkstyle, context, "checkstyle-compact.xml", compact))

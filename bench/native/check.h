@@ -14,6 +14,12 @@ inline uint64_t digest(int32_t value) {
     return uint64_t(int64_t(value));
 }
 
+// Check.java hashes a boolean's text.
+inline uint64_t digest(bool value) {
+    constexpr int32_t TRUE_HASH = 3569038, FALSE_HASH = 97196323;
+    return digest(value ? TRUE_HASH : FALSE_HASH);
+}
+
 inline uint64_t digest(float value) {
     int32_t bits;
     std::memcpy(&bits, &value, sizeof bits);
@@ -37,6 +43,10 @@ template <class T> uint64_t digest(const std::vector<T> &values) {
 
 template <class T> void exact(const char *name, const std::vector<T> &values) {
     std::printf("exact %s %" PRIx64 "\n", name, digest(values));
+}
+
+inline void exact(const char *name, int64_t value) {
+    std::printf("exact %s %" PRId64 "\n", name, value);
 }
 
 // For a matrix that is an array of rows in Java.
