@@ -22,7 +22,7 @@ HOST_FLAGS = ["-O3", "-std=c++17", "-ffp-contract=off", "-fopenmp", "-Wall", "-W
 
 def compiler() -> str | None:
     """The one that `make bench` installed, or else the one on the path."""
-    return shutil.which(INSTALLED) or shutil.which("ispc")
+    return shutil.which(str(INSTALLED)) or shutil.which("ispc")
 
 
 def build(ispc: str, workload: str, program: Path) -> None:

@@ -80,7 +80,8 @@ def _prepare_ispc(work: WorkFolder, selected: Sequence[str]) -> None:
         return
     work.ispc_programs.mkdir()
     with ThreadPoolExecutor(machine.cores()) as pool:
-        list(pool.map(lambda name: ispc_build.build(ispc, name, work.ispc_programs / name), selected))
+        for build in [pool.submit(ispc_build.build, ispc, name, work.ispc_programs / name) for name in selected]:
+            build.result()
 
 
 def prepare(work: WorkFolder, with_aparapi: bool, for_ispc: Sequence[str]) -> None:

@@ -19,7 +19,7 @@ from typing import TypeVar
 
 import corpus
 from jvm import QUICK, Jvm, Outcome, SetupError
-from program import FIRST_NEST, FIRST_WHOLE, generate
+from program import FIRST_NEST, FIRST_SPELLING, FIRST_WHOLE, generate
 from settings import varied_flags
 from shrink import Shrinker
 from summary import Summary
@@ -42,8 +42,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", default="cpu", help="the value of bromo.device (default: cpu)")
     add("--seed", type=int, default=0, help="the first program's seed; the others follow it (default: 0)")
     kind = parser.add_mutually_exclusive_group().add_argument
-    kind("--nests", action="store_true", help=f"offload loop nests instead of streams: adds {FIRST_NEST} to the seeds")
-    kind("--whole", action="store_true", help=f"whole programs instead of streams: adds {FIRST_WHOLE} to the seeds")
+    for flag, first, what in (("--nests", FIRST_NEST, "offloaded loop nests"),
+                              ("--whole", FIRST_WHOLE, "whole programs"),
+                              ("--spellings", FIRST_SPELLING, "respelt loop nests in streams")):
+        kind(flag, dest="first", action="store_const", const=first, help=f"{what}: adds {first} to the seeds")
     add("--count", type=int, help="how many programs (default: 200, or all that are prepared)")
     add("--vary", action="store_true", help="give each batch its own collector, bromo.memory and -Xcheck:jni, and in "
                                             "auto its own bromo.shuffle")
@@ -65,8 +67,8 @@ def parse_arguments() -> argparse.Namespace:
         options.count = sys.maxsize if options.prepared else 200
     if options.seed < 0 or min(options.count, options.jobs, options.batch, options.timeout) <= 0:
         parser.error("--seed must not be negative; --count, --jobs, --batch and --timeout must be positive")
-    if options.nests or options.whole:
-        options.seed = options.seed % FIRST_NEST + (FIRST_NEST if options.nests else FIRST_WHOLE)
+    if options.first:
+        options.seed = options.seed % FIRST_NEST + options.first
     if options.jar and not options.prepare and not options.jar.is_file():
         parser.error(f"{options.jar} does not exist")
     if not options.show and not shutil.which(options.java):

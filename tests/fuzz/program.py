@@ -6,12 +6,13 @@ from pathlib import Path
 from context import MAX_WIDTH, Context, Declaration, Reach, Scope, Variable
 from nests import generate_nests
 from pipelines import Pipeline
+from spellings import generate_spelling
 from statements import ITEM
 from tree import Edits, Node, Program, block, statement, text
 from whole import generate_whole
 
-# Seeds from the first on give sequential methods instead of streams, and from the second on whole programs.
-FIRST_NEST, FIRST_WHOLE = 1_000_000_000, 2_000_000_000
+# Seeds from these on give, instead of streams: sequential methods, whole programs, and respelt loop nests.
+FIRST_NEST, FIRST_WHOLE, FIRST_SPELLING = 1_000_000_000, 2_000_000_000, 3_000_000_000
 IMPORTS = "".join(f"import java.util.{p}*;\n" for p in ("", "concurrent.atomic.", "function.", "stream."))
 
 
@@ -73,6 +74,8 @@ def offloaded_methods(name: str, classes: Path) -> list[str]:
 
 
 def generate(seed: int) -> Program:
+    if seed >= FIRST_SPELLING:
+        return generate_spelling(seed)
     if seed >= FIRST_WHOLE:
         return generate_whole(seed)
     if seed >= FIRST_NEST:

@@ -10,6 +10,7 @@ from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require
 
 TESTS = harness.ROOT / "tests"
 FUZZED_PROGRAMS = 300
+SPELT_PROGRAMS = 210
 # By device: how many whole programs, and how many of them share a JVM and its flags. PoCL compiles slowly.
 WHOLE_PROGRAMS = {"cpu": (70, 10), "opencl": (12, 6), "auto": (12, 6), "cuda": (70, 10)}
 
@@ -44,11 +45,12 @@ def _fuzz_whole(jdk: Jdk, device: str) -> None:
 
 def fuzz_tests(context: Context) -> Iterator[Test]:
     """Seeded random programs, shared out among the JDKs."""
-    share = FUZZED_PROGRAMS // len(context.jdks)
-    for index, jdk in enumerate(context.jdks):
-        command = [sys.executable, str(TESTS / "fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--java={jdk.java}",
-                   "--device=cpu", f"--seed={index * share}", f"--count={share}", "--no-shrink"]
-        yield Test(f"{share} programs from seed {index * share} on cpu, {jdk}", partial(run, command, timeout=600))
+    for what, total, flags in (("programs", FUZZED_PROGRAMS, []), ("spellings", SPELT_PROGRAMS, ["--spellings"])):
+        share = total // len(context.jdks)
+        for index, jdk in enumerate(context.jdks):
+            command = [sys.executable, str(TESTS / "fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--java={jdk.java}",
+                       "--device=cpu", *flags, f"--seed={index * share}", f"--count={share}", "--no-shrink"]
+            yield Test(f"{share} {what} from seed {index * share} on cpu, {jdk}", partial(run, command, timeout=600))
     for index, (device, (count, _)) in enumerate(WHOLE_PROGRAMS.items()):
         jdk = context.jdks[index % len(context.jdks)]
         yield Test(f"{count} whole programs on {device}, {jdk}", partial(_fuzz_whole, jdk, device))
