@@ -9,8 +9,8 @@ import harness
 from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require, require_match, run
 
 TESTS = harness.ROOT / "tests"
-FUZZED_PROGRAMS = 300
-SPELT_PROGRAMS = 210
+# What the tests call them, how many there are, and the generator's flags.
+STREAM_PROGRAMS: list[tuple[str, int, list[str]]] = [("programs", 300, []), ("spellings", 210, ["--spellings"])]
 # By device: how many whole programs, and how many of them share a JVM and its flags. PoCL compiles slowly.
 WHOLE_PROGRAMS = {"cpu": (70, 10), "opencl": (12, 6), "auto": (12, 6), "cuda": (70, 10)}
 
@@ -45,7 +45,7 @@ def _fuzz_whole(jdk: Jdk, device: str) -> None:
 
 def fuzz_tests(context: Context) -> Iterator[Test]:
     """Seeded random programs, shared out among the JDKs."""
-    for what, total, flags in (("programs", FUZZED_PROGRAMS, []), ("spellings", SPELT_PROGRAMS, ["--spellings"])):
+    for what, total, flags in STREAM_PROGRAMS:
         share = total // len(context.jdks)
         for index, jdk in enumerate(context.jdks):
             command = [sys.executable, str(TESTS / "fuzz/fuzz.py"), f"--jar={harness.JAR}", f"--java={jdk.java}",
