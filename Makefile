@@ -10,7 +10,7 @@ BUILD := $(MAKE) --no-print-directory -j$(shell nproc) -f build.mk
 
 PREFIX := $(HOME)/.local
 
-.PHONY: all install demo test bench bench-limits bench-real format clean
+.PHONY: all install demo test bench bench-limits bench-real bench-spellings format clean
 
 all:
 	@tools/packages $(BUILD_PACKAGES)
@@ -28,7 +28,13 @@ test: all $(if $(shell command -v micromamba),build/jdk-21/bin/java)
 	@$(BUILD) test-programs
 	tests/run.py $(TESTS)
 
-bench: all
+build/ispc/bin/ispc:
+	micromamba create --quiet --yes --prefix $(abspath build/ispc) --channel conda-forge ispc=1.17
+
+# ISPC runs if it is named, or if no contender is.
+WANTS_ISPC := $(or $(findstring ispc,$(BENCH)),$(if $(findstring --contenders,$(BENCH)),,yes))
+
+bench: all $(if $(and $(WANTS_ISPC),$(shell command -v micromamba)),build/ispc/bin/ispc)
 	@tools/packages $(if $(shell command -v mvn),,maven)
 	bench/bench.py $(BENCH)
 
@@ -38,6 +44,9 @@ bench-limits: all
 bench-real: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
 	bench/real.py $(BENCH)
+
+bench-spellings: all
+	bench/spellings.py $(BENCH)
 
 install: all
 	@tools/packages $(if $(shell command -v mvn),,maven)
@@ -50,7 +59,7 @@ install: all
 		-Dsources=build/bromo-sources.jar -Djavadoc=build/bromo-javadoc.jar $(MAVEN)
 
 format:
-	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cu' '*.cuh')
+	clang-format-19 -i $$(git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 
 clean:
 	rm -rf build

@@ -8,7 +8,7 @@ from suites.core import Command, Context, Test, require, require_equal, run
 
 FOLDERS = ("bench", "demo", "examples", "java", "src", "tests")
 LINT = Path("tests/lint")
-COMPACT_JAVA = {Path("tests/cases"), Path("tests/fuzz"), Path("tests/safety")}
+COMPACT_JAVA = {Path("bench/spellings"), Path("tests/cases"), Path("tests/fuzz"), Path("tests/safety")}
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
                 "Java_dev_bromo_Samples_set", "Java_dev_bromo_agent_Agent_accept",
                 "Java_dev_bromo_agent_Agent_configure", "Java_dev_bromo_agent_Agent_glueLinks",
@@ -71,7 +71,7 @@ def tests(context: Context) -> Iterator[Test]:
     java = [path for path in _files("java") if path.name != "module-info.java"]
     for folder in sorted({source.parent for source in sources}):
         yield Test(f"clang-tidy {folder}", partial(_clang_tidy, [path for path in sources if path.parent == folder]))
-    yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cu", "cuh")])
+    yield command("clang-format", ["clang-format-19", "--dry-run", "--Werror", *_files("c", "h", "cpp", "cu", "cuh")])
     compact = [path for path in java if COMPACT_JAVA.intersection(path.parents)]
     yield Test("checkstyle", partial(_checkstyle, context, "checkstyle.xml", sorted(set(java) - set(compact))))
     yield Test("checkstyle, compact style", partial(_checkstyle, context, "checkstyle-compact.xml", compact))
