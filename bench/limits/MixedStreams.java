@@ -59,6 +59,7 @@ public final class MixedStreams {
             thread.join();
         }
         double[] all = Arrays.stream(times).flatMapToDouble(Arrays::stream).sorted().toArray();
-        System.out.println("streams " + all.length + " p50 " + all[all.length / 2] + " p99 " + all[all.length * 99 / 100]);
+        System.out.println("streams " + all.length + " p50 " + all[all.length / 2]
+                + " p99 " + all[all.length * 99 / 100]);
     }
 }

@@ -138,7 +138,8 @@ def explains_each_site(context: Context) -> None:
     explain = partial(_bromo, context, "explain", "-cp", _agent_classes(context), env={"TMPDIR": str(scratch)})
     done = explain("-Dbromo.device=cpu", "Squares", "7", status=7)
     require_equal(done.stdout, "332833500\n", "standard output")
-    require_match(r"Squares.java:\d+\n  launches 3 on cpu\n  each +[\d.]+ ms on cpu, for 1000 elements\n  items +3000 on devices, of which 0 .*\n"
+    require_match(r"Squares.java:\d+\n  launches 3 on cpu\n  each +[\d.]+ ms on cpu, for 1000 elements\n"
+                  r"  items +3000 on devices, of which 0 .*\n"
                   r"  time +compile (?!0\.0 )[\d.]+ ms, copy [\d.]+ ms, kernel [\d.]+ ms\n",
                   done.stderr, "the explanation")
     require_match(r"launches 3 on jvm\n.*\n  blocked +bromo.exclude .*\n  remedy +take it out",
@@ -148,7 +149,8 @@ def explains_each_site(context: Context) -> None:
 
 
 def explain_ends_with_a_verdict(context: Context) -> None:
-    explain = partial(_bromo, context, "explain", f"-Dbromo.cache={context.new_folder()}", "-cp", _agent_classes(context))
+    explain = partial(_bromo, context, "explain", f"-Dbromo.cache={context.new_folder()}",
+                      "-cp", _agent_classes(context))
     explain("Placed", "orbits")
     require_match(r"each +[\d.]+ ms on jvm, [\d.]+ ms on cpu, for 400000 elements\n  saved +[\d.]+ ms\n(?s:.*)"
                   r"\nThe program ran for [\d.]+ s.* Bromo saved it about [\d.]+ s, most of that at Placed.java:\d+",

@@ -153,7 +153,8 @@ final class BromoMethod implements Runnable {
         long size = automatic ? call.size() : 1;
         // A device that turns out to need a kernel first is not chosen again.
         for (int tried = BromoLayout.PLACE_JVM, place;
-                (place = choose(site, size, tried != BromoLayout.PLACE_JVM)) != BromoLayout.PLACE_JVM && place != tried;) {
+                (place = choose(site, size, tried != BromoLayout.PLACE_JVM)) != BromoLayout.PLACE_JVM
+                        && place != tried;) {
             if (producers != null && callLauncher(call, place, size)) {
                 return true;
             }

@@ -360,7 +360,8 @@ abstract class BromoSource {
             } else if (array instanceof long[] longs) {
                 return Spliterators.spliterator(longs, origin, origin + count, 0);
             }
-            return array instanceof double[] doubles ? Spliterators.spliterator(doubles, origin, origin + count, 0) : null;
+            return array instanceof double[] doubles
+                    ? Spliterators.spliterator(doubles, origin, origin + count, 0) : null;
         }
 
         @Override

@@ -71,7 +71,8 @@ final class BromoValues extends BromoJob {
             }
             at = nextDone(left, end);
             if (at > left) {
-                source.skip(left).pushFirst(at - left, BromoStages.wrap(stages, isResult ? new Filler(this, left) : sink), null);
+                source.skip(left).pushFirst(at - left,
+                        BromoStages.wrap(stages, isResult ? new Filler(this, left) : sink), null);
             }
         }
     }
