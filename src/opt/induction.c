@@ -4,7 +4,7 @@
 #include "opt/passes.h"
 #include "opt/polynomial.h"
 
-enum { FAR = 1 << 30 };
+enum { FAR = 1 << 30, MOST_TERMS = 4 };
 
 typedef struct {
     Node *loop, *test;
@@ -15,17 +15,22 @@ typedef struct {
     bool from_zero; /* it is to count the steps taken */
 } Stepping;
 
-/* What each iteration adds to a loop's out, if the loop does not change that. */
+/* How much more the value is than a loop's out, if the loop does not change that. */
+static Node *excess_of(Builder *before, const Node *value, const Node *out, int depth) {
+    if (value == out)
+        return graph_const(before->graph, out->type, 0);
+    if (depth == 0 || (value->op != OP_ADD && value->op != OP_SUB))
+        return NULL;
+    bool is_left = value->op == OP_ADD && !node_within(value->inputs[0], out->parent);
+    Node *term = value->inputs[!is_left];
+    Node *rest = node_within(term, out->parent) ? NULL : excess_of(before, value->inputs[is_left], out, depth - 1);
+    return rest ? build_binary(before, value->op, rest, term) : NULL;
+}
+
+/* What each iteration adds to a loop's out, or null. */
 static Node *step_of(Builder *before, const Node *loop, const Node *out) {
     const Node *next = loop->last->inputs[out->value];
-    if (!type_is_integer(out->type) || (next->op != OP_ADD && next->op != OP_SUB))
-        return NULL;
-    Node *step = next->inputs[0] == out                         ? next->inputs[1]
-                 : next->op == OP_ADD && next->inputs[1] == out ? next->inputs[0]
-                                                                : NULL;
-    if (!step || node_within(step, loop))
-        return NULL;
-    return next->op == OP_ADD ? step : build_binary(before, OP_SUB, graph_const(before->graph, out->type, 0), step);
+    return type_is_integer(out->type) && next != out ? excess_of(before, next, out, MOST_TERMS) : NULL;
 }
 
 static bool is_out_of(const Node *value, const Node *loop) {

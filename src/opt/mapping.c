@@ -69,7 +69,8 @@ bool choose_mapping(Optimizer *o) {
         const CountedLoopVec *loops = by_inner < by_outer ? &inner : &outer;
         toggle_spreading(graph, loops);
         if (!o->machine.is_vector)
-            add_barriers(graph, loops);
+            synchronize_threads(graph, loops);
+        analyze_accesses(o);
         return true;
     }
     graph->schedule.why_not_spread = obstacle;

@@ -13,7 +13,8 @@ static bool has_panels(const Graph *graph) {
 static bool scatters_in_a_loop(const Graph *graph) {
     const Lanes *lanes = analyze_uniformity(graph);
     tree_each (node, graph->functions.items[0])
-        if (node->op == OP_STORE && is_shared_write(node) && enclosing_loop(node) && is_scattered(graph, lanes, node))
+        if (node->op == OP_STORE && node_region(graph, node)->kind == REGION_ARRAYS && enclosing_loop(node) &&
+            is_scattered(graph, lanes, node))
             return true;
     return false;
 }

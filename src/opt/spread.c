@@ -29,18 +29,39 @@ static bool stores_in_a_loop(const Graph *graph) {
     return false;
 }
 
-/* Every lane would repeat these. */
-static bool has_lane_effects(const Graph *graph) {
-    graph_each (node, graph)
-        if (node->op == OP_CALL || node_has(node, ATOMIC) || (node->flags & NODE_FRESH))
+static bool is_allocation(const Graph *graph, const Node *node) {
+    return node->op == OP_ATOMIC_ADD && (node->flags & NODE_FRESH) && node_region(graph, node)->kind == REGION_RUNTIME;
+}
+
+/* Every lane would repeat these. Threads can leave allocation to the first of them. */
+static bool has_lane_effects(const Optimizer *o) {
+    graph_each (node, o->graph) {
+        bool is_new = (node->flags & NODE_FRESH) != 0;
+        if (!o->machine.is_vector && is_new && node_region(o->graph, node)->kind != REGION_SCRATCH &&
+            (node->op == OP_STORE || (is_allocation(o->graph, node) && !enclosing_loop(node))))
+            continue;
+        if (node->op == OP_CALL || node_has(node, ATOMIC) || is_new)
             return true;
+    }
     return false;
+}
+
+/* Whether it does not matter how many threads do it, or when: they all store the same value, and nothing else does. */
+static bool is_repeatable(const Graph *graph, const Node *access) {
+    const Region *region = node_region(graph, access);
+    if (region->kind == REGION_HEADER || is_allocation(graph, access))
+        return true;
+    graph_each (node, graph)
+        if (node_has(node, READS | WRITES) && node->value == access->value && node != access)
+            return false;
+    return !enclosing_loop(access);
 }
 
 /* Threads, unlike lanes in lockstep, would each repeat such an access at their own pace. */
 static bool writes_outside_loops(const Graph *graph, const CountedLoopVec *loops) {
     graph_each (node, graph)
-        if (node_has(node, READS | WRITES) && node_region(graph, node)->written && !is_in_any(node, loops))
+        if (node_has(node, READS | WRITES) && node_region(graph, node)->written && !is_in_any(node, loops) &&
+            !is_repeatable(graph, node))
             return true;
     return false;
 }
@@ -72,17 +93,21 @@ static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
     }
     const Ranges *ranges = current_ranges(o);
     uint32_t kept = 0;
+    bool has_long_loop = false;
     for (size_t i = 0; i < loops->count; i++) {
         bool is_short = confirm_assumption(ranges, guards[2 * i]);
-        if (confirm_assumption(ranges, guards[2 * i + 1]) && !is_short)
+        has_long_loop |= !is_short;
+        /* One that hardly runs is no reason to leave the others. */
+        bool is_idle = is_short && ranges->trips[loops->items[i].loop->id] <= 1;
+        if (confirm_assumption(ranges, guards[2 * i + 1]) && (!is_short || is_idle))
             loops->items[kept++] = loops->items[i];
     }
-    loops->count = kept;
+    loops->count = has_long_loop ? kept : 0;
 }
 
 static const char *find_obstacle(Optimizer *o, bool innermost, CountedLoopVec *loops) {
     Graph *graph = o->graph;
-    if (has_lane_effects(graph))
+    if (has_lane_effects(o))
         return "the item allocates, recurses or uses an atomic";
     find_candidates(graph, graph->functions.items[0], innermost, loops);
     if (!loops->count)
@@ -99,7 +124,29 @@ CountedLoopVec find_spreadable(Optimizer *o, bool innermost, const char **why) {
     return *why ? (CountedLoopVec){0} : loops;
 }
 
-void add_barriers(Graph *graph, const CountedLoopVec *loops) {
+/* The first thread allocates, and tells the others through shared memory. */
+static void share_allocation(Graph *graph, Node *allocation) {
+    uint32_t slot = graph_region(graph, REGION_SHARED, CELL_I64);
+    graph->regions.items[slot].fixed = 1;
+    Builder b = builder_before(graph, allocation);
+    Node *base = graph_const(graph, TYPE_I64, 0), *zero = build_int(&b, 0);
+    Cloner first = {build_if(&b, build_binary(&b, OP_EQ, graph_index(graph, OP_LANE), zero))};
+    build_store(&first.b, slot, base, zero, clone_node(&first, allocation))->flags |= NODE_FRESH;
+    build_node(&b, OP_BARRIER, TYPE_VOID, 0, NULL);
+    Node *start = build_load(&b, slot, base, zero);
+    build_node(&b, OP_BARRIER, TYPE_VOID, 0, NULL);
+    node_replace(allocation, start);
+}
+
+void synchronize_threads(Graph *graph, const CountedLoopVec *loops) {
+    NodeVec allocations = {0};
+    graph_each (node, graph)
+        if (is_allocation(graph, node))
+            vec_push(graph->arena, &allocations, node);
+    vec_each (allocation, &allocations)
+        share_allocation(graph, *allocation);
+    graph_each (node, graph)
+        node_resolve_inputs(node);
     vec_each (counted, loops) {
         Builder after = builder_before(graph, counted->loop->parent->next);
         build_node(&after, OP_BARRIER, TYPE_VOID, 0, NULL);

@@ -13,4 +13,4 @@ CountedLoopVec find_spreadable(Optimizer *o, bool innermost, const char **why);
 /* Spreads the loops, or undoes that. */
 void toggle_spreading(Graph *graph, const CountedLoopVec *loops);
 /* For threads, which do not run in lockstep. */
-void add_barriers(Graph *graph, const CountedLoopVec *loops);
+void synchronize_threads(Graph *graph, const CountedLoopVec *loops);

@@ -165,7 +165,12 @@ static bool strips_abut(Strips *s) {
     Cloner next = {b};
     clone_as(&next, s->counter, build_binary(&b, OP_ADD, s->counter, s->step));
     Node *start_of_next = clone_expression(&next, s->inner.first, s->outer);
-    return always_same_value(usual_end(s, start_of_next), start_of_next);
+    Node *end = usual_end(s, start_of_next);
+    if (always_same_value(end, start_of_next))
+        return true;
+    /* Two lambdas may each have captured the strips' size. */
+    Node *gap = build_difference(&b, end, start_of_next);
+    return !varies_in(s->graph, gap, NULL) && assume_between(s->o, &b, gap, 0, 0);
 }
 
 static bool assume_at(Strips *s, Node *value, Node *counter, int64_t low, int64_t high) {
