@@ -105,7 +105,8 @@ def placement(bench: Bench) -> None:
         for source in sorted(ROOT.glob("tests/cases/workloads/*.java")):
             devices = [None, *sorted({"cpu", bench.device})]
             best = min(bench.paired(*(warm(device, source.stem, size) for device in devices)))
-            first, second = map(statistics.median, zip(*(auto(source.stem, size) for _ in range(bench.rounds))))
+            rounds = [auto(source.stem, size) for _ in range(bench.rounds)]
+            first, second = (statistics.median(times[i] for times in rounds) for i in (0, 1))
             print(f"{source.stem}, {size}: best {best:.4f} ms, {first / best:.2f}x, {second / best:.2f}x", flush=True)
 
 

@@ -95,7 +95,7 @@ bool nest_pays(const PlanRequest *r, int64_t items, bool has_few_items) {
         if (enclosing_loop(piece->first) || piece->additions.count || (has_loop && count < (double)items))
             return false;
         gains |= count >= (double)(LEAST_GROWTH * items) &&
-                 (has_few_items || (piece->dimension_count > 1 && has_long_sum(r->call.ranges, piece)));
+                 (has_few_items || (piece->kept && piece->dimension_count > 1 && has_long_sum(r->call.ranges, piece)));
     }
     return gains;
 }

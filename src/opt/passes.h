@@ -67,6 +67,7 @@ bool recheck_proofs(Optimizer *o);
 bool fence_atomics(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool find_independent_loops(Optimizer *o);
+bool reshape_exits(Optimizer *o);
 bool merge_limits(Optimizer *o);
 bool rotate_loops(Optimizer *o);
 bool unflatten_tiles(Optimizer *o);

@@ -51,8 +51,8 @@ static const Pass pipeline[] = {
 
 /* Each is tried only once those before it have nothing left to do. */
 static const Pass loop_forms[] = {
-    {"limits", merge_limits},       {"rotate", rotate_loops},         {"unflatten", unflatten_tiles},
-    {"strips", merge_strips}, /* needs the steps as they were written */
+    {"exits", reshape_exits},       {"limits", merge_limits},         {"rotate", rotate_loops},
+    {"unflatten", unflatten_tiles}, {"strips", merge_strips}, /* needs the steps as they were written */
     {"induction", normalize_loops}, {"speculate", speculate_updates}, {"promote", promote_elements},
 };
 

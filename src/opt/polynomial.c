@@ -45,7 +45,8 @@ static void add_term(Algebra *a, Polynomial *sum, Term term) {
 
 /* *sum += scale * value */
 static void expand(Algebra *a, Polynomial *sum, Term scale, const Node *value, int depth) {
-    const Node *x = value->input_count ? value->inputs[0] : NULL, *y = value->input_count > 1 ? value->inputs[1] : NULL;
+    const Node *x = value->input_count ? value->inputs[0] : value,
+               *y = value->input_count > 1 ? value->inputs[1] : value;
     if (value->op == OP_CONST) {
         scale.factor *= (uint64_t)value->value;
         add_term(a, sum, scale);

@@ -125,7 +125,7 @@ static bool has_idle_surroundings(Strips *s) {
             return false;
         if (node->op != OP_LOOP)
             continue;
-        if (!node_within(inner, node) || node->outs.count != 1 || !match_counted_loop(node, &counted) ||
+        if (!node_within(s->inner.loop, node) || node->outs.count != 1 || !match_counted_loop(node, &counted) ||
             counted.inclusive || counted.exit->input_count || s->between.count == MOST_LOOPS_BETWEEN)
             return false;
         vec_push(s->graph->arena, &s->between, node);

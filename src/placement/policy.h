@@ -142,7 +142,7 @@ uint32_t policy_note_call(Policy *policy, int64_t elements, int64_t ns);
 /* What a method's call has to do, in the operations of Ranges.work. That stands in for the JVM's time. */
 void policy_note_work(Policy *policy, int64_t elements, double work);
 /* The parts of a launch on a device, scaled to all of its elements. */
-void policy_note_profile(Policy *policy, Placement place, int64_t elements, const Profile *profile);
+void policy_note_profile(Policy *policy, Placement place, int64_t elements, const Profile *launch);
 /* An attempt took `ns` and ran nothing. `was_slow`: it was given up, so the next process had better not repeat it. */
 void policy_note_failure(Policy *policy, Placement place, int64_t elements, int64_t ns, bool was_slow);
 /* A launch spent `ns` on nothing, through no fault of the place's. `waited_in_vain`: for a kernel that did not come. */

@@ -14,8 +14,9 @@ static bool is_power_of_two(uint32_t count) {
 /* Scopes that never see a second launch become rare. `cpu` does better in place, if it can work there. */
 bool policy_lets_arrays_stay(Policy *policy, Placement place, bool adapts) {
     pthread_mutex_lock(&policy->lock);
-    bool stays = (!adapts || is_gpu(place) || policy->devices[place].copies_much) &&
-                 (policy->lone_scopes < 2 || is_power_of_two(++policy->lone_scopes));
+    bool stays = !adapts || is_gpu(place) || policy->devices[place].copies_much;
+    if (stays && policy->lone_scopes >= 2)
+        stays = is_power_of_two(++policy->lone_scopes);
     /* What it took while it had to copy for every launch says nothing about a scope. */
     for (int i = 0; i < SIZE_CLASSES && stays && !policy->devices[place].has_stayed; i++)
         if (policy->sizes[i] && policy->sizes[i]->places[place].timing.whole_runs > 1)

@@ -8,7 +8,7 @@ enum { OLDEST = 8 };
 /* A site that takes less is not compiled in any case. */
 static const float least_total_ns = 5 * MILLISECOND;
 /* Half of it then pays for the driver. */
-static const float least_saving_for_a_gpu_ns = 250 * MILLISECOND;
+static const float least_saving_for_a_gpu_ns = 250e6F;
 
 void verdicts_load(Verdicts *verdicts, const char *folder, CacheKey program) {
     uint64_t size;

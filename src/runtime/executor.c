@@ -258,7 +258,9 @@ static void rest(Kernel *kernel, const char *why) {
 }
 
 static bool is_resting(Kernel *kernel) {
-    return kernel->resting_launches > 0 && kernel->resting_launches-- > 0;
+    if (kernel->resting_launches <= 0)
+        return false;
+    return kernel->resting_launches-- > 0;
 }
 
 /* What was taken for a cold path is not. An exception, or a class that is yet to arrive, may explain one such launch.
