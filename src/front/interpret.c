@@ -273,6 +273,19 @@ bool interpret(Compiler *c, const Instruction *instruction) {
     }
 }
 
+/* After compare(), a floating `x <= y` fails if `!(x < y) && !(x == y)`. A method's reductions look for one test. */
+static Node *as_one_comparison(Builder *b, Node *test) {
+    if (test->op != OP_AND || test->inputs[0]->op != OP_NOT || test->inputs[1]->op != OP_NOT)
+        return test;
+    const Node *less = test->inputs[0]->inputs[0], *equal = test->inputs[1]->inputs[0];
+    if (less->op != OP_LT || equal->op != OP_EQ || !type_is_real(less->inputs[0]->type))
+        return test;
+    bool swapped = equal->inputs[0] != less->inputs[0];
+    if (equal->inputs[swapped] != less->inputs[0] || equal->inputs[!swapped] != less->inputs[1])
+        return test;
+    return build_not(b, build_binary(b, OP_LE, less->inputs[0], less->inputs[1]));
+}
+
 bool branch_condition(Compiler *c, const Instruction *instruction, Node **taken) {
     Builder *b = &c->b;
     uint8_t opcode = instruction->opcode;
@@ -291,6 +304,7 @@ bool branch_condition(Compiler *c, const Instruction *instruction, Node **taken)
         *taken = test < 2   ? build_binary(b, OP_EQ, x, y)
                  : test < 4 ? build_binary(b, OP_LT, x, y)
                             : build_binary(b, OP_LT, y, x);
+        *taken = c->root ? as_one_comparison(b, *taken) : *taken;
     }
     if (test % 2)
         *taken = build_not(b, *taken);

@@ -47,7 +47,7 @@ enum {
     NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
     NODE_METERED = 4, /* loop or call: faults once the item has used up its fuel */
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
-    NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value. store: see promote.c */
+    NODE_UNIQUE = 16, /* load: no two locations that it can read hold one value at once. store: see promote.c */
     NODE_TENTATIVE = 32,    /* guard: a pass is asking whether it holds, so nothing follows from it */
     NODE_RELAXED = 64,      /* floating operation: it need not round as Java says */
     NODE_ABANDONS = 128,    /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
@@ -189,6 +189,7 @@ typedef struct {
     Vec(Reason) reasons;
     Map floating;
     Schedule schedule;
+    bool moves_only_old_references; /* of a method that makes no objects: its commit cannot be refused */
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */

@@ -309,7 +309,7 @@ void layout_build(Layout *layout) {
     vec_each (region, &l.graph->regions) {
         bool stores_references = region->cell == CELL_REF && region->written_shared;
         l.moves_references |= stores_references && region->read;
-        layout->may_be_discarded |= stores_references;
+        layout->may_be_discarded |= stores_references && !l.graph->moves_only_old_references;
         layout->may_be_discarded |= region->synchronizes && is_used(region) && !region->only_added_to;
     }
     layout->may_be_discarded |= l.graph->faults_late;

@@ -62,7 +62,7 @@ static double cost_of_parts(const Planner *p, const PieceList *parts) {
     return parallel ? cost : INFINITY;
 }
 
-static PieceList best_distribution(const Planner *p, const CountedLoop *counted) {
+static PieceList distribute_boldly(const Planner *p, const CountedLoop *counted) {
     Dependences *d = p->cutter->dependences;
     d->could_assume = false;
     PieceList parts = distribute_loop(p->cutter, counted);
@@ -75,6 +75,17 @@ static PieceList best_distribution(const Planner *p, const CountedLoop *counted)
     vec_each (part, &bolder)
         part->apart = apart;
     return 2 * cost_of_parts(p, &bolder) < cost_of_parts(p, &parts) ? bolder : parts;
+}
+
+static PieceList best_distribution(const Planner *p, const CountedLoop *counted) {
+    Cutter *cutter = p->cutter;
+    PieceList parts = distribute_boldly(p, counted);
+    cutter->privates = find_private_arrays(cutter, counted->loop);
+    if (!cutter->privates.count)
+        return parts;
+    PieceList privatized = distribute_boldly(p, counted);
+    cutter->privates = (PrivateVec){0};
+    return 2 * cost_of_parts(p, &privatized) < cost_of_parts(p, &parts) ? privatized : parts;
 }
 
 /* Gives the cost of one run of the node, of which the method has about `runs`. */
@@ -140,6 +151,9 @@ static uint64_t signature_of(const Cut *cut) {
         hash = hash_nodes(hash_nodes(hash_nodes(hash, &piece->statements), &piece->additions), &piece->exclusive);
         for (const Dimension *it = piece->dimensions; it < piece->dimensions + piece->dimension_count; it++)
             hash = hash_combine(hash, (uint64_t)it->counted->loop->id << 1 | it->masked);
+        vec_each (array, &piece->privates)
+            hash = hash_combine(hash_combine(hash, (uint64_t)array->region << 32 | array->loop->id),
+                                (uint64_t)array->length << 1 | array->is_seen);
         vec_each (pair, &piece->apart)
             hash = hash_combine(hash, (uint64_t)pair->first->id << 32 | pair->second->id);
     }

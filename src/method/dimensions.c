@@ -3,7 +3,7 @@
  * down to one iteration, which interchanges and collapses them at once. */
 #include "method/pieces.h"
 
-enum { SHORTEST_VECTOR_ROW = 32, MOST_ITEMS = 1 << 30, MOST_WASTE = 4 };
+enum { SHORTEST_VECTOR_ROW = 32, MOST_ITEMS = 1 << 30, MOST_WASTE = 4, SHORT_ARRAY = 1024 };
 
 typedef struct {
     Cutter *cutter;
@@ -17,7 +17,7 @@ NodeVec kept_accesses(const Cutter *cutter, const Node *loop, const bool *kept) 
     NodeVec accesses = {0};
     tree_each (node, loop)
         if (kept[node->id] && node_has(node, READS | WRITES) && node_region(cutter->graph, node)->written &&
-            !is_scratch_access(cutter->graph, node))
+            !is_own_access(cutter, node))
             vec_push(cutter->arena, &accesses, node);
     return accesses;
 }
@@ -46,7 +46,7 @@ static bool iterations_meet(const Chooser *c, Node *loop) {
             q.second = *second;
             q.carrier = node_within(*first, loop) && node_within(*second, loop) ? loop : NULL;
             if (!(nodes_include(&c->additions, *first) && nodes_include(&c->additions, *second)) &&
-                may_conflict(c->cutter->dependences, &q))
+                accesses_meet(c->cutter, &q))
                 return true;
         }
     }
@@ -102,6 +102,14 @@ static bool picks(const Piece *part) {
     return false;
 }
 
+/* The iterations of a loop further in hand each other elements of the array. */
+static bool splits_private_array(const Piece *part, const Node *loop) {
+    vec_each (array, &part->privates)
+        if (loop != array->loop && !node_within(array->loop, loop))
+            return true;
+    return false;
+}
+
 static void consider(Chooser *c, Node *loop, const NodeVec *places, const bool *carried) {
     Piece *part = c->part;
     if (loop != part->first)
@@ -112,7 +120,7 @@ static void consider(Chooser *c, Node *loop, const NodeVec *places, const bool *
     Dimension dimension = {counted_loop(c->cutter->dependences, loop)};
     if (!dimension.counted || part->dimension_count == MAX_DIMENSIONS || (picks(part) && loop != part->first) ||
         !carries_only_reductions(part, dimension.counted, carried) || has_loop_beside(part, loop) ||
-        !measure(c, &dimension) || iterations_meet(c, loop))
+        splits_private_array(part, loop) || !measure(c, &dimension) || iterations_meet(c, loop))
         return;
     c->chosen[part->dimension_count] = loop;
     part->dimensions[part->dimension_count++] = dimension;
@@ -135,7 +143,7 @@ static double item_count(const Piece *part) {
 static double scatter_of(const Chooser *c, const Dimension *dimension) {
     double scatter = 0;
     tree_each (node, dimension->counted->loop) {
-        if (!c->part->kept[node->id] || !node_has(node, READS | WRITES) || is_scratch_access(c->cutter->graph, node) ||
+        if (!c->part->kept[node->id] || !node_has(node, READS | WRITES) || is_own_access(c->cutter, node) ||
             access_stride(c->cutter->dependences, node, dimension->counted) != STRIDE_OTHER)
             continue;
         double weight = node_has(node, WRITES) ? 2 : 1;
@@ -144,6 +152,29 @@ static double scatter_of(const Chooser *c, const Dimension *dimension) {
         scatter += weight;
     }
     return scatter;
+}
+
+/* An innermost loop along a row, whose ends vary. As items, every vector of it would find its row again and test its
+ * ends, and many would be idle. Left in the item, it is spread over the lanes just as far as it goes. */
+static bool is_better_spread(const Chooser *c, const Dimension *column) {
+    const Piece *part = c->part;
+    if (!c->cutter->machine.is_vector || !column->masked || !part->dimension_count || part->reductions.count ||
+        part->privates.count || part->additions.count || scatter_of(c, column) > 0)
+        return false;
+    const Node *index = NULL;
+    tree_each (node, part->first) {
+        if (!part->kept[node->id])
+            continue;
+        if (is_own_access(c->cutter, node) || is_allocation(c->cutter, node) ||
+            (node->op == OP_LOOP && node_within(node, column->counted->loop)))
+            return false;
+        if (!nodes_include(&c->accesses, node) || !node_within(node, column->counted->loop))
+            continue;
+        if (index && index != node->inputs[1])
+            return false;
+        index = node->inputs[1];
+    }
+    return true;
 }
 
 static void arrange(const Chooser *c) {
@@ -156,15 +187,36 @@ static void arrange(const Chooser *c) {
     for (uint32_t i = 1; i < part->dimension_count; i++)
         column = scatter_of(c, &part->dimensions[i]) <= scatter_of(c, &part->dimensions[column]) ? i : column;
     Dimension last = take_dimension(part, column);
-    part->dimensions[part->dimension_count++] = last;
+    if (!is_better_spread(c, &last))
+        part->dimensions[part->dimension_count++] = last;
+}
+
+static PrivateVec kept_private_arrays(const Cutter *cutter, const Piece *part) {
+    PrivateVec kept = {0};
+    tree_each (node, part->first) {
+        const PrivateArray *array = part->kept[node->id] ? private_array(&cutter->privates, node) : NULL;
+        if (array && !private_array(&kept, node))
+            vec_push(cutter->arena, &kept, *array);
+    }
+    return kept;
+}
+
+/* With few items and long arrays, the loops over those arrays have more to share out. */
+static bool private_arrays_pay(const Cutter *cutter, const Piece *part) {
+    int64_t items = (int64_t)item_count(part);
+    vec_each (array, &part->privates)
+        if (array->length > MAX(items, SHORT_ARRAY) && !(cutter->machine.is_vector && items >= SHORTEST_VECTOR_ROW))
+            return false;
+    return true;
 }
 
 void choose_dimensions(Cutter *cutter, Piece *part, const NodeVec *places, const bool *carried) {
     Chooser c = {cutter, part, kept_accesses(cutter, part->first, part->kept)};
     part->dimension_count = part->additions.count = 0;
     vec_each (access, &c.accesses)
-        if (node_has(*access, ATOMIC))
+        if (node_has(*access, ATOMIC) && !is_allocation(cutter, *access))
             return;
+    part->privates = kept_private_arrays(cutter, part);
     Node *innermost = enclosing_loop(places->items[0]);
     consider(&c, innermost, places, carried);
     if (!part->dimension_count) {
@@ -182,9 +234,12 @@ void choose_dimensions(Cutter *cutter, Piece *part, const NodeVec *places, const
     }
     if (part->dimension_count)
         arrange(&c);
+    /* One item that runs the whole nest uses the arrays themselves. */
+    if (!part->dimension_count || !private_arrays_pay(cutter, part))
+        part->dimension_count = part->additions.count = part->privates.count = 0;
 }
 
-static bool is_exclusive(const Cutter *cutter, const Piece *part, const NodeVec *accesses, Node *store) {
+static bool is_exclusive(Cutter *cutter, const Piece *part, const NodeVec *accesses, Node *store) {
     Node *inner[MAX_DIMENSIONS];
     Question q = {.first = store, .root = enclosing_loop(store), .equal = inner};
     for (; piece_dimension(part, q.root); q.root = enclosing_loop(q.root)) {
@@ -195,7 +250,7 @@ static bool is_exclusive(const Cutter *cutter, const Piece *part, const NodeVec 
     vec_each (other, accesses) {
         q.second = *other;
         bool same = (*other)->inputs[0] == store->inputs[0] && (*other)->inputs[1] == store->inputs[1];
-        if (!same && node_within(*other, q.root) && may_conflict(cutter->dependences, &q))
+        if (!same && node_within(*other, q.root) && accesses_meet(cutter, &q))
             return false;
     }
     return true;

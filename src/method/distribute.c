@@ -10,12 +10,12 @@ typedef struct {
     NodeVec places; /* what must happen exactly once */
     bool *carried;  /* by node id: its reductions flow through it */
     bool in_order;  /* it has a result that is no reduction */
-} Group;
+} StatementGroup;
 
 typedef struct {
     Cutter *cutter;
     const CountedLoop *counted;
-    Vec(Group) groups;
+    Vec(StatementGroup) groups;
 } Distributor;
 
 static void keep(const Node *root, bool *kept, const Node *node);
@@ -50,11 +50,11 @@ static void keep(const Node *root, bool *kept, const Node *node) {
         keep(root, kept, node->inputs[i]);
 }
 
-static Group new_group(const Distributor *d) {
+static StatementGroup new_group(const Distributor *d) {
     Arena *arena = d->cutter->arena;
     Node *loop = d->counted->loop;
     uint32_t count = d->cutter->graph->node_count;
-    Group group = {{loop, loop, arena_array(arena, bool, count)}, .carried = arena_array(arena, bool, count)};
+    StatementGroup group = {{loop, loop, arena_array(arena, bool, count)}, .carried = arena_array(arena, bool, count)};
     /* Nothing is proven of the code after one that never ends. */
     tree_each (node, loop)
         if (node->op == OP_FAULT || (node->op == OP_LOOP && !only_exit_test(node)))
@@ -62,7 +62,7 @@ static Group new_group(const Distributor *d) {
     return group;
 }
 
-static void add_statement(const Distributor *d, Group *group, Node *node) {
+static void add_statement(const Distributor *d, StatementGroup *group, Node *node) {
     vec_push(d->cutter->arena, &group->part.statements, node);
     vec_push(d->cutter->arena, node->op == OP_OUT ? &group->part.results : &group->places, node);
     keep(d->counted->loop, group->part.kept, node);
@@ -90,7 +90,7 @@ static void find_results(Distributor *d, bool reductions) {
         if (*out == counted->counter || has_result(d, *out) ||
             (!reductions && !is_used_after(counted, *out, counted->exit)))
             continue;
-        Group group = new_group(d);
+        StatementGroup group = new_group(d);
         group.in_order = !reductions;
         if (reductions &&
             !match_reduction(d->cutter, counted, *out, &group.part.reductions, &group.places, group.carried))
@@ -116,54 +116,15 @@ static void find_statements(Distributor *d, bool checks) {
     tree_each (node, d->counted->loop) {
         if (checks ? !is_check(node) || is_checked(d, node) : !node_has(node, WRITES))
             continue;
-        Group group = new_group(d);
+        StatementGroup group = new_group(d);
         add_statement(d, &group, node);
         vec_push(d->cutter->arena, &d->groups, group);
     }
 }
 
-static bool comes_first(const Node *root, const Node *x, const Node *y) {
-    const Node *node = root->first;
-    while (node != x && node != y)
-        node = node_following(root, node);
-    return node != y;
-}
-
-static NodeVec common_loops(const Distributor *d, const Node *x, const Node *y) {
-    NodeVec loops = {0};
-    tree_each (node, d->counted->loop->parent)
-        if (node->op == OP_LOOP && node_within(x, node) && node_within(y, node))
-            vec_push(d->cutter->arena, &loops, node);
-    return loops;
-}
-
-/* Whether `first` may reach a location before `second` does. */
-static bool may_precede(const Distributor *d, Node *first, Node *second) {
-    static bool answers[] = {false, true};
-    Cutter *cutter = d->cutter;
-    if (first->value != second->value || (!node_has(first, WRITES) && !node_has(second, WRITES)))
-        return false;
-    uint64_t pair = (uint64_t)first->id << 32 | second->id;
-    uint64_t context = (uint64_t)d->counted->loop->id << 1 | (cutter->dependences->assumed_apart != NULL);
-    const bool *known = map_get(&cutter->answers, pair, context);
-    if (known)
-        return *known;
-    NodeVec loops = common_loops(d, first, second);
-    Question q = {first, second, d->counted->loop, loops.items};
-    bool precedes = false;
-    for (; !precedes && q.equal_count < loops.count; q.equal_count++) {
-        q.carrier = loops.items[q.equal_count];
-        precedes = may_conflict(cutter->dependences, &q);
-    }
-    q.carrier = NULL;
-    precedes = precedes || (comes_first(q.root, first, second) && may_conflict(cutter->dependences, &q));
-    map_put(cutter->arena, &cutter->answers, pair, context, &answers[precedes]);
-    return precedes;
-}
-
-static bool uses_scratch_memory(const Distributor *d, const Group *group) {
+static bool uses_scratch_memory(const Distributor *d, const StatementGroup *group) {
     tree_each (node, d->counted->loop)
-        if (group->part.kept[node->id] && is_scratch_access(d->cutter->graph, node))
+        if (group->part.kept[node->id] && is_own_access(d->cutter, node))
             return true;
     return false;
 }
@@ -171,7 +132,8 @@ static bool uses_scratch_memory(const Distributor *d, const Group *group) {
 static bool must_precede(const Distributor *d, const NodeVec *earlier, const NodeVec *later) {
     vec_each (first, earlier)
         vec_each (second, later)
-            if ((*first == *second && node_has(*first, WRITES)) || may_precede(d, *first, *second))
+            if ((*first == *second && node_has(*first, WRITES)) ||
+                may_precede(d->cutter, d->counted->loop, *first, *second))
                 return true;
     return false;
 }
@@ -197,11 +159,11 @@ static uint64_t *find_ancestors(const Distributor *d) {
     return ancestors;
 }
 
-static Group join(const Distributor *d, uint64_t members) {
+static StatementGroup join(const Distributor *d, uint64_t members) {
     Arena *arena = d->cutter->arena;
-    Group joined = new_group(d);
+    StatementGroup joined = new_group(d);
     for (uint32_t i = 0; i < d->groups.count; i++) {
-        const Group *group = &d->groups.items[i];
+        const StatementGroup *group = &d->groups.items[i];
         if (d->groups.count <= MAX_STATEMENTS && !(members >> i & 1))
             continue;
         vec_each (statement, &group->part.statements)

@@ -61,7 +61,7 @@ static const char *memory_dependence(const Explainer *e, Node *loop) {
         tree_each (second, loop) {
             bool both_write = node_has(first, WRITES) && node_has(second, WRITES);
             if (!node_has(second, READS | WRITES) || (both_write && between_writes) ||
-                !may_conflict(e->cutter->dependences, &(Question){first, second, loop, .carrier = loop}))
+                !accesses_meet(e->cutter, &(Question){first, second, loop, .carrier = loop}))
                 continue;
             const char *text =
                 arena_format(e->cutter->arena, "%s may reach the same location as %s in a later iteration",

@@ -13,6 +13,7 @@ typedef struct {
     Builder top;   /* where values from outside are made */
     Node *body;    /* the scope around the piece, whose outs are its results */
     uint32_t host_region;
+    uint32_t private_regions; /* the first of one for each of the piece's private arrays */
     Node *coordinates[MAX_DIMENSIONS];
     bool is_masked_early[MAX_DIMENSIONS];
     NodeVec initial; /* of the results, in a reduction */
@@ -133,10 +134,45 @@ static void leave_piece(Extractor *x, Builder *b, Node *jump) {
 
 static void copy_node(Extractor *x, Builder *b, Node *node);
 
+static uint32_t own_region(const Extractor *x, const PrivateArray *array) {
+    return x->private_regions + (uint32_t)(array - x->piece->privates.items);
+}
+
+static void copy_private_access(Extractor *x, Builder *b, const Node *access) {
+    uint32_t region = own_region(x, private_array(&x->piece->privates, access));
+    Node *base = build_region_base(b, region), *index = value_of(x, access->inputs[1]);
+    if (access->op == OP_LOAD)
+        x->copies[access->id] = build_load(b, region, base, index);
+    else
+        build_store(b, region, base, index, value_of(x, access->inputs[2]))->flags |= NODE_FRESH;
+}
+
+/* At the end of an iteration of `loop`: the last item leaves its private arrays where the program can see them. */
+static void copy_out(Extractor *x, Builder *b, const Node *loop) {
+    const Piece *piece = x->piece;
+    vec_each (array, &piece->privates) {
+        if (array->loop != loop || !array->is_seen)
+            continue;
+        Node *is_last = build_bool(b, true), *taken;
+        for (uint32_t i = 0; i < piece->dimension_count; i++) {
+            Node *last = build_with_const(b, OP_ADD, value_of(x, piece->dimensions[i].counted->limit), -1);
+            is_last = build_binary(b, OP_AND, is_last, build_binary(b, OP_EQ, x->coordinates[i], last));
+        }
+        uint32_t region = own_region(x, array), number = SETTING_PRIVATE + 2 * (region - x->private_regions);
+        Builder last = build_if(b, is_last), each = build_repeat(&last, setting(x, number + 1), &taken);
+        Node *index = build_binary(&each, OP_ADD, setting(x, number), taken);
+        build_store(&each, array->region, value_of(x, array->base), index,
+                    build_load(&each, region, build_region_base(&each, region), index));
+    }
+}
+
 static void copy_body(Extractor *x, const Node *original, Node *copy) {
     Builder b = builder_in(x->graph, x->copies[original->id] = copy);
-    body_each (node, original)
+    body_each (node, original) {
+        if (node == original->last)
+            copy_out(x, &b, original);
         copy_node(x, &b, node);
+    }
 }
 
 static Node *copy_function(Extractor *x, const Node *function) {
@@ -163,6 +199,25 @@ static bool needs_mask(const Extractor *x, const Dimension *dimension) {
                                                   : dimension->masked && !(is_first && piece_is_trimmed(x->piece));
 }
 
+static void store_partial(Extractor *x, Builder *b, uint32_t number, Node *value) {
+    Node *row = build_with_const(b, OP_MUL, setting(x, SETTING_ITEMS), number);
+    store_for_host(x, b, SETTING_PARTIALS, build_binary(b, OP_ADD, row, graph_index(x->graph, OP_ITEM)), value);
+}
+
+/* A pick that takes an equal term does not show it by its value, so it leaves its position at once. */
+static void note_last_picks(Extractor *x, Builder *b) {
+    const ReductionVec *reductions = &x->piece->reductions;
+    uint32_t position = reductions->count;
+    vec_each (reduction, reductions) {
+        if (reduction->last_wins) {
+            Node *test = value_of(x, reduction->last_wins);
+            Builder taken = build_if(b, reduction->takes_if ? test : build_not(b, test));
+            store_partial(x, &taken, position, x->coordinates[0]);
+        }
+        position += reduction->picks;
+    }
+}
+
 /* The loop's one iteration that belongs to this item. */
 static void copy_dimension(Extractor *x, Builder *b, const Dimension *dimension) {
     const CountedLoop *counted = dimension->counted;
@@ -180,6 +235,9 @@ static void copy_dimension(Extractor *x, Builder *b, const Dimension *dimension)
     body_each (node, loop)
         if (node != counted->exit->parent && node != loop->last)
             copy_node(x, &once, node);
+    copy_out(x, &once, loop);
+    if (loop == x->piece->first)
+        note_last_picks(x, &once);
     values = kept_inputs(x, loop->last, loop, counted->counter);
     build_jump(&once, once.parent, values.count, values.items);
     add_outs(x, loop, once.parent, counted->counter);
@@ -203,6 +261,8 @@ static void copy_node(Extractor *x, Builder *b, Node *node) {
         return;
     if (piece_dimension(piece, node)) {
         copy_dimension(x, b, piece_dimension(piece, node));
+    } else if (private_array(&piece->privates, node)) {
+        copy_private_access(x, b, node);
     } else if (nodes_include(&piece->additions, node)) {
         copy_addition(x, b, node);
     } else if (node->op == OP_JUMP && !x->copies[node->target->id]) {
@@ -307,6 +367,14 @@ static void build_reduction(Extractor *x, Builder *b) {
         values[i] = i < reductions->count ? starting_value(x, &reductions->items[i])
                                           : graph_const(graph, TYPE_I64, NO_POSITION);
     values[count] = build_int(b, 0);
+    bool *is_stored = arena_array(graph->arena, bool, count);
+    for (uint32_t i = 0, position = reductions->count; i < reductions->count;
+         position += reductions->items[i++].picks) {
+        if (reductions->items[i].last_wins) {
+            store_partial(x, b, position, values[position]);
+            is_stored[position] = true;
+        }
+    }
     Builder scope = build_scope(b);
     Node *rounds = build_node(&scope, OP_LOOP, TYPE_VOID, count + 1, values);
     for (uint32_t i = 0; i <= count; i++)
@@ -328,11 +396,11 @@ static void build_reduction(Extractor *x, Builder *b) {
     }
     values[count] = build_with_const(&body, OP_ADD, round, 1);
     build_jump(&body, rounds, count + 1, values);
-    for (uint32_t i = 0; i < count; i++)
-        store_for_host(x, b, SETTING_PARTIALS,
-                       build_binary(b, OP_ADD, build_with_const(b, OP_MUL, setting(x, SETTING_ITEMS), i),
-                                    graph_index(graph, OP_ITEM)),
-                       node_add_out(graph, scope.parent, values[i]->type));
+    for (uint32_t i = 0; i < count; i++) {
+        Node *partial = node_add_out(graph, scope.parent, values[i]->type);
+        if (!is_stored[i])
+            store_partial(x, b, i, partial);
+    }
 }
 
 static void export_value(Extractor *x, Builder *b, const Node *original, Node *value) {
@@ -364,6 +432,11 @@ Graph *extract_piece(Arena *arena, MethodPlan *plan, const Piece *piece, Step *s
     vec_each (reason, &plan->graph->reasons)
         graph_reason(graph, reason->kind, reason->text);
     x.host_region = graph_region(graph, REGION_RUNTIME, CELL_I64);
+    x.private_regions = graph->regions.count;
+    vec_each (array, &piece->privates) {
+        uint32_t region = graph_region(graph, REGION_SCRATCH, graph->regions.items[array->region].cell);
+        graph->regions.items[region].fixed = array->length;
+    }
     Builder function = builder_in(graph, graph_function(graph)), b = build_scope(&function);
     build_jump(&function, function.parent, 0, NULL);
     x.top = builder_before(graph, b.parent);

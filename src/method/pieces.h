@@ -3,10 +3,11 @@
  * launch's arguments, so a later launch checks its kernels by cutting again. */
 #pragma once
 
+#include "heap/binding.h"
 #include "opt/dependence.h"
 #include "opt/passes.h"
 
-enum { MAX_DIMENSIONS = 4 };
+enum { MAX_DIMENSIONS = 4, MAX_PRIVATE_ARRAYS = 6 };
 
 /* A value that a loop carries, whose terms may be combined in any order. */
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     Op op;        /* add, mul, and, or, xor, min or max; or select, if it is only ever set to one value */
     bool picks;   /* it is `if (x > best) best = x`, where the first of equals wins */
     bool follows; /* it is set along with the reduction before it, which picks */
+    /* Null unless the last of equals wins instead, as with `>=`. A term is taken if this condition is `takes_if`. */
+    Node *last_wins;
+    bool takes_if;
 } Reduction;
 
 typedef Vec(Reduction) ReductionVec;
@@ -24,6 +28,18 @@ typedef struct {
     Range box;   /* holds the counter in every run of the loop */
     bool masked; /* some runs take only part of the box */
 } Dimension;
+
+/* An array of which each item has its own, in scratch memory. */
+typedef struct {
+    uint32_t region;
+    Node *base;
+    Node *loop; /* no iteration of this reads what another wrote */
+    Range written;
+    uint32_t length; /* of an item's own: a power of two, so that one kernel serves many sizes */
+    bool is_seen;    /* afterwards, so the last iteration's elements are copied out */
+} PrivateArray;
+
+typedef Vec(PrivateArray) PrivateVec;
 
 typedef struct {
     /* Either neighbours in one body, which run in order as one item; or twice the same counted loop, of which this
@@ -38,6 +54,7 @@ typedef struct {
     NodeVec additions; /* stores that must become atomic additions */
     NodeVec exclusive; /* stores whose element no other address reaches in the loop that they stay in */
     PairVec apart;     /* values that must differ */
+    PrivateVec privates;
 } Piece;
 
 typedef Vec(Piece) PieceList;
@@ -45,12 +62,14 @@ typedef Vec(Piece) PieceList;
 typedef struct {
     Arena *arena;
     const Graph *graph;
+    const Binding *binding;
     Dependences *dependences;
     Machine machine;
     bool relaxed, must_pay; /* as in PlanRequest */
     /* The cutter's own. */
     uint32_t *uses; /* by node id */
     Map answers;
+    PrivateVec privates; /* of the loop that is being distributed */
 } Cutter;
 
 typedef struct {
@@ -67,6 +86,15 @@ bool pieces_share_scratch(const Graph *graph, const PieceList *pieces);
 
 /* distribute.c: parts that do, one after another, what the loop does. Empty if it cannot be taken apart. */
 PieceList distribute_loop(Cutter *cutter, const CountedLoop *counted);
+
+/* conflicts.c: as may_conflict(), which knows nothing of new objects. */
+bool accesses_meet(Cutter *cutter, const Question *question);
+/* Whether `first` may reach a location before `second` does, in one run of `root`. */
+bool may_precede(Cutter *cutter, Node *root, Node *first, Node *second);
+bool is_allocation(const Cutter *cutter, const Node *node);
+
+/* privatize.c: the arrays that could be private in the nest. */
+PrivateVec find_private_arrays(const Cutter *cutter, Node *root);
 
 /* dimensions.c: fills in the dimensions and additions of a part, whose loops must hold all of `places`. `carried`
  * (by node id) marks what its reductions flow through. */
@@ -108,6 +136,19 @@ static inline bool is_check(const Node *node) {
 
 static inline bool is_scratch_access(const Graph *graph, const Node *node) {
     return node_has(node, READS | WRITES) && node_region(graph, node)->kind == REGION_SCRATCH;
+}
+
+/* The one that a node accesses, or null. */
+static inline const PrivateArray *private_array(const PrivateVec *arrays, const Node *node) {
+    vec_each (array, arrays)
+        if (node_has(node, READS | WRITES) && node->value == array->region)
+            return array;
+    return NULL;
+}
+
+/* No other item can reach what it accesses. */
+static inline bool is_own_access(const Cutter *cutter, const Node *node) {
+    return is_scratch_access(cutter->graph, node) || private_array(&cutter->privates, node);
 }
 
 /* It gives the same value whenever it is computed, so the host and each kernel compute it when they need it. */

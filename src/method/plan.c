@@ -87,7 +87,7 @@ static void compile_step(const PlanRequest *r, MethodPlan *plan, Cutter *cutter,
 /* A launch that is committed part-way must be able to go on from a new image, which has none of its new objects. */
 static bool must_be_atomic(const Graph *graph) {
     vec_each (region, &graph->regions)
-        if (region->written && (region->cell == CELL_REF || region->kind == REGION_HEADER))
+        if (region->written && region->kind == REGION_HEADER)
             return true;
     return false;
 }
@@ -96,6 +96,7 @@ static void compile_steps(const PlanRequest *r, MethodPlan *plan, Cutter *cutter
     Graph *graph = r->graph;
     vec_reserve(r->home, &plan->steps, pieces->count);
     graph->may_fault = graph->faults_late = must_be_atomic(graph);
+    graph->moves_only_old_references = !graph->faults_late;
     bool wrote = false;
     vec_each (piece, pieces) {
         Step *step = &plan->steps.items[plan->steps.count++];

@@ -34,10 +34,10 @@ static bool spread_taint(Chain *c) {
     return true;
 }
 
-/* select(x < y, x, y) is the lesser, and select(x < y, y, x) the greater. */
+/* select(x < y, x, y) is the lesser, and select(x < y, y, x) the greater. Likewise with <=. */
 static Op picked_extreme(const Node *node) {
     const Node *less = node->op == OP_SELECT ? node->inputs[0] : NULL;
-    if (!less || less->op != OP_LT)
+    if (!less || (less->op != OP_LT && less->op != OP_LE))
         return OP_COUNT;
     return less->inputs[0] == node->inputs[1] && less->inputs[1] == node->inputs[2]   ? OP_MIN
            : less->inputs[0] == node->inputs[2] && less->inputs[1] == node->inputs[1] ? OP_MAX
@@ -61,8 +61,9 @@ static const Node *pick_behind_library_extreme(const Node *node) {
         return NULL;
     const Node *first = either->inputs[0]->inputs[0], *second = either->inputs[1]->inputs[0];
     Op op = is_max ? OP_MAX : OP_MIN;
-    bool mirrored = picked_extreme(first) == op && picked_extreme(second) == op &&
-                    first->inputs[1] == second->inputs[2] && first->inputs[2] == second->inputs[1];
+    bool mirrored = picked_extreme(first) == op && picked_extreme(second) == op && first->inputs[0]->op == OP_LT &&
+                    second->inputs[0]->op == OP_LT && first->inputs[1] == second->inputs[2] &&
+                    first->inputs[2] == second->inputs[1];
     return mirrored ? first : NULL;
 }
 
@@ -133,14 +134,20 @@ static bool flows_from_out(Chain *c, Node *value, int depth) {
     }
 }
 
-/* Whether `condition` says that the chain's only update finds a better value. */
-static bool is_improvement(const Chain *c, const Node *condition) {
+/* Whether the chain's only update takes its term just when `condition` is `holds`. Of integers, `x >= best` is the
+ * failure of `x < best`. */
+static bool is_improvement(const Chain *c, const Node *condition, bool holds) {
     const Node *update = c->updates.items[0], *out = c->reduction.out;
     if (c->reduction.picks)
-        return condition == update->inputs[0];
-    bool is_max = update->op == OP_MAX;
-    return (is_max || update->op == OP_MIN) && condition->op == OP_LT && condition->inputs[!is_max] == out &&
-           condition->inputs[is_max] == update->inputs[update->inputs[0] == out];
+        return holds && condition == update->inputs[0];
+    bool term_is_second = (update->op == OP_MAX) == holds;
+    return (update->op == OP_MAX || update->op == OP_MIN) && condition->op == OP_LT &&
+           condition->inputs[!term_is_second] == out &&
+           condition->inputs[term_is_second] == update->inputs[update->inputs[0] == out];
+}
+
+static bool has_one_update(const Chain *c) {
+    return c->updates.count == 1 && c->loop->last->inputs[c->reduction.out->value] == c->updates.items[0];
 }
 
 static Chain chain_of(const Cutter *cutter, const Node *loop, Node *out) {
@@ -152,16 +159,39 @@ static Chain chain_of(const Cutter *cutter, const Node *loop, Node *out) {
 /* As `index` does in `if (x > best) { best = x; index = i; }`. */
 static bool follows_pick(const Chain *leader, Node *out) {
     Node **next = leader->loop->last->inputs, *choice = next[out->value];
-    const Node *update = leader->updates.items[0];
+    if (!has_one_update(leader) || choice->op != OP_SELECT || (choice->inputs[1] != out && choice->inputs[2] != out))
+        return false;
+    bool takes_if = choice->inputs[2] == out;
+    const Node *taken = choice->inputs[takes_if ? 1 : 2];
     Chain own = chain_of(leader->cutter, leader->loop, out);
-    if (leader->updates.count > 1 || next[leader->reduction.out->value] != update || choice->op != OP_SELECT ||
-        choice->inputs[2] != out || !is_improvement(leader, choice->inputs[0]) || !spread_taint(&own) ||
-        leader->tainted[choice->inputs[1]->id] || own.tainted[choice->inputs[1]->id])
+    if (!is_improvement(leader, choice->inputs[0], takes_if) || !spread_taint(&own) || leader->tainted[taken->id] ||
+        own.tainted[taken->id])
         return false;
     vec_each (other, &leader->loop->outs)
         if (*other != out && own.tainted[next[(*other)->value]->id])
             return false;
     return true;
+}
+
+/* Finds which of equal terms wins. False if not all that the pick sets agree on that. */
+static bool settle_ties(Chain *c, const NodeVec *followers) {
+    Reduction *reduction = &c->reduction;
+    vec_each (update, &c->updates) {
+        if (!reduction->picks || (*update)->inputs[0]->op != OP_LE)
+            continue;
+        reduction->last_wins = (*update)->inputs[0];
+        reduction->takes_if = true;
+        return has_one_update(c);
+    }
+    uint32_t inclusive = 0;
+    vec_each (follower, followers) {
+        const Node *choice = c->loop->last->inputs[(*follower)->value];
+        if (choice->inputs[2] != *follower) {
+            reduction->last_wins = choice->inputs[0];
+            inclusive++;
+        }
+    }
+    return inclusive == 0 || inclusive == followers->count;
 }
 
 bool match_reduction(const Cutter *cutter, const CountedLoop *counted, Node *out, ReductionVec *reductions,
@@ -178,6 +208,8 @@ bool match_reduction(const Cutter *cutter, const CountedLoop *counted, Node *out
             return false;
         vec_push(cutter->arena, &followers, *other);
     }
+    if (!settle_ties(&c, &followers))
+        return false;
     c.reduction.picks |= followers.count > 0;
     vec_push(cutter->arena, reductions, c.reduction);
     vec_each (follower, &followers) {

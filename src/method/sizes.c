@@ -15,7 +15,8 @@ static int64_t *number_objects(Arena *arena, const Graph *graph, const Binding *
 
 Cutter *cutter_new(Arena *arena, const MethodPlan *plan, const PlanCall *call) {
     Dependences *dependences = dependences_new(arena, call->ranges, number_objects(arena, plan->graph, call->binding));
-    Cutter cutter = {arena, plan->graph, dependences, plan->device->machine, plan->relaxed, plan->must_pay};
+    Cutter cutter = {arena,         plan->graph,   call->binding, dependences, plan->device->machine,
+                     plan->relaxed, plan->must_pay};
     return arena_copy(arena, &cutter, sizeof cutter);
 }
 
@@ -47,7 +48,12 @@ Sizing size_step(Cutter *cutter, const Piece *piece, const Step *step) {
     Sizing sizing = {.stride = 1, .settings = arena_array(cutter->arena, int64_t, setting_count(step))};
     if (piece->dimension_count)
         size_items(cutter, piece, &sizing);
-    int64_t *settings = sizing.settings + SETTING_VARIABLES;
+    int64_t *settings = sizing.settings + SETTING_PRIVATE;
+    vec_each (array, &piece->privates) {
+        *settings++ = array->written.low;
+        *settings++ = range_size(array->written);
+    }
+    settings = sizing.settings + SETTING_VARIABLES;
     vec_each (variable, &step->variables) {
         Range range = (*variable)->type == TYPE_I32 ? value_bounds(cutter->dependences, *variable) : (Range){0};
         settings[1] = range.low;

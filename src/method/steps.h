@@ -14,7 +14,9 @@ enum {
     SETTING_ITEMS,
     SETTING_SLOTS,    /* the address of the values that kernels leave for each other and for the host */
     SETTING_PARTIALS, /* that of each item's share of each reduction */
-    SETTING_VARIABLES /* for each of the host's values: itself, and its least and greatest */
+    SETTING_PRIVATE,  /* for each private array: the first element that is written, and how many are */
+    SETTING_VARIABLES =
+        SETTING_PRIVATE + 2 * MAX_PRIVATE_ARRAYS /* for each of the host's values: itself, and its least and greatest */
 };
 enum { SETTINGS_PER_VARIABLE = 3 };
 /* A reduction over one loop has rows of items this long. */

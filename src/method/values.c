@@ -57,14 +57,16 @@ int64_t host_value(PlanRun *run, Node *node) {
     return run->values[node->id];
 }
 
-/* The item with the best value, and the earliest of those; -1 if no item found a better one than the first. */
+/* The item with the best value, and the earliest or the latest of those; -1 if no item took a term. */
 static int64_t find_pick(const Reduction *reduction, const int64_t *values, const int64_t *positions, int64_t items) {
     int64_t best = -1;
     for (int64_t item = 0; item < items; item++) {
         if (positions[item] == NO_POSITION)
             continue;
         int order = best < 0 ? 1 : reduction_compare(reduction, values[item], values[best]);
-        best = order > 0 || (order == 0 && positions[item] < positions[best]) ? item : best;
+        if (order == 0)
+            order = (positions[item] > positions[best]) == (reduction->last_wins != NULL) ? 1 : -1;
+        best = order > 0 ? item : best;
     }
     return best;
 }

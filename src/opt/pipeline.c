@@ -54,6 +54,7 @@ static const Pass loop_forms[] = {
     {"limits", merge_limits},       {"rotate", rotate_loops},         {"unflatten", unflatten_tiles},
     {"strips", merge_strips}, /* needs the steps as they were written */
     {"induction", normalize_loops}, {"speculate", speculate_updates}, {"promote", promote_elements},
+    {"keys", carry_best_keys},
 };
 
 static void tidy(Optimizer *o) {
