@@ -110,6 +110,7 @@ typedef struct {
 typedef struct FieldFacts {
     uint32_t index; /* in the shape */
     Contents host, fresh;
+    bool is_unsettled; /* an offloaded method stores to it in a loop, or in one of many objects */
 } FieldFacts;
 
 typedef enum { USE_EDGE, USE_COLUMN, USE_DATA, USE_EVEN_LENGTHS, USE_WRITE, USE_IDENTITY } UseKind;
@@ -202,7 +203,7 @@ noreturn void restart(Compiler *c);
 
 typedef struct {
     Node *parent, *last;
-    uint32_t uses, arrivals;
+    uint32_t uses, arrivals, field_stores;
 } Checkpoint;
 
 Checkpoint checkpoint(Compiler *c);

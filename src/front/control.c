@@ -194,6 +194,8 @@ static void parse_block(Compiler *c, Block *block) {
                 : !bytecode_ends_block(instruction->opcode) && !interpret(c, instruction))
             return;
     }
+    if (taken && c->root && !block->loop)
+        taken = settle_branch(c, taken);
     open_followers(c, &block->merges);
     if (taken)
         parse_conditional(c, block, last, taken);

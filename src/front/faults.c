@@ -1,5 +1,5 @@
 /* The ways in which parsing stops: a fault in the kernel, a decline, another attempt, or taking code back. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 const char *method_display_name(Compiler *c, const Method *method) {
     return arena_format(c->arena, "%s.%s", class_display_name(c->arena, method->owner), method->name);
@@ -154,7 +154,8 @@ bool require_initialized(Compiler *c, Class *class) {
 }
 
 Checkpoint checkpoint(Compiler *c) {
-    return (Checkpoint){c->b.parent, c->b.parent->last, c->uses.count, c->arrivals.count};
+    return (Checkpoint){c->b.parent, c->b.parent->last, c->uses.count, c->arrivals.count,
+                        c->root ? c->root->field_stores.count : 0};
 }
 
 void roll_back(Compiler *c, Checkpoint to) {
@@ -162,6 +163,8 @@ void roll_back(Compiler *c, Checkpoint to) {
         node_remove(to.parent->last);
     c->b = builder_in(c->graph, to.parent);
     c->uses.count = to.uses;
+    if (c->root)
+        c->root->field_stores.count = to.field_stores;
     while (c->arrivals.count > to.arrivals)
         c->arrivals.items[--c->arrivals.count]->arrivals.count--;
 }

@@ -13,8 +13,11 @@ static void start_attempt(Compiler *c) {
     c->region_links = (IndexVec){0};
     memset(c->scratch_regions, 0, sizeof c->scratch_regions);
     c->program.positions.count = 0;
-    if (c->root)
-        c->root->made_count = c->root->shareable_sites.count = 0;
+    if (c->root) {
+        c->root->made_count = c->root->shareable_sites.count = c->root->field_stores.count = 0;
+        c->root->distinct_loads.count = 0;
+        c->root->fixable_branches = (Map){0};
+    }
     Shape *shape = c->shape;
     shape->class_region = shape->length_region = shape->data_region = shape->allocator_region = NO_INDEX;
     vec_each (field, &shape->fields)
@@ -62,6 +65,8 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         if (root)
             note_field_names(c);
         finish_shape(c);
+        if (root)
+            keep_swapped_rows_distinct(c);
         c->shape->interns_boxes = !c->boxes_have_identity;
         c->program.graph = c->graph;
         c->program.shape = c->shape;

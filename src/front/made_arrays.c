@@ -24,8 +24,7 @@ static const Size *size_of(Compiler *c, const Node *node, int depth, uint64_t *h
     return size.arg.kind <= ARG_MAX_LENGTH ? arena_copy(c->arena, &size, sizeof size) : NULL;
 }
 
-/* Recursion counts as too deep. */
-static uint32_t loop_depth(const Compiler *c) {
+uint32_t loop_depth(const Compiler *c) {
     uint32_t depth = 0;
     const Node *outer = c->b.parent;
     for (; outer->parent; outer = outer->parent)
@@ -67,6 +66,8 @@ bool make_on_host(Compiler *c, uint32_t site, Class *class, const Value *lengths
         vec_push(c->arena, &root->shareable_sites, site);
         return false;
     }
+    if (depth == 0)
+        fix_branches_to_here(c);
     root->made_count++;
     Edge edge = {EDGE_NEW, .field = (uint32_t)class->id, .recipe = arena_copy(c->arena, &recipe, sizeof recipe)};
     *result = made_array(c, edge, key);

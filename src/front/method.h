@@ -14,18 +14,44 @@ bool make_on_host(Compiler *c, uint32_t site, Class *class, const Value *lengths
 /* After an attempt that held: whether more arrays are now the host's to make, so that another is needed. */
 bool share_more_arrays(Compiler *c);
 
+/* Of the code that is being built. Recursion counts as UINT32_MAX. */
+uint32_t loop_depth(const Compiler *c);
+
+/* setup.c. Gives the condition of the branch that is being parsed: a constant, if that is fixed. */
+Node *settle_branch(Compiler *c, Node *taken);
+/* Restarts if any more of the branches that lead here can be fixed. */
+void fix_branches_to_here(Compiler *c);
+/* A store that may be to one of the host's objects. */
+void note_field_store(Compiler *c, Value holder, Field *field, Node *store, Value value);
+/* False if only memory can tell what the field holds here. Gives VALUE_NONE if no store has changed it yet. */
+bool follow_field_stores(Compiler *c, uint32_t group, Field *field, Value *result);
+
+/* swaps.c. For the finished graph, once its regions are final. */
+void keep_swapped_rows_distinct(Compiler *c);
+
 /* calls.c: as invoke(), without the user's producers. */
 bool invoke_unreplaced(Compiler *c, Call *call);
 
 /* user_producers.c */
 Produced produce_for_user(Compiler *c, Call *call);
 
+typedef struct {
+    uint32_t group;
+    const Field *field;
+    const Node *node;
+    Value value;
+} FieldStore;
+
 /* What a method's compilation adds to the Compiler. */
 typedef struct Root {
     const MethodRoot *request;
-    Method *unlocked; /* stands for a synchronized method */
-    Map shared_sites; /* by allocation site: those in loops that the host makes */
+    Method *unlocked;   /* stands for a synchronized method */
+    Map shared_sites;   /* by allocation site: those in loops that the host makes */
+    Map fixed_branches; /* by context and pc */
     /* One attempt. */
+    Map fixable_branches; /* by the id of their test */
+    Vec(FieldStore) field_stores;
+    NodeVec distinct_loads; /* of elements that all differ when the call begins */
     IndexVec shareable_sites;
     uint32_t made_count;
 } Root;

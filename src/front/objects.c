@@ -1,5 +1,5 @@
 /* Fields, types and identity, for every kind of value. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 /* Reflection can change other final fields, and System changes its own. */
 static bool never_changes(const Field *field) {
@@ -72,8 +72,10 @@ bool get_field(Compiler *c, Value holder, Field *field, Value *result) {
         return false;
     FieldFacts *facts = field_facts(c, field);
     facts->host.loaded |= has_host_group(c, holder.set);
-    if (single_group(c, holder) && !facts->host.written && !is_volatile) {
-        *result = read_unwritten_single(c, holder.set->items[0], field);
+    Value stored = {.kind = VALUE_NONE};
+    if (single_group(c, holder) && !is_volatile &&
+        (!facts->host.written || (c->root && follow_field_stores(c, holder.set->items[0], field, &stored)))) {
+        *result = stored.kind != VALUE_NONE ? stored : read_unwritten_single(c, holder.set->items[0], field);
         if (result->kind != VALUE_NONE)
             return true;
     }
@@ -113,9 +115,11 @@ bool put_field(Compiler *c, Value holder, Field *field, Value value) {
     bool shared = note_store(c, holder.set, field, value), is_volatile = field->modifiers & ACC_VOLATILE;
     uint32_t region = column_region(c, holder.set, field_facts(c, field)->index);
     c->graph->regions.items[region].synchronizes |= is_volatile;
-    build_access(&c->b, is_volatile ? OP_ATOMIC_SWAP : OP_STORE, region, build_region_base(&c->b, region), holder.node,
-                 value.kind == VALUE_NULL ? build_int(&c->b, NULL_REF) : value.node, NULL)
-        ->flags |= shared ? 0 : NODE_FRESH;
+    Node *store = build_access(&c->b, is_volatile ? OP_ATOMIC_SWAP : OP_STORE, region, build_region_base(&c->b, region),
+                               holder.node, value.kind == VALUE_NULL ? build_int(&c->b, NULL_REF) : value.node, NULL);
+    store->flags |= shared ? 0 : NODE_FRESH;
+    if (shared && c->root)
+        note_field_store(c, holder, field, store, value);
     return true;
 }
 

@@ -3,7 +3,7 @@
  * A chain of fields from one object gives single places, one for each path. Past an array or a merge, places are
  * shared by everything that hangs from the same single group by the same field, so a linked structure has finitely
  * many. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 /* A longer chain of one user class is taken for a linked structure, whose form should not key the kernel. */
 enum { MAX_SINGLES_OF_A_CLASS = 4, MAX_SINGLE_DEPTH = 100 };
@@ -138,7 +138,7 @@ static void note_publication(Compiler *c, const Contents *contents, bool of_host
 
 Value loaded_reference(Compiler *c, Node *load, const Set *holders, Field *field) {
     const Set *groups = NULL;
-    bool nullable = false, unique = true;
+    bool nullable = false, unique = true, written = false;
     set_each (holder, holders) {
         bool of_host = group_at(c, *holder)->place != NO_INDEX;
         Contents *contents = contents_of(c, *holder, field);
@@ -146,7 +146,8 @@ Value loaded_reference(Compiler *c, Node *load, const Set *holders, Field *field
         note_publication(c, contents, of_host);
         groups = set_union(c, groups, contents->groups);
         nullable |= contents->nullable || !of_host;
-        unique &= of_host && !contents->written;
+        unique &= of_host;
+        written |= contents->written;
         if (!of_host)
             continue;
         uint32_t index = field ? field_facts(c, field)->index : 0;
@@ -156,7 +157,9 @@ Value loaded_reference(Compiler *c, Node *load, const Set *holders, Field *field
         nullable |= place->nullable;
         unique &= !place->repeats;
     }
-    load->flags |= unique ? NODE_UNIQUE : 0;
+    load->flags |= unique && !written ? NODE_UNIQUE : 0;
+    if (unique && c->root)
+        vec_push(c->arena, &c->root->distinct_loads, load);
     return reference(c, load, groups, nullable);
 }
 

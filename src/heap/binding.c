@@ -81,6 +81,9 @@ static bool enrol(Binding *b, uint32_t index, Ref object) {
         *first = index + 1;
         return true;
     }
+    const Group *own = &b->shape->groups.items[index], *other = &b->shape->groups.items[*first - 1];
+    if (own != other && own->single && other->single && (own->stands_alone || other->stands_alone))
+        b->mismatch = "two references are now the same";
     observe_repeat(b, index);
     observe_repeat(b, *first - 1);
     if (*first == index + 1 || map_get(&b->later_groups, (uint64_t)object, index))

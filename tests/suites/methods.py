@@ -20,6 +20,14 @@ SOURCES = harness.ROOT / "tests/methods"
 EXAMPLES = harness.ROOT / "examples/producers"
 FUZZED_NESTS = 120
 FIRST_JDK_WITH_FOREIGN_CALLS = 22
+# By case, the only loops that may stay sequential.
+ORDERED_LOOPS: dict[str, Sequence[str]] = {
+    "SequentialObjects": (),
+    "SequentialPicks": (),
+    "SequentialPivots": ("for (int step = 0; step < n; step++) {",),
+    "SequentialSetup": ("for (int step = 0; step < steps; step++) {",),
+    "SequentialWorkspace": (),
+}
 ANNOTATED = "501340.0\n"
 
 
@@ -36,6 +44,18 @@ def _check_case(context: Context, source: Path, jdk: Jdk, device: str, flags: Se
     if device != "auto" and harness.requires_offload(source):
         harness.require_case_offload(source, sites, device)
     require(device == "auto" or device in harness.launches(sites), f"nothing ran on {device}")
+
+
+def _check_parallel(context: Context, case: str, ordered: Sequence[str]) -> None:
+    """A method whose inner loops alone are parallel offloads too, so this reads the notes on the others."""
+    source, report = harness.CASES / f"methods/{case}.java", context.new_folder() / "report.json"
+    classes = context.classes(harness.CASES / "Check.java", *harness.sources("methods"))
+    agent = context.agent(device="cpu", report=report, offload=harness.header(source, "methods") or "")
+    harness.run_case(case, classes, agent, java=context.jdks[0].java)
+    notes = "\n".join(note for site in json.loads(report.read_text())["sites"] for note in site.get("sequential") or [])
+    lines = source.read_text().splitlines()
+    found = {lines[int(line) - 1].strip() for line in re.findall(rf"\({case}.java:(\d+)\) stays sequential", notes)}
+    require_equal(sorted(found), sorted(ordered), "the sequential loops")
 
 
 def _check_polybench(context: Context, name: str, device: str) -> None:
@@ -223,6 +243,11 @@ def tests(context: Context) -> Iterator[Test]:
     for device in ("opencl", "hsail", "gen"):
         yield Test(f"{reductions.stem} on {device}",
                    partial(_check_case, context, reductions, context.jdks[-1], device))
+    for case, ordered in ORDERED_LOOPS.items():
+        yield Test(f"{case} is parallel", partial(_check_parallel, context, case, ordered))
+    for case in (*ORDERED_LOOPS, "SequentialNearMisses"):
+        yield Test(f"{case} on opencl",
+                   partial(_check_case, context, harness.CASES / f"methods/{case}.java", context.jdks[-1], "opencl"))
     for name in polybench.METHODS:
         for device in ("cpu", "cuda"):
             yield Test(f"PolyBench's {name} on {device}", partial(_check_polybench, context, name, device))
