@@ -2,8 +2,8 @@
  *
  *     pivot = rows[i]; rows[i] = rows[k]; rows[k] = pivot;
  *
- * Loads from such an array are marked unique. That says which rows differ only between two exchanges, so code that goes
- * on to use `pivot` loads it again from where it now is. */
+ * Loads from such an array are marked permuted. That says which rows differ only between two exchanges, so code that
+ * goes on to use `pivot` loads it again from where it now is. */
 #include "front/method.h"
 
 enum { MAX_DEPTH = 6 };
@@ -74,7 +74,7 @@ static void keep_distinct(Compiler *c, uint32_t region) {
         vec_push(c->arena, &swaps, (Swap){node, partner});
     }
     vec_each (load, &c->root->distinct_loads)
-        (*load)->flags |= swaps.count && (*load)->value == region ? NODE_UNIQUE : 0;
+        (*load)->flags |= swaps.count && (*load)->value == region ? NODE_PERMUTED : 0;
     vec_each (swap, &swaps) {
         load_again(c->graph, swap->first, swap->second);
         load_again(c->graph, swap->second, swap->second);

@@ -8,8 +8,8 @@ const OpInfo op_info[OP_COUNT] = {
 
 const char *const type_names[TYPE_COUNT] = {"void", "bool", "i32", "i64", "f32", "f64"};
 const char *const cell_names[CELL_COUNT] = {"i8", "i16", "u16", "i32", "i64", "f32", "f64", "ref"};
-const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven",    "fresh",   "metered",  "spread",     "unique",
-                                                      "tentative", "relaxed", "abandons", "independent"};
+const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven",    "fresh",   "metered",  "spread",      "unique",
+                                                      "tentative", "relaxed", "abandons", "independent", "permuted"};
 const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column",  "header", "scratch",
                                                           "shared", "runtime", "local"};
 const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "heap", "fuel", "race"};

@@ -47,12 +47,13 @@ enum {
     NODE_FRESH = 2,   /* store: to an object that the launch made, or to bookkeeping; no one else can tell */
     NODE_METERED = 4, /* loop or call: faults once the item has used up its fuel */
     NODE_SPREAD = 8,  /* loop: its iterations are spread over the item's lanes */
-    NODE_UNIQUE = 16, /* load: no two locations that it can read hold one value at once. store: see promote.c */
+    NODE_UNIQUE = 16, /* load: no two locations that it can read hold the same value. store: see promote.c */
     NODE_TENTATIVE = 32,    /* guard: a pass is asking whether it holds, so nothing follows from it */
     NODE_RELAXED = 64,      /* floating operation: it need not round as Java says */
     NODE_ABANDONS = 128,    /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
     NODE_INDEPENDENT = 256, /* loop: its iterations may run in any order */
-    NODE_FLAG_COUNT = 9,
+    NODE_PERMUTED = 512,    /* load: as unique, but stores to its region exchange the values */
+    NODE_FLAG_COUNT = 10,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 

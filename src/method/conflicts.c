@@ -78,28 +78,12 @@ static bool objects_differ(Cutter *cutter, const Question *q) {
     return (x || y) && node_within(x ? x : y, q->root) && is_older(cutter, q->root, x ? second : first, MAX_DEPTH);
 }
 
-/* Whether the way to an access has a row that may have moved by the time, or while, `root` runs. */
-static bool may_have_moved(const Graph *graph, const Node *root, const Node *access) {
-    const Node *row = accessed_object(graph, access);
-    if (row->op != OP_LOAD || !(row->flags & NODE_UNIQUE))
-        return false;
-    bool moves = node_region(graph, row)->written && may_touch(root, row, WRITES);
-    for (const Node *at = root; node_region(graph, row)->written && !node_within(row, root) && at != row;
-         at = at->previous ? at->previous : at->parent)
-        moves |= at->previous ? may_touch(at->previous, row, WRITES)
-                              : at->parent->op == OP_LOOP && may_touch(at->parent, row, WRITES);
-    return moves || may_have_moved(graph, root, row);
-}
-
 bool accesses_meet(Cutter *cutter, const Question *q) {
     if (q->first->value != q->second->value || (!node_has(q->first, WRITES) && !node_has(q->second, WRITES)) ||
         is_allocation(cutter, q->first))
         return false;
     bool allocates = cutter->binding->shape->allocator_region != NO_INDEX;
-    if (allocates && objects_differ(cutter, q))
-        return false;
-    return may_have_moved(cutter->graph, q->root, q->first) || may_have_moved(cutter->graph, q->root, q->second) ||
-           may_conflict(cutter->dependences, q);
+    return !(allocates && objects_differ(cutter, q)) && may_conflict(cutter->dependences, q);
 }
 
 static bool comes_first(const Node *root, const Node *x, const Node *y) {

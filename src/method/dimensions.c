@@ -110,6 +110,21 @@ static bool splits_private_array(const Piece *part, const Node *loop) {
     return false;
 }
 
+static bool has_unknown_stride(Dependences *d, const Dimension *dimension) {
+    Node *limit = dimension->counted->limit;
+    limit = limit->op == OP_CONVERT ? limit->inputs[0] : limit;
+    return limit->op == OP_DIV && !is_fixed(d, limit->inputs[1]);
+}
+
+/* In the stages of a transform, one loop shortens as the other lengthens. A box for both would be nearly empty. */
+static bool leaves_box_empty(const Chooser *c, const Dimension *dimension) {
+    Dependences *d = c->cutter->dependences;
+    for (const Dimension *it = c->part->dimensions; it < c->part->dimensions + c->part->dimension_count; it++)
+        if (it->masked && dimension->masked && (has_unknown_stride(d, it) || has_unknown_stride(d, dimension)))
+            return true;
+    return false;
+}
+
 static void consider(Chooser *c, Node *loop, const NodeVec *places, const bool *carried) {
     Piece *part = c->part;
     if (loop != part->first)
@@ -120,7 +135,8 @@ static void consider(Chooser *c, Node *loop, const NodeVec *places, const bool *
     Dimension dimension = {counted_loop(c->cutter->dependences, loop)};
     if (!dimension.counted || part->dimension_count == MAX_DIMENSIONS || (picks(part) && loop != part->first) ||
         !carries_only_reductions(part, dimension.counted, carried) || has_loop_beside(part, loop) ||
-        splits_private_array(part, loop) || !measure(c, &dimension) || iterations_meet(c, loop))
+        splits_private_array(part, loop) || !measure(c, &dimension) || leaves_box_empty(c, &dimension) ||
+        iterations_meet(c, loop))
         return;
     c->chosen[part->dimension_count] = loop;
     part->dimensions[part->dimension_count++] = dimension;

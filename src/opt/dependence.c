@@ -1,7 +1,12 @@
 /* Each question becomes a system of linear constraints: the subscripts are equal, and the conditions on the way to
  * both accesses hold. An int that is not linear, or that may wrap, is a variable of its own. One that can differ
- * between the two accesses has a variable for each. */
+ * between the two accesses has a variable for each.
+ *
+ * Where both subscripts have a multiple of one unknown stride, as in `group * stride + offset`, the two multiples are
+ * either equal or at least a stride apart. Each of those cases is linear. */
 #include "opt/dependence.h"
+
+#include <stdlib.h>
 
 #include "opt/constraints.h"
 
@@ -14,6 +19,12 @@ typedef struct {
     bool is_quotient; /* of the division that `node` is, or is the remainder of */
 } Variable;
 
+/* value = factor * stride, exactly */
+typedef struct {
+    Form value, factor, stride;
+    bool exists;
+} Product;
+
 typedef struct Test {
     Dependences *d;
     const Question *question;
@@ -23,6 +34,8 @@ typedef struct Test {
     uint32_t nonzero_count;
     Variable variables[MAX_VARIABLES];
     uint32_t variable_count;
+    Product products[2]; /* the first that each side has */
+    System product_case;
     bool gave_up;
     NodePair unknown; /* what would settle it, if they differed */
 } Test;
@@ -51,12 +64,67 @@ static const CountedLoop *loop_of_counter(Dependences *d, const Node *value) {
     return counted && counted->counter == value ? counted : NULL;
 }
 
+/* Takes the positive constants out of a product that does not wrap, and multiplies *factor by them. */
+static Node *without_constants(Dependences *d, Node *value, int64_t *factor) {
+    enum { LARGEST = 1 << 8 };
+    while (true) {
+        const Node *y = value->input_count == 2 ? value->inputs[1] : NULL;
+        int64_t constant = !y || y->op != OP_CONST || d->ranges->may_fail[value->id] ? 0
+                           : value->op == OP_MUL                                     ? y->value
+                           : value->op == OP_SHL                                     ? INT64_C(1) << (y->value & 31)
+                                                                                     : 0;
+        if (value->op == OP_CONVERT && value->type == TYPE_I64 && value->inputs[0]->type == TYPE_I32)
+            constant = 1;
+        if (constant < 1 || constant > LARGEST || *factor > LARGEST)
+            return value;
+        *factor *= constant;
+        value = value->inputs[0];
+    }
+}
+
+/* A counter that stays below n / stride, times that stride, stays below n. Intervals lose that. */
+static Range stepped_bounds(Dependences *d, Node *steps, Node *stride) {
+    int64_t scale = 1, divisor_scale = 1;
+    const CountedLoop *counted = loop_of_counter(d, without_constants(d, steps, &scale));
+    const Node *limit = counted && counted->limit->op == OP_CONVERT ? counted->limit->inputs[0]
+                        : counted                                   ? counted->limit
+                                                                    : NULL;
+    /* A division that cannot fail is of naturals. */
+    if (!limit || limit->op != OP_DIV || !type_is_integer(limit->type) || d->ranges->may_fail[limit->id] ||
+        value_bounds(d, counted->first).low < 0 ||
+        without_constants(d, stride, &scale) != without_constants(d, limit->inputs[1], &divisor_scale))
+        return range_of_type(TYPE_I32);
+    const Node *dividend = limit->inputs[0];
+    int64_t most = dividend->op == OP_CONST ? dividend->value : d->ranges->values[dividend->id].high;
+    return most < INT32_MAX && most * scale / divisor_scale < INT32_MAX ? (Range){0, most * scale / divisor_scale}
+                                                                        : range_of_type(TYPE_I32);
+}
+
 static Range operation_bounds(Dependences *d, Node *node) {
     Range inputs[3] = {0};
     for (uint32_t i = 0; i < node->input_count; i++)
         inputs[i] =
             node->inputs[i]->type == TYPE_I32 ? value_bounds(d, node->inputs[i]) : range_of_type(node->inputs[i]->type);
-    return range_of_operation(node, inputs);
+    Range range = range_of_operation(node, inputs);
+    for (int i = 0; i < 2 && node->op == OP_MUL && node->type == TYPE_I32; i++)
+        range = range_intersection(range, stepped_bounds(d, node->inputs[i], node->inputs[!i]));
+    return range;
+}
+
+/* What the test at the top of a loop says of one of its outs, as of a stride that doubles or halves. */
+static Range tested_bounds(Dependences *d, const Node *out) {
+    const Node *test = out->parent->op == OP_LOOP ? only_exit_test(out->parent) : NULL;
+    bool holds = test && test->inputs[0]->op == OP_NOT;
+    const Node *less = !test ? NULL : holds ? test->inputs[0]->inputs[0] : test->inputs[0];
+    Range all = range_of_type(out->type);
+    if (!less || less->op != OP_LT || out->type != TYPE_I32)
+        return all;
+    Node *lower = less->inputs[!holds], *higher = less->inputs[holds];
+    if (lower == out && !node_within(higher, out->parent))
+        return (Range){all.low, value_bounds(d, higher).high - holds};
+    if (higher == out && !node_within(lower, out->parent))
+        return (Range){value_bounds(d, lower).low + holds, all.high};
+    return all;
 }
 
 Range value_bounds(Dependences *d, Node *value) {
@@ -66,6 +134,8 @@ Range value_bounds(Dependences *d, Node *value) {
     Range range = value->op == OP_CONST ? (Range){value->value, value->value} : d->ranges->values[value->id];
     if (counted)
         range = (Range){value_bounds(d, counted->first).low, value_bounds(d, counted->limit).high - 1};
+    else if (value->op == OP_OUT)
+        range = range_intersection(range, tested_bounds(d, value));
     else if (node_has(value, PURE) && value->input_count)
         range = range_intersection(range, operation_bounds(d, value));
     d->has_bounds[value->id] = true;
@@ -183,6 +253,19 @@ static Form divide(Test *t, int side, Node *node, int64_t divisor, int depth) {
     return node->op == OP_REM || node->op == OP_AND ? rest : quotient;
 }
 
+/* Of a multiplication that does not wrap. */
+static Form multiply(Test *t, int side, Node *node, int depth) {
+    Form value = opaque(t, side, node, depth);
+    for (int i = 0; i < 2 && !t->products[side].exists && t->variable_count < MAX_VARIABLES - 8; i++) {
+        Node *stride = node->inputs[i], *factor = node->inputs[!i];
+        if (value_bounds(t->d, stride).low >= 0 && is_same_for_both(t, stride, MAX_DEPTH / 2) &&
+            !is_same_for_both(t, factor, MAX_DEPTH / 2))
+            t->products[side] =
+                (Product){value, form_of(t, side, factor, depth - 1), form_of(t, side, stride, depth - 1), true};
+    }
+    return value;
+}
+
 static Form form_of(Test *t, int side, Node *value, int depth) {
     Dependences *d = t->d;
     Range bounds = value_bounds(d, value);
@@ -205,7 +288,7 @@ static Form form_of(Test *t, int side, Node *value, int depth) {
                     form_of(t, side, x, depth - 1));
     if (value->op == OP_MUL && left.low == left.high)
         return plus(t, constant(0), left.low, form_of(t, side, y, depth - 1));
-    return opaque(t, side, value, depth);
+    return value->op == OP_MUL ? multiply(t, side, value, depth) : opaque(t, side, value, depth);
 }
 
 static void assume(Test *t, int side, const Node *condition, bool holds, int depth) {
@@ -285,8 +368,18 @@ static void note_unknown(Test *t, Node *x, Node *y) {
         t->unknown = (NodePair){x, y};
 }
 
-static bool is_unique_load(const Node *node) {
-    return node->op == OP_LOAD && (node->flags & NODE_UNIQUE);
+/* Whether its region stays as the load found it until the end of `root`. */
+static bool is_current(Dependences *d, const Node *root, const Node *load) {
+    for (const Node *at = root; !node_within(load, root) && at != load; at = at->previous ? at->previous : at->parent)
+        if (at->previous ? may_touch(at->previous, load, WRITES)
+                         : at->parent->op == OP_LOOP && is_written_in(d, at->parent, load))
+            return false;
+    return !is_written_in(d, root, load);
+}
+
+static bool is_unique_load(const Test *t, const Node *node) {
+    return node->op == OP_LOAD && ((node->flags & NODE_UNIQUE) ||
+                                   ((node->flags & NODE_PERMUTED) && is_current(t->d, t->question->root, node)));
 }
 
 /* Requires the two accesses to have one location. False if they cannot. */
@@ -304,7 +397,7 @@ static bool require_same_location(Test *t, const Node *first, const Node *second
     }
     if (!x || !y)
         return true;
-    if (is_unique_load(x) && is_unique_load(y))
+    if (is_unique_load(t, x) && is_unique_load(t, y))
         return require_same_location(t, x, y, true);
     if (!is_same_for_both(t, x, MAX_DEPTH / 2) || !is_same_for_both(t, y, MAX_DEPTH / 2))
         return true;
@@ -336,12 +429,43 @@ static bool may_hold(Test *t, System *system, uint32_t splits) {
     return false;
 }
 
+/* The least that a form can be if it is positive. */
+static int64_t least_positive(const Form *form) {
+    int64_t divisor = llabs(form->constant);
+    for (int i = 0; i < MAX_VARIABLES; i++) {
+        for (int64_t other = llabs(form->factors[i]); other;) {
+            int64_t rest = divisor % other;
+            divisor = other;
+            other = rest;
+        }
+    }
+    return MAX(divisor, 1);
+}
+
+/* Tries the first side's factor below, at and above the second's. */
+static bool may_hold_with_products(Test *t) {
+    const Product *x = &t->products[FIRST], *y = &t->products[SECOND];
+    if (!x->exists || !y->exists || memcmp(&x->stride, &y->stride, sizeof x->stride) != 0)
+        return may_hold(t, &t->system, 0);
+    Form factors = plus(t, x->factor, -1, y->factor), values = plus(t, x->value, -1, y->value);
+    for (int sign = -1; sign <= 1; sign++) {
+        Form order = sign ? plus(t, constant(-1), sign, factors) : factors;
+        Form gap = sign ? plus(t, plus(t, constant(0), sign, values), -least_positive(&factors), x->stride) : values;
+        copy_system(&t->product_case, &t->system);
+        system_add(&t->product_case, &order, sign == 0);
+        system_add(&t->product_case, &gap, sign == 0);
+        if (t->gave_up || may_hold(t, &t->product_case, 0))
+            return true;
+    }
+    return false;
+}
+
 static Test *start_test(Dependences *d, const Question *question) {
     Test *t = d->test;
     t->d = d;
     t->question = question;
     t->system.count = t->nonzero_count = t->variable_count = 0;
-    t->gave_up = false;
+    t->gave_up = t->products[FIRST].exists = t->products[SECOND].exists = false;
     t->unknown = (NodePair){0};
     return t;
 }
@@ -387,7 +511,7 @@ bool may_conflict(Dependences *d, const Question *q) {
         return false;
     if (is_across_items(q))
         require_two_items(t);
-    if (!t->gave_up && !may_hold(t, &t->system, 0))
+    if (!t->gave_up && !may_hold_with_products(t))
         return false;
     d->could_assume |= t->unknown.first != NULL;
     if (t->unknown.first && d->assumed_apart)

@@ -57,6 +57,7 @@ bool flatten_branches(Optimizer *o);
 bool hoist_invariants(Optimizer *o);
 bool normalize_loops(Optimizer *o);
 bool promote_elements(Optimizer *o);
+bool bound_doubling_strides(Optimizer *o);
 bool carry_best_keys(Optimizer *o);
 bool relax_arithmetic(Optimizer *o);
 bool remove_dead_code(Optimizer *o);

@@ -51,10 +51,15 @@ static const Pass pipeline[] = {
 
 /* Each is tried only once those before it have nothing left to do. */
 static const Pass loop_forms[] = {
-    {"limits", merge_limits},       {"rotate", rotate_loops},         {"unflatten", unflatten_tiles},
+    {"limits", merge_limits},
+    {"rotate", rotate_loops},
+    {"unflatten", unflatten_tiles},
     {"strips", merge_strips}, /* needs the steps as they were written */
-    {"induction", normalize_loops}, {"speculate", speculate_updates}, {"promote", promote_elements},
+    {"induction", normalize_loops},
+    {"speculate", speculate_updates},
+    {"promote", promote_elements},
     {"keys", carry_best_keys},
+    {"doubling", bound_doubling_strides},
 };
 
 static void tidy(Optimizer *o) {

@@ -22,6 +22,12 @@ FUZZED_NESTS = 120
 FIRST_JDK_WITH_FOREIGN_CALLS = 22
 # By case, the only loops that may stay sequential.
 ORDERED_LOOPS: dict[str, Sequence[str]] = {
+    "SequentialButterflies": ("for (int span = 1; span < data.length; span *= 2) {",
+                              "for (int length = data.length; length >= 2; length >>= 1) {",
+                              "for (int length = 2; length <= data.length; length <<= 1) {",
+                              "for (int level = 0, span = 1; level < levels; level++, span *= 2) {",
+                              "for (int turn = 0; turn < span; turn++) {",
+                              "for (int level = 1; level <= levels; level++) {"),
     "SequentialObjects": (),
     "SequentialPicks": (),
     "SequentialPivots": ("for (int step = 0; step < n; step++) {",),

@@ -1,4 +1,4 @@
-// Loops that look like those with private arrays, picks, new objects or distinct rows, but must keep their order.
+// Loops that look like those with work arrays, picks, new objects, distinct rows or butterflies, but must keep their order.
 // offload: optional
 // methods: SequentialNearMisses::*
 import java.util.Arrays;
@@ -217,6 +217,30 @@ public class SequentialNearMisses {
         }
     }
 
+    /** Each group runs into the next. */
+    static void overlappingGroups(int[] in, int[] out, int[] work) {
+        for (int span = 1; span < 512; span *= 2) {
+            for (int group = 0; group < 1024; group += span) {
+                for (int offset = 0; offset < span; offset++) in[group + offset + span] += in[group + offset] * 3;
+            }
+        }
+    }
+
+    static void oneOffsetTooMany(int[] in, int[] out, int[] work) {
+        for (int span = 1; span < 512; span *= 2) {
+            for (int offset = 0; offset <= span; offset++) {
+                for (int group = 0; group < 1024; group += 2 * span) in[group + offset + span] += in[group + offset] * 3;
+            }
+        }
+    }
+
+    /** The stride passes the end of the loop. */
+    static void outgrows(int[] in, int[] out, int[] work) {
+        for (int level = 0, span = 1; level < work.length - 5; level++, span *= 2) {
+            for (int group = 0; group < in.length; group += 2 * span) in[group] += level;
+        }
+    }
+
     interface Work {
         void run(int[] in, int[] out, int[] work);
     }
@@ -244,7 +268,9 @@ public class SequentialNearMisses {
         Arrays.<Work>asList(SequentialNearMisses::partlyCleared, SequentialNearMisses::sometimesCleared,
                         SequentialNearMisses::readsAhead, SequentialNearMisses::readsFirst,
                         SequentialNearMisses::lacksItsStart, SequentialNearMisses::skips, SequentialNearMisses::shrinks,
-                        SequentialNearMisses::strays, SequentialNearMisses::leavesGaps, SequentialNearMisses::plain)
+                        SequentialNearMisses::strays, SequentialNearMisses::leavesGaps, SequentialNearMisses::plain,
+                        SequentialNearMisses::overlappingGroups, SequentialNearMisses::oneOffsetTooMany,
+                        SequentialNearMisses::outgrows)
                 .forEach(method -> check(method, levels(), new int[2000], new int[30]));
         int[] one = levels(), wrong = levels();
         check(SequentialNearMisses::plain, one, new int[2000], one);
