@@ -52,7 +52,8 @@ enum {
     NODE_RELAXED = 64,      /* floating operation: it need not round as Java says */
     NODE_ABANDONS = 128,    /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
     NODE_INDEPENDENT = 256, /* loop: its iterations may run in any order */
-    NODE_FLAG_COUNT = 9,
+    NODE_PERMUTED = 512,    /* load: as unique, but stores to its region exchange the values */
+    NODE_FLAG_COUNT = 10,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 
@@ -189,6 +190,7 @@ typedef struct {
     Vec(Reason) reasons;
     Map floating;
     Schedule schedule;
+    bool moves_only_old_references; /* of a method that makes no objects: its commit cannot be refused */
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */
