@@ -250,6 +250,25 @@ static void note_access(Ranges *r, const Node *node) {
     r->values[node->id] = cell < CELL_I32 ? cell_ranges[cell] : range_of_type(node->type);
 }
 
+/* As highest_of(), but a minimum that is added, or a maximum that is subtracted, may give way to either of its inputs.
+ * That shows a window to be short when both its ends are clamped. */
+static int64_t highest_unclamped(Ranges *r, const Linear *sum, int depth) {
+    int64_t highest = highest_of(r, sum);
+    for (uint32_t i = 0; i < sum->count && depth > 0; i++) {
+        if (!sum->factors[i] || sum->terms[i]->op != (sum->factors[i] > 0 ? OP_MIN : OP_MAX))
+            continue;
+        for (int side = 0; side < 2; side++) {
+            Linear other = *sum;
+            other.factors[i] = 0;
+            add_linear(r, &other, sum->terms[i]->inputs[side], (int)sum->factors[i], MAX_LINEAR_DEPTH);
+            int64_t bound = highest_unclamped(r, &other, depth - 1);
+            highest = MIN(highest, bound);
+        }
+        break;
+    }
+    return highest;
+}
+
 /* How far a rising counter can be from its start. A loop over one block of an array is shorter than its ranges say. */
 static double longest_rise(Ranges *r, const Node *counter, const Node *first) {
     double rise = MAX_TRIPS;
@@ -260,7 +279,8 @@ static double longest_rise(Ranges *r, const Node *counter, const Node *first) {
         Linear distance = {0};
         add_linear(r, &distance, fact->greater, 1, MAX_LINEAR_DEPTH);
         add_linear(r, &distance, first, -1, MAX_LINEAR_DEPTH);
-        rise = MIN(rise, MAX((double)highest_of(r, &distance) - fact->gap, 0));
+        double longest = (double)highest_unclamped(r, &distance, 2) - fact->gap;
+        rise = MIN(rise, MAX(longest, 0));
     }
     return rise;
 }
