@@ -43,7 +43,9 @@ double jvm_warmth(double from_ns, double to_ns, uint32_t launches, uint32_t thre
 }
 
 double timing_floor(const Timing *jvm) {
-    return jvm->samples ? MAX(jvm->ns * jvm->warmth, MIN(jvm->recalled, jvm->ns)) : jvm->recalled;
+    /* The mean of two launches may still have a stall in it. */
+    double ns = jvm->whole_runs == COLD_SAMPLES ? MIN(jvm->ns, jvm->last_ns) : jvm->ns;
+    return jvm->samples ? MAX(ns * jvm->warmth, MIN(jvm->recalled, ns)) : jvm->recalled;
 }
 
 double timing_likely(const Timing *jvm) {

@@ -21,6 +21,7 @@ typedef struct {
     int refusal;               /* unless 0, devices refuse this launch */
     uint32_t cores;
     Verdicts *verdicts;
+    bool stalls_again; /* `cold_ns` holds up its second launch too */
 } Simulated;
 
 typedef struct {
@@ -65,7 +66,8 @@ static bool has_kernel(Process *p, Placement place) {
 
 static void run_on_jvm(Process *p, double share) {
     double ns = share * p->program.jvm_ns + p->cold_ns;
-    p->cold_ns = 0;
+    p->cold_ns = p->program.stalls_again ? p->cold_ns : 0;
+    p->program.stalls_again = false;
     p->now += ns;
     if (share == 1)
         policy_note_run(&p->policy, PLACE_JVM, ELEMENTS, ELEMENTS, (int64_t)ns);
@@ -168,6 +170,12 @@ TEST(auto_is_not_misled_by_a_cold_jvm) {
         for (int launches = 10; launches <= 10000; launches *= 10)
             assert_bounded(arena, (Simulated){pow(10, size) * MS, launches, twice_as_slow, .compile_ns = 60 * MS,
                                               .cold_ns = 200 * MS, .cores = 16});
+}
+
+TEST(auto_is_not_misled_by_two_stalls_of_the_jvm) {
+    const Process *p = simulate(arena, (Simulated){2 * MS, 300, twice_as_slow, .compile_ns = 1 * MS,
+                                                   .cold_ns = 130 * MS, .cores = 16, .stalls_again = true});
+    assert_in_range(p->runs[PLACE_CPU], 1, 30);
 }
 
 TEST(auto_loses_a_bounded_share_to_an_endless_compilation) {
