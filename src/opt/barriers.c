@@ -1,6 +1,7 @@
 /* Checks that a group's lanes reach each barrier together, and does shuffles through shared memory where the machine
  * has none. */
 #include "opt/barriers.h"
+#include "opt/loops.h"
 
 #include "opt/uniformity.h"
 
@@ -37,21 +38,8 @@ static void close_tail(Graph *graph, Node *owner) {
     }
     uint32_t jumps = 0;
     Node *exit = first ? only_exit(owner, first, &jumps) : NULL;
-    if (!exit || (jumps == 1 && owner->last->op == OP_JUMP))
-        return;
-    Builder b = builder_before(graph, first);
-    Node *scope = build_scope(&b).parent;
-    while (scope->next) {
-        Node *moved = scope->next;
-        node_remove(moved);
-        node_insert(scope, NULL, moved);
-    }
-    tree_each (node, scope)
-        node->target = node->op == OP_JUMP && node->target == exit ? scope : node->target;
-    for (uint32_t i = 0; exit->op != OP_FUNCTION && i < exit->outs.count; i++)
-        node_add_out(graph, scope, exit->outs.items[i]->type);
-    b = builder_in(graph, owner);
-    build_jump(&b, exit, scope->outs.count, scope->outs.items);
+    if (exit && !(jumps == 1 && owner->last->op == OP_JUMP))
+        enclose_rest(graph, first, exit);
 }
 
 static void require_uniform(const Graph *graph) {

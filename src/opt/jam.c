@@ -116,19 +116,8 @@ static void enclose_last_stores(Graph *graph, Node *root) {
             break;
         first = node->op == OP_WHEN ? node : first;
     }
-    if (!first)
-        return;
-    Builder b = builder_before(graph, first);
-    Node *scope = build_scope(&b).parent;
-    while (scope->next) {
-        Node *node = scope->next;
-        node_remove(node);
-        node_insert(scope, NULL, node);
-    }
-    tree_each (jump, scope)
-        jump->target = jump->target == root ? scope : jump->target;
-    b = builder_in(graph, root);
-    build_jump(&b, root, 0, NULL);
+    if (first)
+        enclose_rest(graph, first, root);
 }
 
 static bool jam_rows(Optimizer *o) {

@@ -41,6 +41,22 @@ Node *build_trip_count(Builder *b, const CountedLoop *counted) {
     return build_with_const(b, OP_ADD, build_binary(b, OP_SUB, counted->limit, counted->first), counted->inclusive);
 }
 
+void enclose_rest(Graph *graph, Node *first, Node *exit) {
+    Builder b = builder_before(graph, first);
+    Node *scope = build_scope(&b).parent;
+    while (scope->next) {
+        Node *moved = scope->next;
+        node_remove(moved);
+        node_insert(scope, NULL, moved);
+    }
+    tree_each (node, scope)
+        node->target = node->op == OP_JUMP && node->target == exit ? scope : node->target;
+    for (uint32_t i = 0; exit->op != OP_FUNCTION && i < exit->outs.count; i++)
+        node_add_out(graph, scope, exit->outs.items[i]->type);
+    b = builder_in(graph, scope->parent);
+    build_jump(&b, exit, scope->outs.count, scope->outs.items);
+}
+
 Node *enclosing_loop(const Node *node) {
     Node *outer = node->parent;
     while (outer && outer->op != OP_LOOP)

@@ -17,6 +17,8 @@ Node *only_exit_test(Node *loop);
 bool match_counted_loop(Node *loop, CountedLoop *counted);
 /* limit - first, plus one if inclusive */
 Node *build_trip_count(Builder *b, const CountedLoop *counted);
+/* Puts the rest of a body, from `first` on, in a scope. Its jumps to `exit` leave that instead, and one follows it. */
+void enclose_rest(Graph *graph, Node *first, Node *exit);
 /* Whether some jump in the construct leaves for one further out. */
 bool jumps_out_of(const Node *construct);
 /* Such a guard may have made others redundant, so a load that they protected must not move past it. */
