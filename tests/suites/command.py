@@ -162,7 +162,8 @@ def explain_ends_with_a_verdict(context: Context) -> None:
 def explains_sequential_loops(context: Context) -> None:
     said = _bromo(context, "explain", "-Dbromo.device=cpu", "-Dbromo.offload=Annotated.Inner", "-cp", harness.JAR,
                   harness.ROOT / "tests/methods/Annotated.java").stderr
-    require_match(r"kernel .* ms\n  in order the loop in Annotated\$Inner.descend .* stays sequential", said, "descend")
+    require_match(r"kernel .* ms\n(  schedule on cpu, .*\n)+"
+                  r"  in order the loop in Annotated\$Inner.descend .* stays sequential", said, "descend")
     require_match(r"blocked .*accumulate .*\n  remedy +let no iteration", said, "accumulate")
     require_match(r"blocked .*floating sum.*\n  remedy +set bromo.relaxed", said, "ordered")
 
