@@ -1,8 +1,14 @@
 #include "base/thread.h"
 
+#include <sched.h>
 #include <signal.h>
 
 enum { STACK_BYTES = 8 << 20 /* drivers expect the usual size */ };
+
+uint32_t usable_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+}
 
 bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context) {
     pthread_attr_t attributes;

@@ -57,9 +57,7 @@ static void load_again(Graph *graph, const Node *store, Node *after) {
     Builder b = builder_before(graph, after->next);
     Node *old = store->inputs[2], *load = build_load(&b, (uint32_t)store->value, store->inputs[0], store->inputs[1]);
     load->flags = old->flags;
-    for (Node *node = load; node; node = node_following(after->parent, node))
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == old ? load : node->inputs[i];
+    replace_uses(after->parent, load, old, load);
 }
 
 static void keep_distinct(Compiler *c, uint32_t region) {

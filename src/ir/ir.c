@@ -140,6 +140,18 @@ void node_replace(Node *node, Node *replacement) {
         node_remove(node);
 }
 
+void replace_uses(const Node *root, Node *first, const Node *old, Node *value) {
+    for (Node *node = first; node; node = node_following(root, node))
+        for (uint32_t i = 0; i < node->input_count; i++)
+            node->inputs[i] = node->inputs[i] == old ? value : node->inputs[i];
+}
+
+Node *skip_pure(Node *node) {
+    while (node && node_has(node, PURE))
+        node = node->next;
+    return node;
+}
+
 void node_resolve_inputs(Node *node) {
     for (uint32_t i = 0; i < node->input_count; i++)
         while (node->inputs[i]->replacement)

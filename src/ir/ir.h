@@ -225,6 +225,10 @@ void node_unwrap(Node *construct);
 /* Removes `node`. Its uses change when node_resolve_inputs() reaches them. */
 void node_replace(Node *node, Node *replacement);
 void node_resolve_inputs(Node *node);
+/* Makes the nodes under `root`, from `first` on, use `value` in place of `old`. */
+void replace_uses(const Node *root, Node *first, const Node *old, Node *value);
+/* The first of the node and those after it in its body that is not pure, or null. */
+Node *skip_pure(Node *node);
 /* The node after `node` in a pre-order walk of the body of `root`. */
 Node *node_following(const Node *root, const Node *node);
 /* Whether `node` is computed somewhere in the body of `construct`. A loop's outs are; a scope's are not. */

@@ -6,11 +6,6 @@
 
 enum { MAX_DEPTH = 6, MAX_LOOKBACK = 200 };
 
-bool is_allocation(const Cutter *cutter, const Node *node) {
-    return node->op == OP_ATOMIC_ADD && node->value == cutter->binding->shape->allocator_region &&
-           node_region(cutter->graph, node)->kind == REGION_RUNTIME;
-}
-
 /* A reference, or the address of an array. */
 static Node *accessed_object(const Graph *graph, const Node *access) {
     Node *base = access->inputs[0];
@@ -40,7 +35,7 @@ static const Node *allocation_of(const Cutter *cutter, const Node *object) {
     const Node *stored = object->op == OP_LOAD ? just_stored(object) : NULL;
     object = stored ? stored : object;
     for (uint32_t i = 0; i < object->input_count && (object->op == OP_CONVERT || object->op == OP_ADD); i++)
-        if (is_allocation(cutter, object->inputs[i]))
+        if (is_allocation(cutter->graph, object->inputs[i]))
             return object->inputs[i];
     return NULL;
 }
@@ -80,7 +75,7 @@ static bool objects_differ(Cutter *cutter, const Question *q) {
 
 bool accesses_meet(Cutter *cutter, const Question *q) {
     if (q->first->value != q->second->value || (!node_has(q->first, WRITES) && !node_has(q->second, WRITES)) ||
-        is_allocation(cutter, q->first))
+        is_allocation(cutter->graph, q->first))
         return false;
     bool allocates = cutter->binding->shape->allocator_region != NO_INDEX;
     return !(allocates && objects_differ(cutter, q)) && may_conflict(cutter->dependences, q);

@@ -181,7 +181,7 @@ static bool is_better_spread(const Chooser *c, const Dimension *column) {
     tree_each (node, part->first) {
         if (!part->kept[node->id])
             continue;
-        if (is_own_access(c->cutter, node) || is_allocation(c->cutter, node) ||
+        if (is_own_access(c->cutter, node) || is_allocation(c->cutter->graph, node) ||
             (node->op == OP_LOOP && node_within(node, column->counted->loop)))
             return false;
         if (!nodes_include(&c->accesses, node) || !node_within(node, column->counted->loop))
@@ -230,7 +230,7 @@ void choose_dimensions(Cutter *cutter, Piece *part, const NodeVec *places, const
     Chooser c = {cutter, part, kept_accesses(cutter, part->first, part->kept)};
     part->dimension_count = part->additions.count = 0;
     vec_each (access, &c.accesses)
-        if (node_has(*access, ATOMIC) && !is_allocation(cutter, *access))
+        if (node_has(*access, ATOMIC) && !is_allocation(cutter->graph, *access))
             return;
     part->privates = kept_private_arrays(cutter, part);
     Node *innermost = enclosing_loop(places->items[0]);

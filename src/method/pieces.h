@@ -91,7 +91,6 @@ PieceList distribute_loop(Cutter *cutter, const CountedLoop *counted);
 bool accesses_meet(Cutter *cutter, const Question *question);
 /* Whether `first` may reach a location before `second` does, in one run of `root`. */
 bool may_precede(Cutter *cutter, Node *root, Node *first, Node *second);
-bool is_allocation(const Cutter *cutter, const Node *node);
 
 /* privatize.c: the arrays that could be private in the nest. */
 PrivateVec find_private_arrays(const Cutter *cutter, Node *root);

@@ -1,8 +1,8 @@
 /* Checks that a group's lanes reach each barrier together, and does shuffles through shared memory where the machine
  * has none. */
 #include "opt/barriers.h"
-#include "opt/loops.h"
 
+#include "opt/loops.h"
 #include "opt/uniformity.h"
 
 bool holds_barrier(const Node *root) {

@@ -54,9 +54,7 @@ static void bound_stride(Graph *graph, Node *stride, Node *limit) {
     build_guard(&b, build_binary(&b, OP_ULT, build_with_const(&b, OP_ADD, stride, -1), longest),
                 graph_reason(graph, REASON_OBSTACLE, "a stride grows beyond the loop that takes it"));
     Node *bounded = build_pure(&b, OP_BOUNDED, TYPE_I32, 3, (Node *[]){stride, build_int(&b, 1), longest});
-    for (Node *node = b.before; node; node = node_following(stride->parent, node))
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == stride ? bounded : node->inputs[i];
+    replace_uses(stride->parent, b.before, stride, bounded);
 }
 
 bool bound_doubling_strides(Optimizer *o) {

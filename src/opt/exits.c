@@ -7,9 +7,7 @@
 #include "opt/passes.h"
 
 static Node *match_test(Node *loop) {
-    Node *when = loop->first;
-    while (node_has(when, PURE))
-        when = when->next;
+    Node *when = skip_pure(loop->first);
     bool fits = when->op == OP_WHEN && when->next == loop->last && loop->last->op == OP_JUMP &&
                 loop->last->target != loop && loop->last->target->op == OP_LOOP;
     return fits && when->first->op != OP_JUMP ? when : NULL;

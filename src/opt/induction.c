@@ -112,9 +112,7 @@ static void keep_bounds(Graph *graph, const Stepping *s, Node *value, Node *last
     Builder body = builder_before(graph, s->test->next);
     Node *bounded = build_pure(&body, OP_BOUNDED, TYPE_I32, 3,
                                (Node *[]){value, s->descends ? last : s->first, s->descends ? s->first : last});
-    for (Node *node = body.before; node; node = node_following(s->loop, node))
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == s->counter ? bounded : node->inputs[i];
+    replace_uses(s->loop, body.before, s->counter, bounded);
 }
 
 static bool is_before(const Node *node, const Node *sibling) {

@@ -97,9 +97,7 @@ static void carry_key(Graph *graph, const Search *s, Node *key, Node *twin) {
     node_add_input(graph, loop, first);
     node_add_input(graph, loop->last,
                    build_select(&end, s->choice->inputs[0], stays_if ? carried : twin, stays_if ? twin : carried));
-    tree_each (node, loop)
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == key ? carried : node->inputs[i];
+    replace_uses(loop, loop->first, key, carried);
 }
 
 static bool rewrite_search(Graph *graph, const CountedLoop *counted, Node *best) {

@@ -1,13 +1,6 @@
 /* Gives a loop with two limits one: `i < a && i < b` becomes `i < min(a, b)`. */
 #include "opt/passes.h"
 
-/* The first node from this one on that is not pure. */
-static Node *skip_pure(Node *node) {
-    while (node_has(node, PURE))
-        node = node->next;
-    return node;
-}
-
 /* The comparison of a `when (!(out < limit)) jump`, whose limit is known before the loop; or null. */
 static Node *limit_test(const Node *when, const Node *loop) {
     if (when->op != OP_WHEN || when->first->op != OP_JUMP || when->inputs[0]->op != OP_NOT)

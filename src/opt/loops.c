@@ -14,9 +14,7 @@ static bool match_test(Node *loop, const Node *leaves, CountedLoop *counted) {
 }
 
 Node *only_exit_test(Node *loop) {
-    Node *test = loop->first, *back = loop->last;
-    while (test && node_has(test, PURE))
-        test = test->next;
+    Node *test = skip_pure(loop->first), *back = loop->last;
     if (loop->op != OP_LOOP || !test || test->op != OP_WHEN || test->first->op != OP_JUMP || back->target != loop ||
         test->first->target == loop)
         return NULL;

@@ -56,6 +56,11 @@ static inline bool is_effect_free(const Node *node) {
     return node_has(node, PURE) || node->op == OP_LOAD || (node->op == OP_GUARD && (node->flags & NODE_PROVEN));
 }
 
+/* A claim on one of the allocator's counters. */
+static inline bool is_allocation(const Graph *graph, const Node *node) {
+    return node->op == OP_ATOMIC_ADD && node_region(graph, node)->kind == REGION_RUNTIME;
+}
+
 /* A write that someone other than the item could see. */
 static inline bool is_shared_write(const Node *node) {
     return node_has(node, WRITES) && !(node->flags & NODE_FRESH);

@@ -32,10 +32,9 @@ static bool scratch_fits_lanes(Optimizer *o) {
     return true;
 }
 
-static double spread_cost(Optimizer *o, const CountedLoopVec *loops) {
+static double spread_cost(Optimizer *o, const Ranges *ranges, const CountedLoopVec *loops) {
     if (!loops->count)
         return INFINITY;
-    const Ranges *ranges = current_ranges(o);
     toggle_spreading(o->graph, loops);
     double cost = vector_cost(o, ranges);
     toggle_spreading(o->graph, loops);
@@ -64,7 +63,7 @@ bool choose_mapping(Optimizer *o) {
     }
     const Ranges *ranges = current_ranges(o);
     double by_items = vector_cost(o, ranges), scalar = o->machine.is_vector ? scalar_cost(o, ranges) : INFINITY;
-    double by_outer = spread_cost(o, &outer), by_inner = spread_cost(o, &inner) * inner_loop_handicap;
+    double by_outer = spread_cost(o, ranges, &outer), by_inner = spread_cost(o, ranges, &inner) * inner_loop_handicap;
     if (MIN(by_outer, by_inner) < MIN(by_items, scalar)) {
         const CountedLoopVec *loops = by_inner < by_outer ? &inner : &outer;
         toggle_spreading(graph, loops);

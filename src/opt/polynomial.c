@@ -75,13 +75,18 @@ static void expand(Algebra *a, Polynomial *sum, Term scale, const Node *value, i
     }
 }
 
+static Polynomial expand_difference(Algebra *a, const Node *x, const Node *y, int depth) {
+    Polynomial difference = {.count = 0};
+    expand(a, &difference, (Term){1}, x, depth);
+    expand(a, &difference, (Term){UINT64_MAX}, y, depth);
+    return difference;
+}
+
 static bool are_same(const Node *x, const Node *y, int depth) {
     if (x == y || x->type != y->type || !type_is_integer(x->type))
         return x->type == y->type && are_same_atoms(x, y, depth);
     Algebra a = {.atom_count = 0};
-    Polynomial difference = {.count = 0};
-    expand(&a, &difference, (Term){1}, x, depth);
-    expand(&a, &difference, (Term){UINT64_MAX}, y, depth);
+    Polynomial difference = expand_difference(&a, x, y, depth);
     for (uint32_t i = 0; i < difference.count; i++)
         if (difference.terms[i].factor << (64 - type_bits(x->type)))
             return false;
@@ -99,9 +104,7 @@ static Node *build_term(Builder *b, const Algebra *a, Term term, Type type) {
 
 Node *build_difference(Builder *b, Node *x, Node *y) {
     Algebra a = {.atom_count = 0};
-    Polynomial difference = {.count = 0};
-    expand(&a, &difference, (Term){1}, x, MAX_DEPTH);
-    expand(&a, &difference, (Term){UINT64_MAX}, y, MAX_DEPTH);
+    Polynomial difference = expand_difference(&a, x, y, MAX_DEPTH);
     bool cancels = false;
     for (uint32_t i = 0; i < difference.count; i++)
         cancels |= difference.terms[i].factor == 0;

@@ -116,9 +116,7 @@ static void promote(Optimizer *o, const CountedLoop *counted, Node *load, Node *
     Node *skips = store->parent != loop ? skipping_condition(store) : NULL;
     Builder before = builder_before(graph, loop), at_store = builder_before(graph, skips ? store->parent : store);
     Node *element = node_add_out(graph, loop, load->type);
-    tree_each (node, loop)
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == load ? element : node->inputs[i];
+    replace_uses(loop, loop->first, load, element);
     move_before(load, loop);
     node_add_input(graph, loop, initial ? stored_value(&before, initial) : load);
     Node *next = stored_value(&at_store, store);

@@ -33,9 +33,7 @@ static bool skips_loop(const Node *when) {
     const Node *loop = when->parent->last;
     if (when->op != OP_WHEN || when->first->op != OP_JUMP || loop->op != OP_LOOP)
         return false;
-    const Node *test = loop->first;
-    while (node_has(test, PURE))
-        test = test->next;
+    const Node *test = skip_pure(loop->first);
     return test->op == OP_WHEN && test->first->target == when->first->target &&
            test->inputs[0]->op == when->inputs[0]->op;
 }

@@ -29,10 +29,6 @@ static bool stores_in_a_loop(const Graph *graph) {
     return false;
 }
 
-static bool is_allocation(const Graph *graph, const Node *node) {
-    return node->op == OP_ATOMIC_ADD && (node->flags & NODE_FRESH) && node_region(graph, node)->kind == REGION_RUNTIME;
-}
-
 /* Every lane would repeat these. Threads can leave allocation to the first of them. */
 static bool has_lane_effects(const Optimizer *o) {
     graph_each (node, o->graph) {

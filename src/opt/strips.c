@@ -241,9 +241,7 @@ static void merge(const Strips *s, Node *last) {
     back->target = own_test->first->target;
     back->input_count = 0;
     node_remove(own_test);
-    tree_each (node, s->outer)
-        for (uint32_t i = 0; i < node->input_count; i++)
-            node->inputs[i] = node->inputs[i] == s->counter ? s->first : node->inputs[i];
+    replace_uses(s->outer, s->outer->first, s->counter, s->first);
     node_unwrap(s->outer);
 }
 

@@ -1,7 +1,5 @@
 #include "runtime/placement.h"
 
-#include <sched.h>
-
 #include "base/map.h"
 #include "base/thread.h"
 #include "runtime/residency.h"
@@ -42,8 +40,7 @@ bool place_start(Placement place, pthread_t *thread) {
 }
 
 void placement_start(const char *folder, CacheKey program) {
-    cpu_set_t cores;
-    placer.cores = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    placer.cores = usable_cores();
     if (!placement_adapts() || !(saved.folder = strdup(folder)))
         return;
     saved.program = (CacheKey){hash_combine(program.low, 2 * placer.cores + options_relaxed()), program.high};

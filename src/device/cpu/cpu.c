@@ -2,10 +2,10 @@
 #include "device/cpu/cpu.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/thread.h"
 #include "target/llvm/compile.h"
 
 enum { MOST_LANES = 64, MOST_LANE_SCRATCH = 256 << 10 };
@@ -28,8 +28,7 @@ static bool has_avx2(void) {
 }
 
 static bool open_cpu(Device *device, Status *status) {
-    cpu_set_t cores;
-    device->processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    device->processors = usable_cores();
     device->machine.lane_scratch = MIN(budget_limit() / 2 / device->processors / MOST_LANES + 1, MOST_LANE_SCRATCH);
     return has_avx2() || status_fail(status, STATUS_UNSUPPORTED, "this processor lacks AVX2");
 }

@@ -61,9 +61,7 @@ static bool can_move(const Graph *graph, const Node *node) {
 
 void guard_spread_loops(Graph *graph) {
     graph_each (loop, graph) {
-        const Node *test = loop->flags & NODE_SPREAD ? loop->first : NULL;
-        while (test && node_has(test, PURE))
-            test = test->next;
+        const Node *test = skip_pure(loop->flags & NODE_SPREAD ? loop->first : NULL);
         if (!test || test->op != OP_WHEN || test->first->op != OP_JUMP || test->first->target != loop->parent)
             continue;
         Cloner cloner = {builder_before(graph, loop)};
