@@ -18,16 +18,10 @@ import harness  # noqa: E402
 import machine  # noqa: E402
 import tables  # noqa: E402
 import workloads  # noqa: E402
+from arguments import add_work_folder, positive  # noqa: E402
 from prepare import WorkFolder, prepare  # noqa: E402
 from results import Cell, Results  # noqa: E402
 from rounds import run_round  # noqa: E402
-
-
-def positive(text: str) -> int:
-    """An option's value that counts something."""
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def parse_options() -> argparse.Namespace:
@@ -44,12 +38,8 @@ def parse_options() -> argparse.Namespace:
     add("--timeout", type=positive, default=120, help="seconds for one process (default: %(default)s)")
     add("--budget", type=positive, default=math.inf, help="seconds after which no further process starts")
     add("--json", type=Path, metavar="FILE", help="save every sample here, after each round")
-    add("--work", type=Path, default=harness.ROOT / "build/bench", metavar="DIR", help="default: build/bench")
     add("--java", default="java", metavar="PATH")
-    add("--jar", type=Path, default=harness.JAR, metavar="PATH", help="default: build/bromo.jar")
-    stage = parser.add_mutually_exclusive_group().add_argument
-    stage("--prepare", action="store_true", help="only fill the work folder, which needs compilers and Maven")
-    stage("--prepared", action="store_true", help="only run, from a filled work folder")
+    add_work_folder(parser, "build/bench", "compilers and Maven")
     return parser.parse_args()
 
 

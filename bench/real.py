@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cases"))
 import harness  # noqa: E402
 import machine  # noqa: E402
 import real_tables  # noqa: E402
-from bench import positive  # noqa: E402
+from arguments import add_work_folder, positive  # noqa: E402
 from real_pairs import Launcher, Pairing  # noqa: E402
 from real_programs import DRIVERS, Folder, Program, find, select  # noqa: E402
 from real_results import Outcome, Run  # noqa: E402
@@ -39,13 +39,9 @@ def parse_options() -> argparse.Namespace:
     add("--budget", type=positive, default=math.inf, help="seconds after which no program starts a further round")
     add("--json", type=Path, metavar="FILE", help="save every process and figure here, as the run goes")
     add("--reports", type=Path, metavar="DIR", help="set bromo.report, keep the reports here, and show where work ran")
-    add("--work", type=Path, default=harness.ROOT / "build/real", metavar="DIR", help="default: build/real")
     add("--runtime", type=Path, metavar="JDK", help="pack a Java runtime, made from this JDK, into the work folder")
     add("--java", metavar="PATH", help="default: the work folder's runtime if it has one, or else java")
-    add("--jar", type=Path, default=harness.JAR, metavar="PATH", help="default: build/bromo.jar")
-    stage = parser.add_mutually_exclusive_group().add_argument
-    stage("--prepare", action="store_true", help="only fill the work folder, which needs a JDK and Maven")
-    stage("--prepared", action="store_true", help="only run, from a filled work folder")
+    add_work_folder(parser, "build/real", "a JDK and Maven")
     options = parser.parse_args()
     if options.prepared and (options.cases or options.runtime):
         parser.error("--cases and --runtime choose what is prepared, so they cannot go with --prepared")

@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cases"))
 
 import harness  # noqa: E402
 import machine  # noqa: E402
-from bench import positive  # noqa: E402
+from arguments import add_work_folder, positive  # noqa: E402
 from markdown import Row, number, section  # noqa: E402
 
 SOURCES = sorted((Path(__file__).resolve().parent / "spellings").glob("*.java"))
@@ -54,12 +54,8 @@ def parse_options() -> argparse.Namespace:
     add("--jvm-reps", type=positive, help="repetitions in each process without it (default: the same)")
     add("--flag", action="append", default=[], help="a JVM flag for Bromo's runs, as in --flag=-Dbromo.log=FILE")
     add("--timeout", type=positive, default=120, help="seconds for one process (default: %(default)s)")
-    add("--work", type=Path, default=harness.ROOT / "build/spellings", metavar="DIR", help="default: build/spellings")
     add("--java", default="java", metavar="PATH")
-    add("--jar", type=Path, default=harness.JAR, metavar="PATH", help="default: build/bromo.jar")
-    stage = parser.add_mutually_exclusive_group().add_argument
-    stage("--prepare", action="store_true", help="only fill the work folder, which needs a JDK")
-    stage("--prepared", action="store_true", help="only run, from a filled work folder")
+    add_work_folder(parser, "build/spellings", "a JDK")
     return parser.parse_args()
 
 
