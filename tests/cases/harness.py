@@ -54,9 +54,8 @@ def sources(*folders: str) -> list[Path]:
 
 
 def header(source: Path, key: str) -> str | None:
-    """The value of a case's `// key: value` line."""
-    found = re.search(rf"^// {key}: (\S+)", source.read_text(), re.MULTILINE)
-    return found[1] if found else None
+    """The value of a case's `// key: value` line. A long list may take several."""
+    return ",".join(re.findall(rf"^// {key}: (\S+)", source.read_text(), re.MULTILINE)) or None
 
 
 def execute(command: Sequence[str | Path], timeout: float = 120,

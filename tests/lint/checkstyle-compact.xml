@@ -7,8 +7,6 @@
     <module name="NewlineAtEndOfFile"/>
     <module name="LineLength">
         <property name="max" value="160"/>
-        <!-- A case lists its methods on one line. -->
-        <property name="ignorePattern" value="^// methods: "/>
     </module>
     <module name="RegexpSingleline">
         <property name="format" value="\s+$"/>

@@ -1,6 +1,7 @@
 // In-place transforms of log n stages, whose subscripts multiply a counter by the stage's stride.
 // offload: required
-// methods: SequentialButterflies::offsetsFirst,SequentialButterflies::groupsFirst,SequentialButterflies::numbered,SequentialButterflies::startsAtOffset,SequentialButterflies::interleaved,SequentialButterflies::byLevel
+// methods: SequentialButterflies::offsetsFirst,SequentialButterflies::groupsFirst,SequentialButterflies::numbered
+// methods: SequentialButterflies::startsAtOffset,SequentialButterflies::interleaved,SequentialButterflies::byLevel
 import java.util.Random;
 
 public class SequentialButterflies {

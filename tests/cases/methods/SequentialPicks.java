@@ -1,6 +1,7 @@
 // Searches for the best element: which of equals wins, and keys that are read through the best index.
 // offload: required
-// methods: SequentialPicks::lastMax,SequentialPicks::lastMin,SequentialPicks::lastInt,SequentialPicks::lastLong,SequentialPicks::lastValue,SequentialPicks::firstByIndex,SequentialPicks::lastByIndex,SequentialPicks::inColumn,SequentialPicks::both
+// methods: SequentialPicks::lastMax,SequentialPicks::lastMin,SequentialPicks::lastInt,SequentialPicks::lastLong,SequentialPicks::lastValue
+// methods: SequentialPicks::firstByIndex,SequentialPicks::lastByIndex,SequentialPicks::inColumn,SequentialPicks::both
 import java.util.Arrays;
 import java.util.Random;
 

@@ -1,6 +1,7 @@
 // Methods that resize and describe their results before their loops, called so that each branch and alias occurs.
 // offload: required
-// methods: SequentialSetup::product,SequentialSetup::scaled,SequentialSetup::shifted,SequentialSetup::sometimes,SequentialSetup::growing,SequentialSetup::narrow
+// methods: SequentialSetup::product,SequentialSetup::scaled,SequentialSetup::shifted
+// methods: SequentialSetup::sometimes,SequentialSetup::growing,SequentialSetup::narrow
 import java.util.Random;
 
 public class SequentialSetup {

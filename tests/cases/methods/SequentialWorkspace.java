@@ -1,6 +1,7 @@
 // Arrays that every iteration overwrites before it reads them. The caller sees what the last iteration left.
 // offload: required
-// methods: SequentialWorkspace::modes,SequentialWorkspace::transform,SequentialWorkspace::solve,SequentialWorkspace::points,SequentialWorkspace::masked,SequentialWorkspace::library,SequentialWorkspace::kept,SequentialWorkspace::total,SequentialWorkspace::medians
+// methods: SequentialWorkspace::modes,SequentialWorkspace::transform,SequentialWorkspace::solve,SequentialWorkspace::points,SequentialWorkspace::masked
+// methods: SequentialWorkspace::library,SequentialWorkspace::kept,SequentialWorkspace::total,SequentialWorkspace::medians
 import java.util.Arrays;
 import java.util.Random;
 
