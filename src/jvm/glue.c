@@ -31,6 +31,7 @@ void define_glue(Installation *it) {
     require(it, register_natives(env, glue_class(it, "Native")), "it refuses native methods");
     require(it, offload_link(env), "it refuses native methods");
     java.Heap = glue_class(it, "Heap");
+    java.Room = glue_class(it, "Room");
     java.Pool = glue_class(it, "Pool");
     java.Compiler = glue_class(it, "Compiler");
     java.Threads = glue_class(it, "Threads");

@@ -3,16 +3,20 @@
 
 #include "jvm/jvm.h"
 
-static jobject object_of(Heap *heap) {
-    return ((JvmJob *)(void *)((char *)heap - offsetof(JvmJob, heap)))->object;
+static JvmJob *job_of(Heap *heap) {
+    return (JvmJob *)(void *)((char *)heap - offsetof(JvmJob, heap));
 }
 
-/* Calls a method that returns void, boolean, int or long (`kind` is its descriptor's letter). 0 if the heap fails. */
-static jlong call(Heap *heap, char kind, jmethodID method, ...) {
+jlong jvm_heap_call(Heap *heap, char kind, jmethodID method, ...) {
     if (__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
         return 0;
     JNIEnv *env = current_env();
-    jobject object = object_of(heap);
+    const JvmJob *job = job_of(heap);
+    jobject object = job->is_weak ? (*env)->NewLocalRef(env, job->object) : job->object;
+    if (!object) {
+        __atomic_store_n(&heap->failed, true, __ATOMIC_RELAXED);
+        return 0;
+    }
     jlong result = 0;
     va_list arguments;
     va_start(arguments, method);
@@ -23,6 +27,8 @@ static jlong call(Heap *heap, char kind, jmethodID method, ...) {
                  : kind == 'I' ? (*env)->CallIntMethodV(env, object, method, arguments)
                                : (*env)->CallLongMethodV(env, object, method, arguments);
     va_end(arguments);
+    if (job->is_weak)
+        (*env)->DeleteLocalRef(env, object);
     if (!caught(env))
         return result;
     __atomic_store_n(&heap->failed, true, __ATOMIC_RELAXED);
@@ -35,99 +41,100 @@ static void added(Heap *heap, jlong highest) {
 }
 
 static void job(Heap *heap, Ref *to, ObjectHeader *headers) {
-    added(heap, call(heap, 'I', java.job, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.job, address_of(to), address_of(headers)));
 }
 
 static void mirror(Heap *heap, int32_t class_id, Ref *to, ObjectHeader *headers) {
-    added(heap, call(heap, 'I', java.mirror, class_id, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.mirror, class_id, address_of(to), address_of(headers)));
 }
 
 static void string(Heap *heap, const char *utf8, Ref *to, ObjectHeader *headers) {
     JNIEnv *env = current_env();
     jstring text = (*env)->NewStringUTF(env, utf8);
     heap->failed |= caught(env);
-    added(heap, call(heap, 'I', java.string, text, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.string, text, address_of(to), address_of(headers)));
     (*env)->DeleteLocalRef(env, text);
 }
 
 static void make(Heap *heap, int32_t class_id, const int32_t *lengths, uint32_t dimensions, Ref *to,
                  ObjectHeader *headers) {
-    added(heap,
-          call(heap, 'I', java.make, class_id, address_of(lengths), dimensions, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.make, class_id, address_of(lengths), dimensions, address_of(to),
+                              address_of(headers)));
 }
 
 static void follow(Heap *heap, const Ref *from, uint32_t count, int64_t offset, bool unique, Ref *to,
                    ObjectHeader *headers) {
-    added(heap,
-          call(heap, 'I', java.follow, address_of(from), count, offset, unique, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.follow, address_of(from), count, offset, unique, address_of(to),
+                              address_of(headers)));
 }
 
 static void elements(Heap *heap, const Ref *arrays, uint32_t count, bool unique, Ref *to, ObjectHeader *headers) {
-    added(heap, call(heap, 'I', java.elements, address_of(arrays), count, unique, address_of(to), address_of(headers)));
+    added(heap, jvm_heap_call(heap, 'I', java.elements, address_of(arrays), count, unique, address_of(to),
+                              address_of(headers)));
 }
 
 static int64_t read_field(Heap *heap, Ref object, int64_t offset, unsigned shift) {
-    return call(heap, 'J', java.read, object, offset, shift);
+    return jvm_heap_call(heap, 'J', java.read, object, offset, shift);
 }
 
 static void gather(Heap *heap, const Ref *objects, uint32_t count, int64_t offset, unsigned shift, void *column) {
-    call(heap, 'V', java.gather, address_of(objects), count, offset, shift, address_of(column));
+    jvm_heap_call(heap, 'V', java.gather, address_of(objects), count, offset, shift, address_of(column));
 }
 
 static void scatter(Heap *heap, Ref first, Ref end, int64_t offset, Cell cell, const void *column,
                     const uint8_t *marks) {
-    call(heap, 'V', java.scatter, first, end, offset, cell == CELL_REF ? -1 : (jint)cell_shift(cell),
-         address_of(column), address_of(marks));
+    jvm_heap_call(heap, 'V', java.scatter, first, end, offset, cell == CELL_REF ? -1 : (jint)cell_shift(cell),
+                  address_of(column), address_of(marks));
 }
 
 static void scatter_elements(Heap *heap, Ref array, int32_t start, int32_t count, const Ref *values,
                              const uint8_t *marks) {
-    call(heap, 'V', java.scatter_elements, array, start, count, address_of(values), address_of(marks));
+    jvm_heap_call(heap, 'V', java.scatter_elements, array, start, count, address_of(values), address_of(marks));
 }
 
 static void create(Heap *heap, const Ref *objects, const ObjectHeader *headers, uint32_t count) {
     Ref highest = 0;
     for (uint32_t i = 0; i < count; i++)
         highest = MAX(highest, objects[i]);
-    call(heap, 'V', java.create, address_of(objects), address_of(headers), count, highest + 1);
+    jvm_heap_call(heap, 'V', java.create, address_of(objects), address_of(headers), count, highest + 1);
 }
 
 static void intern_boxes(Heap *heap, const Ref *objects, uint32_t count) {
-    call(heap, 'V', java.intern_boxes, address_of(objects), count);
+    jvm_heap_call(heap, 'V', java.intern_boxes, address_of(objects), count);
 }
 
 static bool has_room(Heap *heap, int64_t bytes) {
-    return call(heap, 'Z', java.has_room, bytes);
+    return jvm_heap_call(heap, 'Z', java.has_room, bytes);
 }
 
 static int64_t load_atomic(Heap *heap, const AtomicVariable *it) {
-    return call(heap, 'J', java.load_atomic, it->object, it->offset, it->index, it->cell);
+    return jvm_heap_call(heap, 'J', java.load_atomic, it->object, it->offset, it->index, it->cell);
 }
 
 static void add_atomic(Heap *heap, const AtomicVariable *it, int64_t amount) {
-    call(heap, 'V', java.add_atomic, it->object, it->offset, it->index, it->cell, amount);
+    jvm_heap_call(heap, 'V', java.add_atomic, it->object, it->offset, it->index, it->cell, amount);
 }
 
 static void keep(Heap *heap, const Ref *arrays, uint32_t count, bool adds, Kept *kept) {
-    call(heap, 'V', java.keep, address_of(arrays), count, adds, address_of(kept));
+    jvm_heap_call(heap, 'V', java.keep, address_of(arrays), count, adds, address_of(kept));
 }
 
 static void set_current(Heap *heap, Ref owned, Coherence current) {
-    call(heap, 'V', java.set_current, owned, current);
+    jvm_heap_call(heap, 'V', java.set_current, owned, current);
 }
 
 static bool log_launch(Heap *heap, uint32_t position, const TraceStep *steps, uint32_t step_count, int32_t first,
                        uint32_t count) {
-    return call(heap, 'Z', java.log, position, address_of(steps), step_count, first, count);
+    return jvm_heap_call(heap, 'Z', java.log, position, address_of(steps), step_count, first, count);
 }
 
 static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results) {
-    return call(heap, 'Z', java.trace, address_of(steps), count, address_of(results));
+    return jvm_heap_call(heap, 'Z', java.trace, address_of(steps), count, address_of(results));
 }
 
 static void copy(Heap *heap, const Slice *slices, uint32_t count, const Window *window, bool out) {
-    call(heap, 'V', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
-         address_of(window->marks), out);
+    jvm_heap_call(heap, 'V', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
+                  address_of(window->marks), out);
 }
 
 static void copy_out(Heap *heap, const Slice *slices, uint32_t count, const Window *window) {
@@ -169,8 +176,8 @@ static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **ad
         return true;
     }
     JNIEnv *env = current_env();
-    jobjectArray table = (*env)->GetObjectField(env, object_of(heap), java.heap_objects);
-    jobject direct = (*env)->GetObjectField(env, object_of(heap), java.heap_direct);
+    jobjectArray table = (*env)->GetObjectField(env, job_of(heap)->object, java.heap_objects);
+    jobject direct = (*env)->GetObjectField(env, job_of(heap)->object, java.heap_direct);
     bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, work, context);
     (*env)->DeleteLocalRef(env, direct);
     (*env)->DeleteLocalRef(env, table);

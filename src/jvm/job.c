@@ -3,16 +3,13 @@
 #include "jvm/jvm.h"
 #include "runtime/placement.h"
 
-static jobject object_of(const Job *job) {
-    return ((const JvmJob *)job)->object;
-}
-
 static void reset(Job *job) {
-    JNIEnv *env = current_env();
-    if (job->heap->count > 1 || job->heap->failed)
-        (*env)->CallVoidMethod(env, object_of(job), java.reset);
-    job->heap->failed = caught(env);
-    job->heap->count = 1;
+    Heap *heap = job->heap;
+    bool is_used = heap->count > 1 || heap->failed;
+    heap->failed = false;
+    if (is_used)
+        jvm_heap_call(heap, 'V', java.reset);
+    heap->count = 1;
 }
 
 Status valid_message(const char *text) {
@@ -74,10 +71,17 @@ static bool is_alone(Job *job) {
     return !caught(env) && alone;
 }
 
+static bool heap_is_crowded(Job *job) {
+    (void)job;
+    JNIEnv *env = current_env();
+    bool is_crowded = (*env)->CallStaticBooleanMethod(env, java.Room, java.heap_is_crowded);
+    return caught(env) || is_crowded;
+}
+
 static bool queue_compilation(Job *job, void (*work)(Job *job, void *context), void *context, bool is_urgent) {
     JNIEnv *env = current_env();
-    (*env)->CallVoidMethod(env, object_of(job), java.queue_compilation, (jlong)(intptr_t)work, address_of(context),
-                           is_urgent);
+    (*env)->CallVoidMethod(env, ((JvmJob *)job)->object, java.queue_compilation, (jlong)(intptr_t)work,
+                           address_of(context), is_urgent);
     return !caught(env);
 }
 
@@ -110,6 +114,7 @@ static const char *helper_path(Job *job, Arena *arena) {
 void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count) {
     it->heap = jvm_heap_functions;
     it->object = (*env)->NewGlobalRef(env, heap);
+    it->is_weak = false;
     it->heap.failed = !it->object;
     it->job = (Job){.first = first,
                     .count = (uint32_t)count,
@@ -119,13 +124,22 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
                     .redefinitions = redefinitions,
                     .find_scopes = jvm_find_scopes,
                     .is_alone = is_alone,
+                    .heap_is_crowded = heap_is_crowded,
                     .queue_compilation = queue_compilation,
                     .compiler_is_blocked = compiler_is_blocked,
                     .classes = classes,
                     .helper_path = helper_path};
 }
 
+void jvm_job_weaken(JvmJob *job, JNIEnv *env) {
+    jobject strong = job->object;
+    job->object = (*env)->NewWeakGlobalRef(env, strong);
+    job->is_weak = true;
+    caught(env);
+    (*env)->DeleteGlobalRef(env, strong);
+}
+
 void jvm_job_close(JvmJob *job, JNIEnv *env) {
     reset(&job->job); /* which leaves its tables for the next launch */
-    (*env)->DeleteGlobalRef(env, job->object);
+    (job->is_weak ? (*env)->DeleteWeakGlobalRef : (*env)->DeleteGlobalRef)(env, job->object);
 }

@@ -31,6 +31,7 @@
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
     INSTANCE(queue_compilation, Heap, "queueCompilation", "(JJZ)V") \
     STATIC(compiler_is_blocked, Compiler, "isBlocked", "()Z") \
+    STATIC(heap_is_crowded, Room, "isCrowded", "()Z") \
     STATIC(is_alone, Threads, "isAlone", "(J)Z") \
     STATIC(parallel, Pool, "runNative", "(IJ)V") \
     STATIC(class_id, Classes, "idOf", "(Ljava/lang/Class;)I") \
@@ -50,7 +51,7 @@
 typedef struct {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    jclass Heap, Pool, Compiler, Threads, Classes, Gate, Hook, BridgeLoop, DirectMemory;
+    jclass Heap, Room, Pool, Compiler, Threads, Classes, Gate, Hook, BridgeLoop, DirectMemory;
     jfieldID heap_objects, heap_direct, heap_job, job_left, job_probe, direct_address;
 #define METHOD(id, class, name, descriptor) jmethodID id;
     JAVA_METHODS(METHOD, METHOD)
@@ -82,7 +83,12 @@ typedef struct {
     Job job;
     Heap heap;
     jobject object; /* a global reference */
+    bool is_weak;   /* as a compilation's is; the heap fails once the collector has taken the object */
 } JvmJob;
+
+/* Calls a method of the BromoHeap that returns void, boolean, int or long (`kind` is its descriptor's letter). 0 if the
+ * heap fails. */
+jlong jvm_heap_call(Heap *heap, char kind, jmethodID method, ...);
 
 /* JNI takes only modified UTF-8, but a message may have been cut short, or hold a driver's log. */
 Status valid_message(const char *text);
@@ -95,6 +101,8 @@ extern const Heap jvm_heap_functions;
 void run_parallel_task(void *task);
 /* Its heap has failed if there is no memory. */
 void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count);
+/* From now on, the job keeps no object alive between its calls. */
+void jvm_job_weaken(JvmJob *job, JNIEnv *env);
 void jvm_job_close(JvmJob *job, JNIEnv *env);
 
 /* pinning.c */

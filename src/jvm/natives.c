@@ -153,6 +153,8 @@ static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlo
                             jint count) {
     JvmJob job;
     jvm_job_open(&job, env, heap, first, count);
+    jvm_job_weaken(&job, env);
+    (*env)->DeleteLocalRef(env, heap);
     ((void (*)(Job *, void *))(intptr_t)function)(&job.job, (void *)(intptr_t)context);
     jvm_job_close(&job, env);
 }

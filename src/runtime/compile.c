@@ -10,7 +10,7 @@
 #include "runtime/trace.h"
 
 enum { MAX_COMPILATIONS = 1000, MAX_FAILURES = 3, MAX_SHARED_DEPTH = 3 };
-/* Each keeps its job's objects alive. */
+/* Each keeps its job's objects until the program needs their room. */
 enum { MOST_QUEUED = 16 };
 
 static const int64_t between_deadlock_checks_ns = 50 * MILLISECOND, between_patience_checks_ns = MILLISECOND;
@@ -26,6 +26,7 @@ typedef struct {
     unsigned flags;  /* these five are of the job that asked for it */
     uint32_t threads, most_objects;
     int64_t elements, whole;
+    uint32_t objects; /* that it has walked */
     int64_t graph_ns; /* the part of its time that no cache can spare it */
     Listing readable;
     Job *job;
@@ -229,6 +230,15 @@ static void await_driver(Compilation *c) {
     }
 }
 
+static void release_objects(Compilation *c) {
+    c->objects = MAX(c->objects, c->job->heap->count);
+    c->job->reset(c->job);
+    pthread_mutex_lock(&c->site->lock);
+    c->site->devices[c->place].reads_objects = false;
+    pthread_cond_broadcast(&c->site->compiled);
+    pthread_mutex_unlock(&c->site->lock);
+}
+
 static void compile(void *context) {
     Compilation *c = context;
     Device *device = place_device(c->place);
@@ -246,6 +256,7 @@ static void compile(void *context) {
     c->arena.deadline = c->is_awaited ? 0 : start + limit_ns / 2;
     while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
         root.shared_depth++;
+    release_objects(c);
     int64_t left_ns = c->arena.deadline - thread_clock_ns() + limit_ns / 2;
     c->graph_ns = thread_clock_ns() - start;
     c->arena.deadline = 0;
@@ -284,7 +295,7 @@ static void note_failure(Compilation *c) {
 
 static void finish(Site *site, Placement place) {
     pthread_mutex_lock(&site->lock);
-    site->devices[place].compiling = false;
+    site->devices[place].compiling = site->devices[place].reads_objects = false;
     site_publish(site, place);
     pthread_cond_broadcast(&site->compiled);
     pthread_mutex_unlock(&site->lock);
@@ -302,11 +313,11 @@ static void compile_and_add(Job *job, void *context) {
     int64_t start = clock_ns(), own_start = thread_clock_ns();
     bool compiled = arena_try(&c->arena, compile, c);
     c->arena.deadline = 0;
+    release_objects(c);
     if (!c->is_awaited)
         policy_note_compilation(&site->policy, c->place,
                                 &(CompilerCost){thread_clock_ns() - own_start + c->arena.helper_ns, c->graph_ns,
-                                                c->threads, job->heap->count,
-                                                c->arena.status.code == STATUS_TOO_COSTLY});
+                                                c->threads, c->objects, c->arena.status.code == STATUS_TOO_COSTLY});
     if (compiled) {
         site_prefer(site, c->place, c->kernel);
         pthread_mutex_lock(&site->lock);
@@ -340,10 +351,10 @@ static void start_compilation(Site *site, Placement place, Job *job, bool skips_
     }
 }
 
-/* Takes and returns with the site's lock. The compiler loads classes, so it may need a lock that the caller holds; the
- * caller then stops waiting. */
-static void await_compilation(Site *site, const SiteDevice *device, Job *job, uint32_t compilations) {
-    for (bool is_blocked = false; !is_blocked && device->compiling && device->compilations == compilations;) {
+/* Waits while `is_busy`, a flag of the device's. Takes and returns with the site's lock. The compiler loads classes, so
+ * it may need a lock that the caller holds; the caller then stops waiting. */
+static void await_compiler(Site *site, const SiteDevice *device, const bool *is_busy, Job *job, uint32_t compilations) {
+    for (bool is_blocked = false; !is_blocked && *is_busy && device->compilations == compilations;) {
         if (wait_until(&site->compiled, &site->lock, clock_ns() + between_deadlock_checks_ns))
             continue;
         pthread_mutex_unlock(&site->lock);
@@ -358,19 +369,24 @@ CompileOutcome site_compile(Site *site, Placement place, Job *job, uint32_t comp
         site_refuse(site, place, "its objects keep changing shape");
     if (wait && job->compiler_is_blocked(job))
         wait = false;
+    /* The collector cannot take objects while the compiler is reading them. Where that could fail an allocation, the
+     * stream does not end before the compiler has finished with them. */
+    bool lends_objects = !wait && job->heap_is_crowded(job);
     pthread_mutex_lock(&site->lock);
     if (wait)
-        await_compilation(site, device, job, compilations);
+        await_compiler(site, device, &device->compiling, job, compilations);
     bool is_needed = !device->refused && !device->compiling && device->compilations == compilations;
-    bool starts = is_needed && (wait || (queued < MOST_QUEUED && policy_can_compile(&site->policy, place)));
+    bool has_turn = lends_objects ? queued == 0 : queued < MOST_QUEUED;
+    bool starts = is_needed && (wait || (has_turn && policy_can_compile(&site->policy, place)));
     device->compiling |= starts;
+    device->reads_objects |= starts;
     site_publish(site, place);
     pthread_mutex_unlock(&site->lock);
     if (starts)
         start_compilation(site, place, job, skips_items, wait);
     pthread_mutex_lock(&site->lock);
-    if (wait && starts)
-        await_compilation(site, device, job, compilations);
+    if (starts && (wait || lends_objects))
+        await_compiler(site, device, wait ? &device->compiling : &device->reads_objects, job, compilations);
     CompileOutcome outcome = device->compilations != compilations          ? COMPILE_DONE
                              : device->compiling || (is_needed && !starts) ? COMPILE_PENDING
                                                                            : COMPILE_FAILED;

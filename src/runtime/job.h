@@ -40,8 +40,10 @@ struct Job {
     bool (*is_alone)(Job *job);
     /* Looks among the caller's frames for loops over which arrays could stay on a device (jvm/scopes.c). */
     void (*find_scopes)(Job *job, const char *source);
-    /* Queues `work` for a compiler thread, where it gets a job of its own. Urgent work goes first. False if it cannot
-     * be queued. */
+    /* Whether the program may soon need the room that the job's objects take. */
+    bool (*heap_is_crowded)(Job *job);
+    /* Queues `work` for a compiler thread, where it gets a job of its own. Urgent work goes first; any other loses its
+     * objects if the program needs their room. False if it cannot be queued. */
     bool (*queue_compilation)(Job *job, void (*work)(Job *job, void *context), void *context, bool is_urgent);
     /* Whether the compiler threads have long been waiting for locks, which the caller may hold. */
     bool (*compiler_is_blocked)(Job *job);

@@ -43,7 +43,8 @@ typedef struct {
     Kernel *kernels[KERNELS_PER_DEVICE]; /* the most recently used first */
     uint32_t kernel_count, compilations, failures;
     bool compiling, refused;
-    bool unsupported; /* refused because of its code */
+    bool reads_objects; /* its compilation has yet to finish with those of the job that asked for it */
+    bool unsupported;   /* refused because of its code */
 } SiteDevice;
 
 typedef struct {

@@ -42,6 +42,7 @@ PROGRAMS = [
     Program("LongFirstStream", ("auto",), "-XX:ActiveProcessorCount=2"),
     Program("SmallHeap", ("auto", "cpu"), "-Xmx96m -XX:+UseG1GC -XX:+ExitOnOutOfMemoryError -XX:ActiveProcessorCount=4",
             jdk=0, offloads=False),
+    Program("DroppedObjects", ("auto",), "-Xmx96m -XX:+UseG1GC -XX:+ExitOnOutOfMemoryError", offloads=False),
     Program("NativeMemory idleMemoryIsReturned", ("cpu", "opencl"), FIXED_HEAP.format(500), jdk=0),
     Program("ManySites compilationsShareAFewThreads", ("auto",), "-XX:ActiveProcessorCount=2"),
     Program("ManySites anUnloadedLoaderLeavesLittle", ("auto",),

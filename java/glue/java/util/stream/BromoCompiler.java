@@ -1,5 +1,7 @@
 package java.util.stream;
 
+import java.lang.ref.SoftReference;
+
 /**
  * The threads that run the compiler, and the queue that all sites share. A thread ends when the queue is empty. Streams
  * that run on one, in a class loader for example, are not offloaded.
@@ -19,17 +21,23 @@ final class BromoCompiler extends Thread {
     /** When it was first seen to wait, in an unbroken run of such sightings; 0 if it was last seen to run. */
     private long blockedSince;
 
-    /** A call of a C function. */
-    private static final class Task {
-        final BromoHeap heap;
+    /** A call of a C function. It may outlast its stream, whose objects the program may then need the room of. */
+    private static final class Task extends SoftReference<BromoHeap> {
+        /** The heap again, if a launch waits for the kernel. */
+        final BromoHeap awaited;
         final long function;
         final long context;
+        final int first;
+        final int count;
         Task next;
 
-        Task(BromoHeap heap, long function, long context) {
-            this.heap = heap;
+        Task(BromoHeap heap, long function, long context, boolean isAwaited) {
+            super(heap);
+            awaited = isAwaited ? heap : null;
             this.function = function;
             this.context = context;
+            first = heap.job.first;
+            count = heap.job.count;
         }
     }
 
@@ -42,7 +50,7 @@ final class BromoCompiler extends Thread {
 
     /** If this throws, the function will not be called. */
     static void add(BromoHeap heap, long function, long context, boolean isUrgent) {
-        Task added = new Task(heap, function, context);
+        Task added = new Task(heap, function, context, isUrgent);
         synchronized (THREADS) {
             for (int slot = 0; slot < THREADS.length; slot++) {
                 if (THREADS[slot] == null) {
@@ -88,7 +96,7 @@ final class BromoCompiler extends Thread {
     @Override
     public void run() {
         while (task != null) {
-            BromoNative.compile(task.function, task.context, task.heap, task.heap.job.first, task.heap.job.count);
+            BromoNative.compile(task.function, task.context, task.get(), task.first, task.count);
             synchronized (THREADS) {
                 task = queue;
                 queue = task != null ? task.next : null;

@@ -21,6 +21,12 @@ final class BromoRoom {
         return Math.max(SMALL, (most - most / 10 - runtime.totalMemory() + runtime.freeMemory()) / 3);
     }
 
+    /** Whether more than half of the heap is used. */
+    static boolean isCrowded() {
+        Runtime runtime = Runtime.getRuntime();
+        return runtime.totalMemory() - runtime.freeMemory() > runtime.maxMemory() / 2;
+    }
+
     static boolean has(long bytes) {
         return isSmall(bytes) || bytes <= bytes();
     }
