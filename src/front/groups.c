@@ -1,8 +1,10 @@
-/* The producer for dev.bromo.Intrinsics, under explicit kernels. A group is one spread item, and its items are lanes.
- */
+/* The producer for dev.bromo.Intrinsics, under explicit kernels, and for the reductions that finish on a GPU. A group
+ * is one spread item, and its items are lanes. */
 #include "front/compiler.h"
 
 enum { MOST_SHARED_BYTES = 48 << 10, UNROLLED_STORES = 16, MAX_DEPTH = 24 };
+/* A field takes up to 2 KB of shared memory. A sink with more goes on the heap. */
+enum { MOST_HANDED_FIELDS = 20 };
 
 /* Its value in the launch that is being compiled for; null unless that is the same for every item. */
 static Node *evaluate(Compiler *c, Node *node, int depth) {
@@ -39,9 +41,19 @@ static bool constant(Compiler *c, Call *call) {
 }
 
 static bool lane(Compiler *c, Call *call) {
-    c->graph->schedule.spread = true;
-    c->graph->schedule.group_size = (uint32_t)call->arguments->node->value;
+    Schedule *schedule = &c->graph->schedule;
+    bool is_new = !schedule->group_size;
+    schedule->spread = true;
+    schedule->group_size = (uint32_t)call->arguments->node->value;
+    if (is_new && c->uses_random)
+        seed_random(c);
     call->result = primitive(graph_index(c->graph, OP_LANE));
+    return true;
+}
+
+static bool lanes(Compiler *c, Call *call) {
+    (void)c;
+    call->result = call->arguments[0];
     return true;
 }
 
@@ -135,6 +147,73 @@ static bool shared(Compiler *c, Call *call) {
     return barrier(c, call);
 }
 
+/* Hands a value, with the virtual objects that it reaches, from each lane to another through shared memory. */
+typedef struct {
+    Compiler *c;
+    Node *from;    /* the lane */
+    Node *barrier; /* the stores go before it, and the loads after */
+    uint32_t used[CELL_COUNT], fields;
+    Map copies; /* of virtual objects */
+} Handover;
+
+static Node *hand_over_node(Handover *h, Node *node) {
+    Compiler *c = h->c;
+    if (!node || node->op == OP_CONST || node->op == OP_ARG)
+        return node;
+    Builder before = builder_before(c->graph, h->barrier);
+    Node *number =
+        node->type == TYPE_BOOL ? build_select(&before, node, build_int(&before, 1), build_int(&before, 0)) : node;
+    Cell cell = type_cell(number->type);
+    uint32_t region = shared_region(c, cell), offset = h->used[cell];
+    h->used[cell] += c->graph->schedule.group_size;
+    if (h->used[cell] > c->graph->regions.items[region].fixed)
+        reserve_shared(c, cell, c->graph->schedule.group_size);
+    Node *base = graph_const(c->graph, TYPE_I64, 0), *lane = graph_index(c->graph, OP_LANE);
+    build_store(&before, region, base, build_with_const(&before, OP_ADD, lane, offset), number)->flags |= NODE_FRESH;
+    Node *loaded = build_load(&c->b, region, base, build_with_const(&c->b, OP_ADD, h->from, offset));
+    return node->type == TYPE_BOOL ? build_with_const(&c->b, OP_EQ, loaded, 1) : loaded;
+}
+
+static Value hand_over(Handover *h, Value value);
+
+static uint32_t hand_over_object(Handover *h, uint32_t original) {
+    Compiler *c = h->c;
+    const uint32_t *known = map_get(&h->copies, original, 0);
+    if (known)
+        return *known;
+    uint32_t place = c->heap.count;
+    Object *copy = object_copy(c, c->heap.items[original]);
+    if ((h->fields += copy->count) > MOST_HANDED_FIELDS)
+        escalate(c, copy->sites);
+    vec_push(c->arena, &c->heap, copy);
+    map_put(c->arena, &h->copies, original, 0, arena_copy(c->arena, &place, sizeof place));
+    copy->origin = hand_over(h, copy->origin);
+    for (uint32_t i = 0; i < copy->count; i++)
+        copy->fields[i] = hand_over(h, copy->fields[i]);
+    return place;
+}
+
+static Value hand_over(Handover *h, Value value) {
+    Builder before = builder_before(h->c->graph, h->barrier);
+    value = value_resolve(h->c, &h->c->heap, value, &before);
+    if (value.kind == VALUE_SCRATCH)
+        escalate(h->c, value.set);
+    if (value.kind == VALUE_VIRTUAL) {
+        value.present = hand_over_node(h, value.present);
+        value.object = hand_over_object(h, value.object);
+    } else if (value.kind == VALUE_PRIMITIVE || value.kind == VALUE_REFERENCE) {
+        value.node = hand_over_node(h, value.node);
+    }
+    return value;
+}
+
+static bool sink_of_lane(Compiler *c, Call *call) {
+    barrier(c, call); /* other lanes may still be reading the last one */
+    Handover h = {c, call->arguments[1].node, build_group_operation(c, OP_BARRIER, TYPE_VOID, 0, NULL)};
+    call->result = hand_over(&h, call->arguments[0]);
+    return true;
+}
+
 /* Java passes every value as a long, and a float by its bits. */
 static Node *as_element(Builder *b, Type type, Node *bits) {
     return type == TYPE_F32 ? build_bitcast(b, build_convert(b, TYPE_I32, bits)) : build_convert(b, type, bits);
@@ -164,11 +243,12 @@ Produced produce_group_intrinsic(Compiler *c, Call *call) {
         const char *name;
         bool (*build)(Compiler *c, Call *call);
     } intrinsics[] = {
-        {"compiled", compiled}, {"hasTensorCores", compiled}, /* false, unless the device has answered */
-        {"constant", constant}, {"lane", lane},
-        {"barrier", barrier},   {"shuffle", shuffle},
-        {"shared", shared},     {"add", update},
-        {"exchange", update},
+        {"compiled", compiled},       {"hasTensorCores", compiled}, /* false, unless the device has answered */
+        {"constant", constant},       {"lane", lane},
+        {"barrier", barrier},         {"shuffle", shuffle},
+        {"shared", shared},           {"add", update},
+        {"exchange", update},         {"lanes", lanes},
+        {"sinkOfLane", sink_of_lane},
     };
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
         if (same_text(intrinsics[i].name, call->method->name))

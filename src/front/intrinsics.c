@@ -111,8 +111,12 @@ void seed_random(Compiler *c) {
     uint32_t region = graph_region(c->graph, REGION_SCRATCH, CELL_I64);
     c->graph->regions.items[region].fixed = 1;
     c->random_region = region + 1;
-    /* Each item counts up from its own block of 2^32 values. */
-    Node *block = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, graph_index(c->graph, OP_ITEM)), 32);
+    /* Each item, or each lane of a group, counts up from its own block of 2^32 values. */
+    Node *owner = graph_index(c->graph, OP_ITEM);
+    if (c->graph->schedule.group_size)
+        owner = build_binary(b, OP_ADD, build_with_const(b, OP_MUL, owner, c->graph->schedule.group_size),
+                             graph_index(c->graph, OP_LANE));
+    Node *block = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, owner), 32);
     Node *start = build_binary(b, OP_ADD, graph_arg(c->graph, TYPE_I64, ARG_SEED, 0, 0), block);
     build_store(b, region, build_region_base(b, region), build_int(b, 0), start)->flags |= NODE_FRESH;
 }
@@ -176,7 +180,7 @@ static const Special specials[] = {
 Produced produce_intrinsic(Compiler *c, Call *call) {
     const Method *method = call->method;
     const Class *class = method->owner;
-    if (same_text(class->name, GROUP_INTRINSICS))
+    if (same_text(class->name, GROUP_INTRINSICS) || same_text(class->name, "java/util/stream/BromoGroupFold"))
         return produce_group_intrinsic(c, call);
     if (class->loader != 0 && !starts_with(class->name, OWN_PACKAGE))
         return PRODUCER_PASSED;

@@ -175,6 +175,28 @@ bool node_within(const Node *node, const Node *construct) {
     return false;
 }
 
+const Node *find_return(const Node *function) {
+    tree_each (node, function)
+        if (node->op == OP_JUMP && node->target == function)
+            return node;
+    return NULL;
+}
+
+const SourceLine *source_line_of(const Graph *graph, const Node *node) {
+    const SourceLine *lines = graph->lines.items;
+    if (!graph->lines.count || node->id < lines->first_node || node->id >= graph->parsed_nodes)
+        return NULL;
+    uint32_t low = 0;
+    for (uint32_t high = graph->lines.count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        if (lines[middle].first_node <= node->id)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &lines[low];
+}
+
 bool uses_scratch(const Graph *graph) {
     vec_each (region, &graph->regions)
         if (region->kind == REGION_SCRATCH && (region->read || region->written))

@@ -233,6 +233,8 @@ Node *skip_pure(Node *node);
 Node *node_following(const Node *root, const Node *node);
 /* Whether `node` is computed somewhere in the body of `construct`. A loop's outs are; a scope's are not. */
 bool node_within(const Node *node, const Node *construct);
+/* One of the jumps that leave a function; null if it never returns. */
+const Node *find_return(const Node *function);
 double node_real(const Node *constant);
 
 /* The body may remove or move the current node. */
@@ -300,6 +302,8 @@ static inline bool graph_has_arg(const Graph *graph, ArgKind kind) {
     return false;
 }
 
+/* Null for a node that a pass made. */
+const SourceLine *source_line_of(const Graph *graph, const Node *node);
 /* Whether the kernel has scratch memory; valid after analyze_accesses(). */
 bool uses_scratch(const Graph *graph);
 

@@ -57,8 +57,8 @@ bool nest_from_items(const Optimizer *items, uint32_t processors, Optimizer *nes
         size++;
     int64_t count = range_size(items->items);
     bool may_be_shares = count <= (int64_t)processors * 256;
-    if (items->is_explicit || items->skips_items || items->items.high == INT32_MAX || size > MOST_NODES ||
-        depth < (may_be_shares ? 1 : 2) || needs_items(graph))
+    if (items->is_explicit || graph->schedule.group_size || items->skips_items || items->items.high == INT32_MAX ||
+        size > MOST_NODES || depth < (may_be_shares ? 1 : 2) || needs_items(graph))
         return false;
     *nest = *items;
     nest->graph = graph_copy(graph->arena, graph);

@@ -10,6 +10,10 @@ static const double typical_lanes = 12, scattered_cost = 20, streamed_cost = 8, 
 /* A core does several scalar operations in the time of one on vectors. The wait is in those. */
 static const double scalars_at_once = 2.5, wait_in_a_walk = 60;
 static const double cached_elements = 1e5;
+
+/* A warp's load takes a cycle for each cache line that it touches, in which its processor could issue four operations.
+ * A short loop is over before more threads could matter. */
+static const double warp = 32, line_cost = 4, threads_to_hide_waits = 1 << 17, trips_worth_more_threads = 256;
 enum { MAX_DEPTH = 10 };
 
 typedef struct {
@@ -93,6 +97,12 @@ static bool is_walk(const Node *loop) {
     return false;
 }
 
+double operation_cost(const Node *node) {
+    if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
+        return 8;
+    return node->op != OP_NOT && node->op != OP_BOUNDED && !(node->op == OP_GUARD && (node->flags & NODE_PROVEN));
+}
+
 static double cost_of(const Estimate *e, const Node *owner) {
     double cost = !e->lanes && owner->op == OP_LOOP && is_walk(owner) ? wait_in_a_walk : 0;
     body_each (node, owner) {
@@ -103,11 +113,8 @@ static double cost_of(const Estimate *e, const Node *owner) {
                     : !e->kept[node->id] && (is_scattered(e->graph, e->lanes, node) || node_has(node, ATOMIC))
                         ? (e->is_vector && walks_a_run(e->graph, node) ? run_cost : scattered_cost)
                         : 1;
-        else if (node->op == OP_DIV || node->op == OP_REM || node->op == OP_SQRT)
-            cost += 8;
         else
-            cost +=
-                node->op != OP_NOT && node->op != OP_BOUNDED && !(node->op == OP_GUARD && (node->flags & NODE_PROVEN));
+            cost += operation_cost(node);
     }
     return cost;
 }
@@ -140,4 +147,11 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
 
 double scalar_cost(const Optimizer *o, const Ranges *ranges) {
     return total_cost(&(Estimate){o->graph, ranges}) / scalars_at_once;
+}
+
+double team_cost(const TeamLoop *loop, uint32_t size) {
+    double lines = loop->row_loads * warp / size + loop->column_loads * size;
+    double step = loop->free_cost + size * loop->ordered_cost + line_cost * lines;
+    double idleness = loop->trips >= trips_worth_more_threads ? threads_to_hide_waits / (loop->items * size) : 1;
+    return step * MAX(idleness, 1);
 }

@@ -507,7 +507,7 @@ bool may_conflict(Dependences *d, const Question *q) {
     require_order(t, q->reversed, SECOND, FIRST);
     assume_reached(t, FIRST, q->first);
     assume_reached(t, SECOND, q->second);
-    if (is_across_items(q) && d->ranges->items.low == d->ranges->items.high)
+    if (is_across_items(q) && d->ranges->items.low == d->ranges->items.high && !d->graph->schedule.group_size)
         return false;
     if (is_across_items(q))
         require_two_items(t);

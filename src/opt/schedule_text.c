@@ -25,7 +25,7 @@ static void print_mapping(const Schedule *s, const char *units, Text *out) {
     else if (s->tiling.size)
         text_printf(out, "tiles of %u by %u cells in shared memory", s->tiling.size, s->tiling.size);
     else if (s->group_size)
-        text_printf(out, "groups of %u, as the program asks", s->group_size);
+        text_printf(out, "each item is a group of %u", s->group_size);
     else if (s->team_size)
         text_printf(out, "%u threads share each item's sum", s->team_size);
     else

@@ -1,21 +1,29 @@
-/* A few thousand items cannot fill a GPU, however long each one's loop. But in `sum += f(k)` only the additions need
- * their order. So a team of threads takes each item: each works out f for one k, and then all of them add the results
- * in order. After the loop only the first thread goes on. */
+/* A few thousand items cannot fill a GPU, however long each one's loop, and threads that each walk their own row read
+ * memory slowly. But in `sum += f(k)` only the additions need their order. So a team of threads takes each item: each
+ * works out f for one k, and then all of them add the results in order. After the loop only the first thread goes on.
+ */
+#include "opt/cost.h"
 #include "opt/loops.h"
 #include "opt/passes.h"
+#include "opt/uniformity.h"
 
-enum { THREADS_WANTED = 1 << 17, LARGEST_TEAM = 32, SMALLEST_TEAM = 4, DIVISION_COST = 30, WAITING_COST = 30 };
-enum { MOST_TERMS_IN_MEMORY = 8 };
+enum { LARGEST_TEAM = 32, SMALLEST_TEAM = 4, MOST_TERMS_IN_MEMORY = 8 };
+/* A GPU has no instruction for an exact division. A nest launches again and again with few items, whose threads mostly
+ * wait for memory. */
+static const double division_factor = 4, waiting_cost = 30;
 
-static const double fewest_trips = 256;
+/* A team must go round a few times, since its threads all repeat the iterations that are left over. */
+static const double fewest_rounds = 3;
+/* A larger team must be this much faster, which covers what the model leaves out. */
+static const double least_gain = 1.3;
 
 typedef struct {
     Graph *graph;
     CountedLoop counted;
     bool *ordered;    /* by node id: it depends on an earlier iteration */
     NodeVec frontier; /* the other values that those use */
-    unsigned ordered_cost, free_cost;
-    unsigned load_cost; /* a nest launches again and again with few items, whose threads mostly wait for memory */
+    TeamLoop costs;
+    bool waits_for_loads;
 } Team;
 
 static bool uses_ordered(const Team *t, const Node *node) {
@@ -33,7 +41,7 @@ static void add_to_frontier(Team *t, const Node *user) {
             known |= *listed == input;
         if (!known) {
             vec_push(t->graph->arena, &t->frontier, input);
-            t->ordered_cost += type_bits(input->type) == 64 ? 4 : 2;
+            t->costs.ordered_cost += type_bits(input->type) == 64 ? 4 : 2;
         }
     }
 }
@@ -103,10 +111,12 @@ static bool split_body(Team *t) {
         t->ordered[node->id] = node == back || uses_ordered(t, node);
         if (t->ordered[node->id] && node != back && (node->parent != loop || !node_has(node, PURE)))
             return false;
-        unsigned cost = node->op == OP_DIV || node->op == OP_SQRT ? DIVISION_COST
-                        : node->op == OP_LOAD && t->load_cost     ? t->load_cost
-                                                              : node->parent == loop || node->parent->parent == loop;
-        *(t->ordered[node->id] ? &t->ordered_cost : &t->free_cost) += cost;
+        double cost = node->parent == loop || node->parent->parent == loop ? operation_cost(node) : 0;
+        if (node->op == OP_DIV || node->op == OP_SQRT)
+            cost = division_factor * operation_cost(node);
+        if (node->op == OP_LOAD && t->waits_for_loads)
+            cost = waiting_cost;
+        *(t->ordered[node->id] ? &t->costs.ordered_cost : &t->costs.free_cost) += cost;
     }
     t->ordered[step->id] = true;
     body_each (node, loop)
@@ -159,22 +169,73 @@ static void build_team_loop(const Team *t, int32_t size) {
     build_jump(&body, wide, wide->outs.count, state);
 }
 
+static bool walks_a_row(const Graph *graph, const Node *node, const CountedLoop *counted) {
+    return node->op == OP_LOAD && !varies_in(graph, node->inputs[0], counted->loop) &&
+           follows_counter(graph, node->inputs[1], counted->counter, counted->loop);
+}
+
+static void count_loads(Team *t) {
+    const Lanes *lanes = analyze_uniformity(t->graph);
+    tree_each (node, t->counted.loop) {
+        if (node->op != OP_LOAD || lanes_uniform(lanes[node->id]))
+            continue;
+        if (walks_a_row(t->graph, node, &t->counted))
+            t->costs.row_loads++;
+        else
+            t->costs.column_loads += !is_scattered(t->graph, lanes, node);
+    }
+}
+
+/* Where a loop's bounds come from memory, as in a sparse matrix, the items are taken to share the array that it walks.
+ */
+static double typical_trips(const Optimizer *o, const Ranges *ranges, Node *loop) {
+    CountedLoop counted;
+    double trips = ranges->trips[loop->id], items = (double)(o->items.high - o->items.low + 1);
+    if (!match_counted_loop(loop, &counted) || (loop->flags & NODE_METERED))
+        return 0;
+    if (!o->machine.has_shuffles || counted.first->op != OP_LOAD)
+        return trips;
+    tree_each (node, loop) {
+        Range read = node->op == OP_LOAD ? ranges->footprints[node->value].read : EMPTY_RANGE;
+        if (!range_is_empty(read) && node->inputs[0]->op == OP_ARG && walks_a_row(o->graph, node, &counted))
+            return (double)(read.high - read.low) / items;
+    }
+    return trips;
+}
+
 /* The longest loop that is in no other, and comes before anything that only one thread may do. */
-static Node *find_loop(Node *root, const Ranges *ranges, Node **holder) {
-    Node *longest = NULL;
+static Node *find_loop(const Optimizer *o, Node **holder, double *trips) {
+    const Ranges *ranges = current_ranges(o);
+    Node *root = o->graph->functions.items[0], *longest = NULL;
+    *trips = fewest_rounds * (double)SMALLEST_TEAM;
     body_each (top, root) {
-        Node *candidate = longest;
+        Node *candidate = NULL;
+        double most = *trips;
         for (Node *node = top; node != top->next; node = node_following(root, node)) {
             if (node_has(node, WRITES | ATOMIC) || node->op == OP_CALL)
                 return longest;
-            if (node->op == OP_LOOP && !enclosing_loop(node) &&
-                ranges->trips[node->id] >= (candidate ? ranges->trips[candidate->id] : fewest_trips))
+            if (node->op == OP_LOOP && !enclosing_loop(node) && typical_trips(o, ranges, node) >= most) {
                 candidate = node;
+                most = typical_trips(o, ranges, node);
+            }
         }
-        *holder = candidate != longest ? top : *holder;
-        longest = candidate;
+        if (candidate) {
+            *holder = top;
+            *trips = most;
+            longest = candidate;
+        }
     }
     return longest;
+}
+
+/* 1 if a team would not pay. */
+static uint32_t choose_size(const TeamLoop *loop) {
+    uint32_t best = 1;
+    for (uint32_t size = SMALLEST_TEAM; size <= LARGEST_TEAM; size *= 2)
+        if (fewest_rounds * size <= loop->trips && loop->items * size < INT32_MAX / 4 &&
+            least_gain * team_cost(loop, size) < team_cost(loop, best))
+            best = size;
+    return best;
 }
 
 bool form_teams(Optimizer *o) {
@@ -183,10 +244,9 @@ bool form_teams(Optimizer *o) {
     bool has_teams = o->machine.has_shuffles || o->machine.has_teams;
     if (!has_teams || graph->schedule.spread || uses_scratch(graph) || o->items.low < 0)
         return false;
-    Node *loop = find_loop(root, current_ranges(o), &holder);
-    Team t = {.graph = graph, .load_cost = o->is_nest ? WAITING_COST : 0};
-    if (!loop || !holder->next || !match_counted_loop(loop, &t.counted) ||
-        o->items.high > THREADS_WANTED / SMALLEST_TEAM)
+    Team t = {.graph = graph, .costs.items = (double)o->items.high + 1, .waits_for_loads = o->is_nest};
+    Node *loop = find_loop(o, &holder, &t.costs.trips);
+    if (!loop || !holder->next || !match_counted_loop(loop, &t.counted))
         return false;
     body_each (node, loop)
         if (node->op == OP_SCOPE)
@@ -197,20 +257,23 @@ bool form_teams(Optimizer *o) {
         return false;
     if (!o->machine.has_shuffles && t.frontier.count > MOST_TERMS_IN_MEMORY)
         return false;
-    int32_t size = LARGEST_TEAM;
-    while (size >= SMALLEST_TEAM &&
-           (size * o->items.high > THREADS_WANTED || (unsigned)size * t.ordered_cost > 2 * t.free_cost))
-        size /= 2;
-    if (size < SMALLEST_TEAM)
+    /* Passing terms through memory costs more than coalescing saves. */
+    if (o->machine.has_shuffles)
+        count_loads(&t);
+    uint32_t size = choose_size(&t.costs);
+    if (size == 1)
         return false;
-    build_team_loop(&t, size);
+    build_team_loop(&t, (int32_t)size);
     Builder after = builder_before(graph, holder->next);
     Builder others =
         build_when(&after, build_not(&after, build_with_const(&after, OP_EQ, graph_index(graph, OP_LANE), 0)));
     build_jump(&others, root, 0, NULL);
-    o->checked->schedule.team_size = graph->schedule.team_size = (uint32_t)size;
-    /* With many more items, each is better off with one thread. */
-    assume_less(o, graph_index(o->checked, OP_ITEM), graph_const(o->checked, TYPE_I32, 4 * THREADS_WANTED / size),
+    o->checked->schedule.team_size = graph->schedule.team_size = size;
+    /* With many more items, a smaller team may be better. */
+    do
+        t.costs.items *= 2;
+    while (choose_size(&t.costs) == size);
+    assume_less(o, graph_index(o->checked, OP_ITEM), graph_const(o->checked, TYPE_I32, (int64_t)(2 * t.costs.items)),
                 true);
     /* A thread that faults cannot stop the first from going on. */
     o->checked->faults_late |= graph->may_fault;

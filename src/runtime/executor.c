@@ -268,8 +268,8 @@ static bool is_resting(Kernel *kernel) {
 static void note_futility(Executor *e, const BoundLaunch *b, const Reason *reason) {
     const Launch *launch = &b->launch;
     Kernel *kernel = b->kernel;
-    bool is_futile = launch->count >= MANY_ITEMS && !launch->todo &&
-                     bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9;
+    bool is_futile = (uint64_t)launch->count * MAX(launch->graph->schedule.group_size, 1) >= MANY_ITEMS &&
+                     !launch->todo && bitmap_count(launch->unfinished, launch->count) > launch->count / 10 * 9;
     bool may_pass = reason->kind == REASON_JAVA || kernel->awaited_classes.count;
     bool rests = is_futile && (++kernel->futile_launches > 1 || !may_pass);
     if (rests)

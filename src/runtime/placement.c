@@ -105,7 +105,15 @@ Move site_poll(Site *site, Placement place, const Progress *progress) {
     return placement_adapts() ? policy_poll(&site->policy, place, progress) : MOVE_NOW;
 }
 
-/* Enough to keep every lane busy; each one is an object for the host to combine. */
-uint32_t place_fold_items(Placement place, uint32_t threads) {
-    return place == PLACE_CPU ? 512 * threads : 1 << 15;
+/* Enough to keep every lane busy; each one is an object for the host to combine. That costs little on a device
+ * that shares the host's memory, where barriers are often slow. */
+uint32_t place_fold_items(Placement place, uint32_t threads, uint32_t elements) {
+    /* With fewer, a GPU gains more from sharing each element's loops among threads. */
+    enum { FEWEST_FOR_GROUPS = 1 << 14, ITEMS_FOR_A_THREAD = 512, ITEMS_FOR_A_GPU = 1 << 15 };
+    if (place == PLACE_CPU)
+        return ITEMS_FOR_A_THREAD * threads;
+    if (!placement_adapts())
+        place_open(place, &(Status){0});
+    bool has_own_memory = !place_device(place)->shares_memory || options_shuffle();
+    return has_own_memory && elements >= FEWEST_FOR_GROUPS ? 0 : ITEMS_FOR_A_GPU;
 }

@@ -20,7 +20,8 @@ MAY_DECLINE = {("MathStrictBits", 17)}
 FEATURES = ("ints", "floats", "division", "doubles", "atomics")
 
 
-def check_case(context: Context, name: str, device: str, size: str, **properties: Path) -> list[harness.Site]:
+def check_case(context: Context, name: str, device: str, size: str,
+               **properties: str | Path) -> list[harness.Site]:
     """Gives the report of a case that matches the plain JVM."""
     source, jdk, report = CASES[name], context.jdks[-1], context.new_folder() / "report.json"
     classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
@@ -181,6 +182,13 @@ def opencl_shares_long_sums_on_a_gpu(context: Context) -> None:
     require(len(shared) >= 3, f"only {len(shared)} kernels have teams")
 
 
+def reductions_finish_in_groups(context: Context) -> None:
+    folder = context.new_folder()
+    check_case(context, "ReduceInGroups", "opencl", "small", shuffle="1", dump=folder)
+    grouped = [path for path in folder.glob("*.ir") if "each item is a group of 256" in path.read_text()]
+    require(len(grouped) >= 5, f"only {len(grouped)} kernels have groups")
+
+
 def _runs_on(context: Context, device: str, *program: str, class_path: Path | None = None) -> None:
     """Runs a program that checks itself."""
     report = context.new_folder() / "report.json"
@@ -205,7 +213,7 @@ def _load_own_code(context: Context, device: str) -> None:
 CHECKS: list[Callable[[Context], None]] = [
     says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
     opencl_leaves_the_signal_handlers_alone, opencl_takes_more_arguments_than_fit_its_parameters,
-    opencl_shares_long_sums_on_a_gpu, hsail_spills_when_registers_run_out]
+    opencl_shares_long_sums_on_a_gpu, reductions_finish_in_groups, hsail_spills_when_registers_run_out]
 
 
 def tests(context: Context) -> Iterator[Test]:

@@ -16,7 +16,11 @@ static Graph *spread_graph(Arena *arena, const char *body) {
 
 /* Only the loop of phases needs private memory. */
 static bool gets_phases(Arena *arena, const char *body) {
-    return uses_scratch(lower_to_threads(spread_graph(arena, body), 32));
+    Graph *lowered = lower_to_threads(spread_graph(arena, body), &(ThreadTarget){32});
+    vec_each (region, &lowered->regions)
+        if (region->kind == REGION_LOCAL)
+            return true;
+    return false;
 }
 
 #define LANE_GUARD "%low:bool = lt lane $1\n guard %low !java \"lane\"\n"

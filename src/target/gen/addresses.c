@@ -87,7 +87,7 @@ static Node *address_access(Builder *b, Node *node, void *context) {
     Node *offset = build_int(b, (int32_t)a->offsets[node->value]);
     if (region->kind == REGION_SHARED) {
         node->inputs[1] = build_sum(a, b, (Term){offset, LAST}, node->inputs[1], shift);
-    } else if (region->kind == REGION_SCRATCH) {
+    } else if (region->kind == REGION_LOCAL) {
         Node *lane = build_with_const(b, OP_AND, graph_index(b->graph, OP_LANE), a->lanes - 1);
         Node *own = build_binary(b, OP_ADD, build_with_const(b, OP_SHL, lane, shift),
                                  build_binary(b, OP_ADD, a->prepared->scratch_base, offset));
@@ -114,7 +114,7 @@ void compute_addresses(Prepared *prepared, uint32_t lanes) {
         uint64_t bytes = region->read || region->written ? (uint64_t)region->fixed << cell_shift(region->cell) : 0;
         if (region->kind == REGION_SHARED)
             a.offsets[i] = reserve(&prepared->shared_bytes, bytes);
-        if (region->kind == REGION_SCRATCH)
+        if (region->kind == REGION_LOCAL)
             a.offsets[i] = reserve(&prepared->scratch_bytes, bytes * lanes);
     }
     rewrite_nodes(graph, address_access, &a);

@@ -96,7 +96,7 @@ GenProgram gen_compile(const Generation *generation, const Graph *graph, uint32_
     if (graph->schedule.group_size > generation->largest_group)
         bail(arena, STATUS_UNSUPPORTED, "a group has %u lanes, and %s allows %u", graph->schedule.group_size,
              generation->name, generation->largest_group);
-    Compilation c = {generation, registers, lower_to_threads(graph, GEN_WARP), attempts};
+    Compilation c = {generation, registers, lower_to_threads(graph, &(ThreadTarget){GEN_WARP}), attempts};
     expand_operations(c.lowered);
     run_passes(c.lowered, (const char *[]){"accesses", NULL});
     /* An atomic on part of a word now goes through another region, but still changes its own. */

@@ -130,7 +130,7 @@ Operand select_access(Selector *s, const Node *node) {
     if (!is_null(&s->nodes[node->id].value))
         return s->nodes[node->id].value;
     const Region *region = node_region(s->graph, node);
-    bool is_near = region->kind == REGION_SHARED || region->kind == REGION_SCRATCH;
+    bool is_near = region->kind == REGION_SHARED || region->kind == REGION_LOCAL;
     bool updates = node_has(node, READS) && node_has(node, WRITES);
     Access a = {s, node, region->cell, node->op == OP_STORE || is_uniform(s, node)};
     for (uint32_t i = 0; i < node->input_count; i++)
@@ -172,7 +172,7 @@ void select_fence(Selector *s) {
 void select_barrier(Selector *s) {
     bool rereads = false;
     vec_each (region, &s->graph->regions)
-        rereads |= region->read && region->written && region->kind != REGION_SHARED && region->kind != REGION_SCRATCH;
+        rereads |= region->read && region->written && region->kind != REGION_SHARED && region->kind != REGION_LOCAL;
     if (rereads)
         select_fence(s);
     Operand header = new_variable(s->r, GEN_UD, REGISTER_BYTES, 1), id = general_register(0, GEN_UD, 0);

@@ -150,14 +150,14 @@ static void emit_arithmetic(Emitter *e, const Node *node) {
 }
 
 static Code segment_of(const Region *region) {
-    return region->kind == REGION_SHARED ? "group" : region->kind == REGION_SCRATCH ? "private" : "global";
+    return region->kind == REGION_SHARED ? "group" : region->kind == REGION_LOCAL ? "private" : "global";
 }
 
 /* Leaves the temporaries from 1 on free. */
 static Code address_of(Emitter *e, const Node *access) {
     const Region *region = node_region(e->graph, access);
     Code index = input(e, access, 1);
-    if (region->kind == REGION_SHARED || region->kind == REGION_SCRATCH) {
+    if (region->kind == REGION_SHARED || region->kind == REGION_LOCAL) {
         put(e, "shl_u32 $s0, %s, %u", index, cell_shift(region->cell));
         return code(e, "[%%array%" PRId64 "][$s0]", access->value);
     }
@@ -293,7 +293,7 @@ static void emit_declarations(Emitter *e) {
         text_printf(e->text, "    kernarg_%s %%%s%s\n", as_unsigned[graph->args.items[slot].node->type],
                     thread_parameter_name(graph, slot), slot + 1 < graph->args.count ? "," : ")\n{");
     vec_each (region, &graph->regions)
-        if ((region->kind == REGION_SHARED || region->kind == REGION_SCRATCH) && (region->read || region->written))
+        if ((region->kind == REGION_SHARED || region->kind == REGION_LOCAL) && (region->read || region->written))
             put(e, "%s_%s %%array%td[%u]", segment_of(region), cell_types[region->cell], region - graph->regions.items,
                 MAX(region->fixed, 1));
     if (e->slots)
@@ -301,7 +301,7 @@ static void emit_declarations(Emitter *e) {
 }
 
 void hsail_emit(const Graph *graph, Text *out) {
-    graph = lower_to_threads(graph, HSAIL_WARP);
+    graph = lower_to_threads(graph, &(ThreadTarget){HSAIL_WARP});
     Emitter e = {graph, allocate_registers(graph), .text = out};
     e.slots = e.allocation.slots;
     vec_each (value, &e.allocation.inputs)

@@ -77,7 +77,9 @@ static Name divide_integers(const Operation *o, const Node *node) {
     Name x = o->inputs[0], y = o->inputs[1];
     /* Vectors have no high multiply for longs, so LLVM would take the lanes one at a time. */
     bool is_cheap = !o->vector || o->input == TYPE_I32 || __builtin_popcountll((uint64_t)divisor->value) == 1;
-    if (divisor->op == OP_CONST && divisor->value != 0 && divisor->value != -1 && is_cheap)
+    bool is_safe =
+        o->e->target == TARGET_PTX || (divisor->op == OP_CONST && divisor->value != 0 && divisor->value != -1);
+    if (is_safe && is_cheap)
         return binary(o, node->op == OP_DIV ? "sdiv" : "srem", x, y);
     /* 0 and -1 could trap. Dividing by 1 instead leaves the right remainder. */
     Name awkward = binary(o, "icmp ult", binary(o, "add", y, number(o, 1)), number(o, 2));

@@ -43,8 +43,7 @@ void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason) {
     statement(e, "br i1 %s, label %s, label %s, !prof !0", condition, failed, passed);
     start_block(e, failed);
     statement(e, "store i32 %" PRId64 ", ptr %%reason", reason);
-    if (e->target != TARGET_PTX)
-        set_mask(e, e->mask, lanes ? lanes : current_mask(e));
+    set_mask(e, e->mask, lanes ? lanes : current_mask(e));
     statement(e, "br label %%faulted");
     start_block(e, passed);
 }
@@ -213,14 +212,7 @@ static void emit_jump(Emitter *e, const Node *jump) {
                   unrolling_hint(e, jump->target));
 }
 
-const Node *find_return(const Node *function) {
-    tree_each (node, function)
-        if (node->op == OP_JUMP && node->target == function)
-            return node;
-    return NULL;
-}
-
-/* The reason for a fault, or -1; and then the results. */
+/* The reason for a fault on x86-64, or -1; and then the results. */
 Name result_type(Emitter *e, const Node *function) {
     const Node *exit = find_return(function);
     Text type = {.arena = e->arena};
@@ -231,11 +223,24 @@ Name result_type(Emitter *e, const Node *function) {
 
 Name shared_parameters(Emitter *e) {
     Text list = {.arena = e->arena};
-    text_printf(&list, "i64 %%floor%s%s", e->target == TARGET_PTX ? ", i64 %warp_scratch, i64 %warp_lane" : "",
-                e->shares_fuel ? ", ptr %fuel" : "");
     for (uint32_t i = 0; i < e->graph->args.count; i++)
-        text_printf(&list, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
+        text_printf(&list, "%s%s %%a%u", i ? ", " : "", scalar_type(e->graph->args.items[i].node->type), i);
+    if (e->target != TARGET_PTX)
+        text_printf(&list, "%si64 %%floor%s", e->graph->args.count ? ", " : "", e->shares_fuel ? ", ptr %fuel" : "");
     return text_string(&list);
+}
+
+Name stack_position(Emitter *e) {
+    return e->graph->functions.count > 1 ? value(e, "ptrtoint ptr %s to i64", new_slot(e, "i8")) : "0";
+}
+
+static void unwind_if_faulted(Emitter *e, Name reason) {
+    Name returned = new_label(e), failed = new_label(e);
+    statement(e, "br i1 %s, label %s, label %s, !prof !0", value(e, "icmp sge i32 %s, 0", reason), failed, returned);
+    start_block(e, failed);
+    statement(e, "store i32 %s, ptr %%reason", reason);
+    statement(e, "br label %%unwinding");
+    start_block(e, returned);
 }
 
 static void emit_call(Emitter *e, const Node *call) {
@@ -248,15 +253,11 @@ static void emit_call(Emitter *e, const Node *call) {
         text_printf(&arguments, ", %s %s", form_type(e, call->inputs[i]->type, vector),
                     operand(e, call->inputs[i], vector));
     }
-    Name type = result_type(e, call->target), returned = new_label(e), failed = new_label(e);
+    Name type = result_type(e, call->target);
     Name results =
         value(e, "call %s @f%u(%s%s)", type, call->target->id, shared_parameters(e), text_string(&arguments));
-    Name reason = value(e, "extractvalue %s %s, 0", type, results);
-    statement(e, "br i1 %s, label %s, label %s, !prof !0", value(e, "icmp sge i32 %s, 0", reason), failed, returned);
-    start_block(e, failed);
-    statement(e, "store i32 %s, ptr %%reason", reason);
-    statement(e, "br label %%unwinding");
-    start_block(e, returned);
+    if (e->target != TARGET_PTX)
+        unwind_if_faulted(e, value(e, "extractvalue %s %s, 0", type, results));
     for (uint32_t i = 0; i < call->outs.count; i++)
         e->names[call->outs.items[i]->id] =
             find_return(call->target) ? value(e, "extractvalue %s %s, %u", type, results, i + 1) : "zeroinitializer";
@@ -266,13 +267,15 @@ static void emit_call(Emitter *e, const Node *call) {
 static Name emit_shuffle(Emitter *e, const Node *node) {
     Name type = scalar_type(node->type), words = named(e, "<%u x i32>", type_bits(node->type) / 32);
     Name bits = value(e, "bitcast %s %s to %s", type, operand(e, node->inputs[0], false), words);
+    uint32_t others = e->graph->schedule.group_size ? 0 : PTX_WARP - MAX(e->graph->schedule.team_size, 1);
+    Name team = value(e, "shl i32 %d, %s", (int32_t)(UINT32_MAX >> others), value(e, "and i32 %%lane, %u", others));
     /* The last operand splits the warp into teams. */
-    uint32_t segments = (PTX_WARP - shuffle_width(e)) << 8 | (PTX_WARP - 1);
+    uint32_t segments = others << 8 | (PTX_WARP - 1);
     for (unsigned i = 0; i < type_bits(node->type) / 32; i++) {
         Name word = value(e, "extractelement %s %s, i32 %u", words, bits, i);
         word = call_intrinsic(
             e, "i32", "nvvm.shfl.sync.idx.i32", "i32, i32, i32, i32",
-            named(e, "i32 %%team, i32 %s, i32 %s, i32 %u)", word, operand(e, node->inputs[1], false), segments));
+            named(e, "i32 %s, i32 %s, i32 %s, i32 %u)", team, word, operand(e, node->inputs[1], false), segments));
         bits = value(e, "insertelement %s %s, i32 %s, i32 %u", words, bits, word, i);
     }
     return value(e, "bitcast %s %s to %s", words, bits, type);
@@ -301,6 +304,7 @@ void emit_node(Emitter *e, const Node *node) {
         else /* the atomics here are sequentially consistent already, so this need only restrain the compiler */
             statement(e, "fence acq_rel");
         break;
+    case OP_STACK: e->names[node->id] = stack_position(e); break;
     case OP_SHUFFLE: e->names[node->id] = emit_shuffle(e, node); break;
     case OP_TILE_PRODUCT:
     case OP_TILE_CELL: e->names[node->id] = emit_tensor_operation(e, node); break;

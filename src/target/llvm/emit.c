@@ -1,6 +1,7 @@
 /* The module: the entry point that loops over items, and a function for each recursive method. */
 #include "opt/loops.h"
 #include "target/llvm/emitter.h"
+#include "target/threads/threads.h"
 
 /* More vectors in flight hide latency, until they no longer fit in the registers. */
 uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
@@ -24,11 +25,26 @@ uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target) {
     return MAX(8, per_vector * vectors);
 }
 
+/* What the indices of a lowered graph stand for. */
+static void read_special_registers(Emitter *e) {
+    static const struct {
+        Name index, special;
+        int addend;
+    } indices[] = {{"lane", "tid"}, {"lane_count", "ntid"}, {"item", "ctaid"}, {"last_item", "nctaid", -1}};
+    for (size_t i = 0; i < COUNT_OF(indices); i++)
+        statement(e, "%%%s = add i32 %s, %d", indices[i].index,
+                  call_intrinsic(e, "i32", named(e, "nvvm.read.ptx.sreg.%s.x", indices[i].special), "", ")"),
+                  indices[i].addend);
+}
+
 static void begin_function(Emitter *e, bool has_own_fuel) {
     e->location = e->attachments = "";
     e->body = e->slots = (Text){.arena = e->arena};
-    text_printf(&e->slots, "  %%reason = alloca i32\n%s  %%mask = alloca <%u x i1>\n",
-                has_own_fuel ? "  %fuel = alloca i64\n" : "", e->width);
+    if (e->target == TARGET_PTX)
+        read_special_registers(e);
+    else
+        text_printf(&e->slots, "  %%reason = alloca i32\n%s  %%mask = alloca <%u x i1>\n",
+                    has_own_fuel ? "  %fuel = alloca i64\n" : "", e->width);
 }
 
 static void end_function(Emitter *e, Text *module, Name header) {
@@ -41,27 +57,21 @@ static void refuel(Emitter *e) {
         statement(e, "store i64 %s, ptr %%fuel", e->full_fuel);
 }
 
-static Name stack_position(Emitter *e) {
-    return e->graph->functions.count > 1 ? value(e, "ptrtoint ptr %s to i64", new_slot(e, "i8")) : "0";
-}
-
 /* A fault is recorded where it happens; callers then only unwind. */
 static void emit_fault_blocks(Emitter *e) {
     start_block(e, "%faulted");
-    if (e->target != TARGET_PTX) {
-        statement(e, "store i32 %s, ptr %%fault", value(e, "load i32, ptr %%reason"));
-        statement(e, "store i32 %s, ptr %s", first_lane(e, current_mask(e)),
-                  value(e, "getelementptr i32, ptr %%fault, i32 1"));
-    }
+    statement(e, "store i32 %s, ptr %%fault", value(e, "load i32, ptr %%reason"));
+    statement(e, "store i32 %s, ptr %s", first_lane(e, current_mask(e)),
+              value(e, "getelementptr i32, ptr %%fault, i32 1"));
     statement(e, "br label %%unwinding");
     start_block(e, "%unwinding");
 }
 
 static void emit_function(Emitter *e, const Node *function, Text *module) {
-    bool vector = e->width > 1;
+    bool vector = e->width > 1, may_fault = e->target != TARGET_PTX;
     Text parameters = {.arena = e->arena};
     begin_function(e, !e->shares_fuel);
-    if (e->target != TARGET_PTX) {
+    if (may_fault) {
         text_printf(&parameters, ", <%u x i1> %%active, ptr %%fault", e->width);
         statement(e, "store <%u x i1> %%active, ptr %%mask", e->width);
     }
@@ -78,7 +88,8 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
     }
     if (!e->shares_fuel)
         refuel(e);
-    fault_if(e, value(e, "icmp ult i64 %s, %%floor", stack_position(e)), NULL, function->value);
+    if (may_fault)
+        fault_if(e, value(e, "icmp ult i64 %s, %%floor", stack_position(e)), NULL, function->value);
     emit_and_go_on(e, function);
     Name type = result_type(e, function), results = value(e, "insertvalue %s poison, i32 -1, 0", type);
     for (uint32_t i = 0; i < count; i++) {
@@ -87,9 +98,11 @@ static void emit_function(Emitter *e, const Node *function, Text *module) {
                         value(e, "load %s, ptr %s", part, e->results[i]), i + 1);
     }
     statement(e, "ret %s %s", type, results);
-    emit_fault_blocks(e);
-    statement(e, "ret %s %s", type,
-              value(e, "insertvalue %s zeroinitializer, i32 %s, 0", type, value(e, "load i32, ptr %%reason")));
+    if (may_fault) {
+        emit_fault_blocks(e);
+        statement(e, "ret %s %s", type,
+                  value(e, "insertvalue %s zeroinitializer, i32 %s, 0", type, value(e, "load i32, ptr %%reason")));
+    }
     end_function(
         e, module,
         named(e, "internal %s @f%u(%s%s)", type, function->id, shared_parameters(e), text_string(&parameters)));
@@ -148,95 +161,29 @@ static void emit_vector_entry(Emitter *e, Text *module) {
     end_function(e, module, "i32 @run(ptr %args, i32 %first, i32 %count, i32 %row, i32 %first_column, ptr %fault)");
 }
 
-static Name special_register(Emitter *e, Name name) {
-    return call_intrinsic(e, "i32", named(e, "nvvm.read.ptx.sreg.%s.x", name), "", ")");
-}
-
-/* The word of a bitmap that holds the current item's bit. */
-static Name bitmap_word(Emitter *e, Name bitmap) {
-    Name base = value(e, "inttoptr i64 %s to ptr addrspace(1)", bitmap);
-    return value(e, "getelementptr i32, ptr addrspace(1) %s, i32 %s", base, value(e, "lshr i32 %%done, 5"));
-}
-
-static Name bitmap_bit(Emitter *e) {
-    return value(e, "shl i32 1, %s", value(e, "and i32 %%done, 31"));
-}
-
-static void emit_thread_fault(Emitter *e) {
-    emit_fault_blocks(e);
-    Name word = bitmap_word(e, "%faulted_items");
-    value(e, "atomicrmw or ptr addrspace(1) %s, i32 %s monotonic", word, bitmap_bit(e));
-    Name reason = value(e, "zext i32 %s to i64", value(e, "load i32, ptr %%reason"));
-    Name record = value(e, "or i64 %s, %s", value(e, "shl i64 %s, 32", value(e, "zext i32 %%done to i64")), reason);
-    value(e, "atomicrmw umin ptr addrspace(1) %s, i64 %s monotonic",
-          value(e, "inttoptr i64 %%first_fault to ptr addrspace(1)"), record);
-    /* The other lanes of a spread item may be waiting at a barrier, which stops counting a thread that has ended. */
-    statement(e, "br label %s", e->graph->schedule.spread ? "%finished" : "%next");
-}
-
 static void emit_thread_entry(Emitter *e, Text *module) {
-    bool spread = e->graph->schedule.spread;
-    begin_function(e, true);
+    begin_function(e, false);
     e->attachments = begin_lines(e);
     allocate_regions(e, REGION_LOCAL);
-    Name lane = special_register(e, "tid"), lanes = special_register(e, "ntid");
-    Name block = special_register(e, "ctaid"), blocks = special_register(e, "nctaid");
-    Name thread = value(e, "add i32 %s, %s", value(e, "mul i32 %s, %s", block, lanes), lane);
-    Name threads = value(e, "mul i32 %s, %s", blocks, lanes), progress = new_slot(e, "i32");
-    statement(e, "%%first_item = add i32 %%first, 0\n  %%last_item = add i32 %%first, %s",
-              value(e, "add i32 %%count, -1"));
-    uint32_t team = MAX(e->graph->schedule.team_size, 1);
-    statement(e, "%%lane = and i32 %s, %d\n  %%lane_count = add i32 %s, 0", lane, team > 1 ? (int)team - 1 : -1, lanes);
-    statement(e, "%%team = shl i32 %d, %s", (int32_t)(UINT32_MAX >> (PTX_WARP - shuffle_width(e))),
-              value(e, "and i32 %s, %u", lane, PTX_WARP - shuffle_width(e)));
-    Name wide_thread = value(e, "zext i32 %s to i64", thread);
-    statement(e, "%%warp_lane = urem i64 %s, %d", wide_thread, PTX_WARP);
-    statement(e, "%%warp_scratch = mul i64 %s, %%scratch_bytes", value(e, "sub i64 %s, %%warp_lane", wide_thread));
-    statement(e, "%%floor = sub i64 %s, %d", stack_position(e), PTX_STACK_BUDGET);
-    statement(e, "store i32 %s, ptr %s\n  br label %%group",
-              value(e, "add i32 %%start, %s", spread ? block : value(e, "udiv i32 %s, %u", thread, team)), progress);
-    start_block(e, "%group");
-    statement(e, "%%done = load i32, ptr %s", progress);
-    statement(e, "br i1 %s, label %%in_range, label %%finished",
-              spread && !uses_scratch(e->graph) ? "true" : value(e, "icmp ult i32 %%done, %%end"));
-    start_block(e, "%in_range");
-    statement(e, "br i1 %s, label %%filtered, label %%wanted, !prof !0",
-              e->graph->schedule.runs_every_item ? "false" : value(e, "icmp ne i64 %%todo, 0"));
-    start_block(e, "%filtered");
-    Name word = value(e, "load i32, ptr addrspace(1) %s", bitmap_word(e, "%todo"));
-    statement(e, "br i1 %s, label %%wanted, label %%next",
-              value(e, "icmp ne i32 %s, 0", value(e, "and i32 %s, %s", word, bitmap_bit(e))));
-    start_block(e, "%wanted");
-    statement(e, "%%item = add i32 %%first, %%done");
-    refuel(e);
     emit_and_go_on(e, e->graph->functions.items[0]);
-    statement(e, "br label %%next");
-    emit_thread_fault(e);
-    start_block(e, "%next");
-    /* Only scratch memory limits the number of threads, so that each must take several items. */
-    statement(e, "store i32 %s, ptr %s", value(e, "add i32 %%done, %s", threads), progress);
-    statement(e, "br label %s", uses_scratch(e->graph) ? "%group" : "%finished");
-    start_block(e, "%finished");
     statement(e, "ret void");
-    Text parameters = {.arena = e->arena};
-    for (uint32_t i = 0; i < e->graph->args.count; i++)
-        text_printf(&parameters, ", %s %%a%u", scalar_type(e->graph->args.items[i].node->type), i);
-    end_function(e, module,
-                 named(e,
-                       "ptx_kernel void @run(i32 %%first, i32 %%count, i64 %%todo, i64 %%faulted_items, "
-                       "i64 %%first_fault, i64 %%scratch_bytes, i32 %%start, i32 %%end%s)",
-                       text_string(&parameters)));
+    end_function(e, module, named(e, "ptx_kernel void @run(%s)", shared_parameters(e)));
 }
 
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
+    static const ThreadTarget ptx = {PTX_WARP, PTX_STACK_BUDGET, .has_shuffles = true, .has_all_atomics = true,
+                                     .barriers_skip_ended_threads = true};
     Arena *arena = graph->arena;
+    bool is_tiled = graph->schedule.tiling.size;
+    if (target == TARGET_PTX)
+        graph = lower_to_threads(graph, &ptx);
     Emitter e = {.graph = graph, .arena = arena, .target = target, .mask = "%mask", .declarations.arena = arena};
     e.lanes = lanes == 1 ? arena_array(arena, Lanes, graph->node_count) : analyze_uniformity_through_calls(graph);
     e.names = arena_array(arena, Name, graph->node_count);
     e.storage = arena_array(arena, Name, graph->node_count);
     set_width(&e, lanes);
     vec_each (arg, &graph->args)
-        e.full_fuel = arg->kind == ARG_FUEL ? operand(&e, arg->node, false) : e.full_fuel;
+        e.full_fuel = arg->kind == ARG_FUEL && target != TARGET_PTX ? operand(&e, arg->node, false) : e.full_fuel;
     graph_each (node, graph)
         e.shares_fuel |= node->op == OP_CALL && (node->flags & NODE_METERED);
     Text module = {.arena = arena};
@@ -252,11 +199,10 @@ const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes) {
                       "\"min-legal-vector-width\"=\"512\" \"warn-stack-size\"=\"0\"");
     text_printf(&module, "!0 = !{!\"branch_weights\", i32 1, i32 1000}\n!1 = !{!\"regions\"}\n");
     /* Two blocks on a multiprocessor hide each other's waits, so registers are rationed for that. */
-    if (target == TARGET_PTX && (graph->schedule.tiling.size || graph->schedule.group_size))
+    if (target == TARGET_PTX && graph->schedule.group_size)
         text_printf(&module, "!nvvm.annotations = !{!%1$u}\n!%1$u = !{ptr @run, !\"maxntidx\", i32 %2$u%3$s}\n",
-                    FIRST_REGION_TAG + graph->regions.count,
-                    MAX(graph->schedule.tiling.threads, graph->schedule.group_size),
-                    graph->schedule.tiling.size ? ", !\"minctasm\", i32 2" : "");
+                    FIRST_REGION_TAG + graph->regions.count, graph->schedule.group_size,
+                    is_tiled ? ", !\"minctasm\", i32 2" : "");
     for (uint32_t i = 0; i < graph->regions.count; i++) {
         const Region *region = &graph->regions.items[i];
         if (region->kind == REGION_SHARED && target == TARGET_PTX)

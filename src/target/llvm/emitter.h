@@ -1,5 +1,6 @@
 /* The SPMD vectoriser. A varying value is an LLVM vector; a uniform or linear one is the scalar of lane 0. With one
- * lane, as for PTX, every value counts as uniform, so the same code emits plain scalar threads.
+ * lane, as for PTX, every value counts as uniform, so the same code emits plain scalar threads. A graph for PTX
+ * has been lowered to threads, and so has no faults, fuel or scratch memory.
  *
  * Code runs only while some lane is active. Masks and outs live in stack slots, which LLVM turns back into SSA. */
 #pragma once
@@ -83,8 +84,7 @@ void abandon_lanes(Emitter *e, const Node *node);
 void fault_if(Emitter *e, Name condition, Name lanes, int64_t reason);
 /* The typed names that every function passes on to those that it calls. */
 Name shared_parameters(Emitter *e);
-/* Null if it never returns. */
-const Node *find_return(const Node *function);
+Name stack_position(Emitter *e);
 Name result_type(Emitter *e, const Node *function);
 
 /* runs.c */
@@ -119,8 +119,4 @@ static inline bool is_varying(const Emitter *e, const Node *node) {
 
 static inline bool is_uniform(const Emitter *e, const Node *node) {
     return !is_varying(e, node) && e->lanes[node->id].stride == 0;
-}
-
-static inline uint32_t shuffle_width(const Emitter *e) {
-    return e->graph->schedule.group_size ? PTX_WARP : MAX(e->graph->schedule.team_size, 1);
 }

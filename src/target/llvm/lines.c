@@ -30,18 +30,16 @@ Name begin_lines(Emitter *e) {
 }
 
 void move_to_line(Emitter *e, const Node *node) {
-    const SourceLine *lines = e->graph->lines.items;
+    const SourceLine *line = *e->location ? source_line_of(e->graph, node) : NULL;
     /* A node that a pass made counts with whatever came before it. */
-    if (!*e->location || node->id < lines->first_node || node->id >= e->graph->parsed_nodes)
+    if (!line)
         return;
-    uint32_t low = 0;
-    for (uint32_t high = e->graph->lines.count; high - low > 1;)
-        *(lines[(low + high) / 2].first_node <= node->id ? &low : &high) = (low + high) / 2;
-    if (!e->described_lines[low])
+    uint32_t index = (uint32_t)(line - e->graph->lines.items);
+    if (!e->described_lines[index])
         text_printf(&e->declarations,
                     "!%u = !DILocation(line: %u, scope: !DILexicalBlockFile(scope: !%d, discriminator: 0, "
                     "file: !DIFile(filename: \"%s\", directory: \"\")))\n",
-                    FIRST_LINE + low, lines[low].line, KERNEL, escaped(e, lines[low].file));
-    e->described_lines[low] = true;
-    e->location = named(e, ", !dbg !%u", FIRST_LINE + low);
+                    FIRST_LINE + index, line->line, KERNEL, escaped(e, line->file));
+    e->described_lines[index] = true;
+    e->location = named(e, ", !dbg !%u", FIRST_LINE + index);
 }

@@ -42,7 +42,7 @@ static Name own_memory(const Access *a) {
     return named(a->e, "%s%" PRId64, is_global ? "@shared" : "%region", a->node->value);
 }
 
-/* Of one element; in scratch memory, of the thread's own or else of lane 0's. */
+/* Of one element; in scratch memory, of lane 0's. */
 static Name scalar_address(const Access *a, Name index) {
     Emitter *e = a->e;
     index = value(e, "sext i32 %s to i64", index);
@@ -51,10 +51,7 @@ static Name scalar_address(const Access *a, Name index) {
                      own_memory(a), index);
     Name base = operand(e, a->base, false);
     if (a->region->kind == REGION_SCRATCH)
-        index = value(e, "mul i64 %s, %u", index, e->target == TARGET_PTX ? PTX_WARP : e->width);
-    if (a->region->kind == REGION_SCRATCH && e->target == TARGET_PTX)
-        base = value(e, "add i64 %s, %s", value(e, "add i64 %s, %%warp_scratch", base),
-                     value(e, "mul i64 %%warp_lane, %u", a->size));
+        index = value(e, "mul i64 %s, %u", index, e->width);
     return value(e, "getelementptr %s, %s %s, i64 %s", a->cell, a->pointer, pointer_to(a, base), index);
 }
 

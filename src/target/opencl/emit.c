@@ -151,7 +151,7 @@ static Code arithmetic(const Emitter *e, const Node *node) {
 }
 
 static bool is_own_array(const Region *region) {
-    return region->kind == REGION_SHARED || region->kind == REGION_SCRATCH;
+    return region->kind == REGION_SHARED || region->kind == REGION_LOCAL;
 }
 
 static Code element(const Emitter *e, const Node *node) {
@@ -265,10 +265,10 @@ unsigned opencl_features_needed(const Graph *graph) {
 }
 
 size_t opencl_private_bytes(const Graph *graph) {
-    graph = lower_to_threads(graph, OPENCL_WARP);
+    graph = lower_to_threads(graph, &(ThreadTarget){OPENCL_WARP});
     size_t bytes = 0;
     vec_each (region, &graph->regions)
-        bytes += region->kind == REGION_SCRATCH ? (size_t)region->fixed << cell_shift(region->cell) : 0;
+        bytes += region->kind == REGION_LOCAL ? (size_t)region->fixed << cell_shift(region->cell) : 0;
     uint32_t *stretches = arena_array(graph->arena, uint32_t, graph->node_count), stretch = 1; /* 0 once counted */
     graph_each (node, graph) {
         stretch += node->op == OP_BARRIER || node->op == OP_LOOP;
@@ -314,7 +314,7 @@ static void emit_parameters(Emitter *e) {
 }
 
 void opencl_emit(const Graph *graph, Text *out) {
-    graph = lower_to_threads(graph, OPENCL_WARP);
+    graph = lower_to_threads(graph, &(ThreadTarget){OPENCL_WARP});
     Emitter e = {graph, out};
     emit_preamble(&e);
     if (graph->schedule.group_size)

@@ -80,13 +80,13 @@ static Node *divide_safely(Builder *b, Node *node) {
     return build_select(b, awkward, build_binary(b, OP_SUB, graph_const(b->graph, x->type, 0), x), result);
 }
 
-static Node *restricted(Graph *graph, Node *node) {
+static Node *restricted(Graph *graph, Node *node, bool has_all_atomics) {
     Builder b = builder_before(graph, node);
     if (node->op == OP_BOUNDED || node->op == OP_DISTINCT || node->op == OP_RARE)
         return node->inputs[0];
     if (node->op == OP_DIV || node->op == OP_REM)
         return divide_safely(&b, node);
-    if (!node_has(node, READS | WRITES))
+    if (has_all_atomics || !node_has(node, READS | WRITES))
         return node;
     Cell cell = node_region(graph, node)->cell;
     if (node_has(node, ATOMIC) && cell_shift(cell) < 2)
@@ -94,19 +94,20 @@ static Node *restricted(Graph *graph, Node *node) {
     return (node->op == OP_STORE ? node->inputs[2] : node)->type == cell_type(cell) ? node : access_as_bits(&b, node);
 }
 
-static void restrict_body(Graph *graph, Node *owner) {
+static void restrict_body(Graph *graph, Node *owner, bool has_all_atomics) {
     body_each (node, owner) {
         node_resolve_inputs(node);
-        Node *replacement = restricted(graph, node);
+        Node *replacement = restricted(graph, node, has_all_atomics);
         if (replacement != node)
             node_replace(node, replacement);
-        restrict_body(graph, node);
+        restrict_body(graph, node, has_all_atomics);
     }
 }
 
-void restrict_operations(Graph *graph) {
+void restrict_operations(Graph *graph, bool has_all_atomics) {
     graph_each (node, graph)
-        if (node_has(node, ATOMIC) && type_is_real(node->type))
+        if (!has_all_atomics && node_has(node, ATOMIC) && type_is_real(node->type))
             node_region(graph, node)->cell = node->type == TYPE_F32 ? CELL_I32 : CELL_I64;
-    restrict_body(graph, graph->functions.items[0]);
+    vec_each (function, &graph->functions)
+        restrict_body(graph, *function, has_all_atomics);
 }

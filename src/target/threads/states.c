@@ -193,9 +193,8 @@ static uint32_t cut_function(Cutter *c, const Node *function) {
     c->frame_steps.count = 0;
     vec_each (out, &function->outs)
         slot_of(c, *out);
-    uint32_t results = 0;
-    tree_each (node, function)
-        results = node->op == OP_JUMP && node->target == function ? node->input_count : results;
+    const Node *exit = find_return(function);
+    uint32_t results = exit ? exit->input_count : 0;
     cut_body(c, entry_of(c, function)->b, entry_of(c, function), function);
     uint32_t size = MAX(c->frame_size, FIRST_PARAMETER_SLOT + results);
     vec_each (step, &c->frame_steps)
@@ -212,7 +211,7 @@ static Cutter start_cutting(Graph *graph, Op at) {
         c.facts[(*function)->id].dissolves = true;
     c.item = graph->functions.items[0];
     c.function = node_new(graph, OP_FUNCTION, TYPE_VOID, 0, NULL);
-    c.region = graph_region(graph, REGION_SCRATCH, CELL_I64);
+    c.region = graph_region(graph, REGION_LOCAL, CELL_I64);
     return c;
 }
 

@@ -6,6 +6,12 @@
 /* fuel.c: turns the metering of loops and calls into guards. */
 void count_fuel(Graph *graph);
 
+/* calls.c */
+/* Leaves no guard or fault in a recursive function. Unless `stack_bytes` is 0, one faults past that much stack. */
+void return_faults(Graph *graph, uint32_t stack_bytes);
+/* Replaces a guard or a fault with a jump whose values are the zeroes and then the reason. */
+void jump_on_fault(Graph *graph, Node *node, Node *target, uint32_t zero_count, Node *const *zeroes);
+
 /* states.c */
 /* Turns recursive functions into states of the first, with a stack in private memory. */
 void remove_calls(Graph *graph);
@@ -21,7 +27,7 @@ void exchange_through_memory(Graph *graph);
 
 /* operations.c */
 /* Leaves only the operations that threads.h promises. */
-void restrict_operations(Graph *graph);
+void restrict_operations(Graph *graph, bool has_all_atomics);
 
 /* An atomic update of an integer cell, as a loop around a compare-and-swap. */
 typedef struct {

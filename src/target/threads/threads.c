@@ -15,7 +15,7 @@ static const struct {
 typedef struct {
     Graph *graph;
     const Graph *original;
-    uint32_t warp;
+    const ThreadTarget *target;
     Node *faulted; /* a scope, whose out is the reason */
     Node *item, *last_item, *lane;
     Node *scratch_offsets[4]; /* of the thread's element in a row of its warp's, by the cell's shift */
@@ -38,6 +38,8 @@ static void put_fixed_parameters_first(Graph *graph) {
 }
 
 static void leave_unless(Builder *b, Node *condition, Node *target, uint32_t count, Node *const *values) {
+    if (node_is_const(condition, true))
+        return;
     Builder otherwise = build_when(b, build_not(b, condition));
     build_jump(&otherwise, target, count, values);
 }
@@ -53,30 +55,30 @@ static void lower_node(const Lowering *l, Node *node) {
                                                 : node->inputs[i];
     }
     if (node_has(node, FAULTS)) {
-        Node *reason = build_int(&b, (int32_t)node->value);
-        if (node->op == OP_FAULT)
-            build_jump(&b, l->faulted, 1, &reason);
-        else if (!(node->flags & NODE_PROVEN))
-            leave_unless(&b, node->inputs[0], l->faulted, 1, &reason);
-        node_remove(node);
-    } else if (node_has(node, READS | WRITES) && node->value < l->original->regions.count &&
-               node_region(l->original, node)->kind == REGION_SCRATCH) {
-        Region *region = node_region(l->graph, node);
-        region->kind = REGION_RUNTIME;
+        jump_on_fault(l->graph, node, l->faulted, 0, NULL);
+    } else if (node_has(node, READS | WRITES) && node_region(l->graph, node)->kind == REGION_SCRATCH) {
+        const Region *region = node_region(l->graph, node);
         node->inputs[0] = build_binary(&b, OP_ADD, node->inputs[0], l->scratch_offsets[cell_shift(region->cell)]);
-        node->inputs[1] = build_with_const(&b, OP_MUL, node->inputs[1], l->warp);
+        node->inputs[1] = build_with_const(&b, OP_MUL, node->inputs[1], l->target->warp);
     }
 }
 
-static void lower_body(const Lowering *l, Node *owner) {
-    body_each (node, owner) {
+/* From `first` to the end of its body. */
+static void lower_from(const Lowering *l, Node *first) {
+    for (Node *node = first, *next; node; node = next) {
+        next = node->next;
         lower_node(l, node);
-        lower_body(l, node);
+        lower_from(l, node->first);
     }
+}
+
+static Node *thread_number(Builder *b) {
+    Node *earlier = build_binary(b, OP_MUL, graph_index(b->graph, OP_ITEM), graph_index(b->graph, OP_LANE_COUNT));
+    return build_binary(b, OP_ADD, earlier, graph_index(b->graph, OP_LANE));
 }
 
 static void place_scratch(Lowering *l, Builder *b, Node *thread) {
-    Node *wide = build_convert(b, TYPE_I64, thread), *lane = build_with_const(b, OP_AND, wide, l->warp - 1);
+    Node *wide = build_convert(b, TYPE_I64, thread), *lane = build_with_const(b, OP_AND, wide, l->target->warp - 1);
     Node *warp_start =
         build_binary(b, OP_MUL, build_binary(b, OP_SUB, wide, lane), parameter(l->graph, THREAD_SCRATCH_BYTES));
     for (uint32_t shift = 0; shift < COUNT_OF(l->scratch_offsets); shift++)
@@ -92,6 +94,8 @@ static Node *bitmap_bit(Builder *b, Node *offset) {
 }
 
 static Node *is_wanted(Builder *b, Node *offset) {
+    if (b->graph->schedule.runs_every_item)
+        return build_bool(b, true);
     Node *todo = parameter(b->graph, THREAD_TODO), *all = build_bool(b, true);
     Builder filter = build_scope(b);
     leave_unless(&filter, build_not(&filter, build_with_const(&filter, OP_EQ, todo, 0)), filter.parent, 1, &all);
@@ -103,15 +107,16 @@ static Node *is_wanted(Builder *b, Node *offset) {
     return node_add_out(b->graph, filter.parent, TYPE_BOOL);
 }
 
-/* Gives the offset of the item that the thread is to run, after leaving for `next` if there is none. Teams share
- * barriers, so one with no item repeats another's if that cannot fault. It has no first thread, and so no effect. */
+/* Gives the offset of the item that the thread is to run, after leaving for `next` if there is none. Teams without
+ * shuffles share barriers, so one with no item repeats another's if that cannot fault. It has no first thread, and so
+ * no effect. */
 static Node *claim_item(Lowering *l, Builder *b, Node *offset, Node *next) {
     Graph *graph = l->graph;
     Node *end = parameter(graph, THREAD_END), *in_range = build_binary(b, OP_ULT, offset, end);
     l->lane = graph_index(graph, OP_LANE);
     if (graph->schedule.team_size)
         l->lane = build_with_const(b, OP_AND, l->lane, graph->schedule.team_size - 1);
-    if (graph->schedule.team_size && !l->original->may_fault) {
+    if (graph->schedule.team_size && !l->target->has_shuffles && !l->original->may_fault) {
         offset = build_select(b, in_range, offset, build_with_const(b, OP_ADD, end, -1));
         Node *is_real = build_binary(b, OP_AND, in_range, is_wanted(b, offset));
         l->lane = build_select(b, is_real, l->lane, build_int(b, 1));
@@ -148,7 +153,7 @@ static const Node *build_item(Lowering *l, Builder *b, Node *item, Node *offset)
     item->op = OP_SCOPE;
     node_insert(attempt.parent, NULL, item);
     build_jump(&attempt, next.parent, 0, NULL);
-    lower_body(l, item);
+    lower_from(l, item->first);
     if (!l->original->may_fault)
         return NULL;
     report_fault(&next, offset, node_add_out(graph, l->faulted, TYPE_I32));
@@ -161,11 +166,10 @@ static const Node *build_thread(Lowering *l) {
     /* A block runs one item, so nothing comes after that for the lanes to wait for. */
     if (item->last->op == OP_JUMP && item->last->previous && item->last->previous->op == OP_BARRIER)
         node_remove(item->last->previous);
-    graph->functions.count = 0;
-    Node *function = graph_function(graph), *block = graph_index(graph, OP_ITEM);
-    Node *lanes = graph_index(graph, OP_LANE_COUNT);
+    Node *function = graph->functions.items[0] = node_new(graph, OP_FUNCTION, TYPE_VOID, 0, NULL);
+    Node *block = graph_index(graph, OP_ITEM), *lanes = graph_index(graph, OP_LANE_COUNT);
     Builder b = builder_in(graph, function);
-    Node *thread = build_binary(&b, OP_ADD, build_binary(&b, OP_MUL, block, lanes), graph_index(graph, OP_LANE));
+    Node *thread = thread_number(&b);
     place_scratch(l, &b, thread);
     Node *unit = graph->schedule.spread
                      ? block
@@ -184,20 +188,46 @@ static const Node *build_thread(Lowering *l) {
     return abandon;
 }
 
-Graph *lower_to_threads(const Graph *graph, uint32_t warp) {
-    Lowering l = {.graph = graph_copy(graph->arena, graph), .original = graph, .warp = warp};
+static void lower_callee(Lowering *l, const Node *function) {
+    Node *first = function->first;
+    Builder b = builder_before(l->graph, first);
+    place_scratch(l, &b, thread_number(&b));
+    lower_from(l, first);
+}
+
+/* A copy's ids follow the order of its text, so its lines are those of the original's nodes in that order. */
+static Graph *copy_with_lines(const Graph *graph) {
+    Node **copies = arena_array(graph->arena, Node *, graph->node_count);
+    Graph *copy = graph_copy_noting(graph->arena, graph, copies);
+    const SourceLine *last = NULL;
+    tree_each (node, graph->functions.items[0]) {
+        const SourceLine *line = source_line_of(graph, node);
+        if (line && line != last)
+            vec_push(graph->arena, &copy->lines, (SourceLine){copies[node->id]->id, line->line, line->file});
+        last = line ? line : last;
+    }
+    copy->parsed_nodes = copy->node_count;
+    return copy;
+}
+
+Graph *lower_to_threads(const Graph *graph, const ThreadTarget *target) {
+    Lowering l = {.graph = copy_with_lines(graph), .original = graph, .target = target};
     put_fixed_parameters_first(l.graph);
-    vec_each (region, &l.graph->regions)
-        region->kind = region->kind == REGION_LOCAL ? REGION_SCRATCH : region->kind;
     count_fuel(l.graph);
     if (graph->functions.count > 1)
+        return_faults(l.graph, target->stack_bytes);
+    if (graph->functions.count > 1 && !target->stack_bytes)
         remove_calls(l.graph);
     const Node *abandon = build_thread(&l);
-    if (graph->schedule.team_size)
+    for (uint32_t i = 1; i < l.graph->functions.count; i++)
+        lower_callee(&l, l.graph->functions.items[i]);
+    vec_each (region, &l.graph->regions)
+        region->kind = region->kind == REGION_SCRATCH ? REGION_RUNTIME : region->kind;
+    if (graph->schedule.team_size && !target->has_shuffles)
         exchange_through_memory(l.graph);
-    if (has_divergent_barrier(l.graph))
+    if (!target->barriers_skip_ended_threads && has_divergent_barrier(l.graph))
         unify_barriers(l.graph, abandon);
-    restrict_operations(l.graph);
+    restrict_operations(l.graph, target->has_all_atomics);
     l.graph->schedule.group_size =
         graph->schedule.tiling.size ? graph->schedule.tiling.threads : graph->schedule.group_size;
     l.graph->schedule.tiling = (Tiling){0};

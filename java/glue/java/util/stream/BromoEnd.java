@@ -119,8 +119,7 @@ final class BromoEnd {
             return new BromoJob.ForEach(source, stages, elements, (Sink<Object>) op);
         }
         if (kind == Kind.FOLD) {
-            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op,
-                    BromoNative.foldItems(place, BromoPool.threads()), foldsInAnyOrder());
+            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op, place, foldsInAnyOrder());
         }
         if (kind == Kind.SEARCH) {
             return new BromoSearch(source, stages, elements, (Supplier<Sink<Object>>) supplier());

@@ -8,38 +8,44 @@ abstract class BromoFold extends BromoJob {
     /** As wide as the widest vector, and a multiple of a warp. */
     private static final int WIDTH = 64;
 
-    /** Elements for each item. */
-    final int span;
-    private final ReduceOps.ReduceOp op;
-    private final Object[] partials;
 
-    private BromoFold(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int span,
-            int count) {
+    final ReduceOps.ReduceOp op;
+    final Object[] partials;
+
+    BromoFold(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int count) {
         super(source, stages, elements, 0, count);
         this.op = op;
-        this.span = span;
         partials = new Object[count];
     }
 
-    static BromoFold of(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int wantedItems,
+    static BromoFold of(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int place,
             boolean anyOrder) {
+        int wantedItems = BromoNative.foldItems(place, BromoPool.threads(), elements);
+        if (wantedItems == 0) {
+            return BromoGroupFold.of(source, stages, elements, op, anyOrder);
+        }
         int span = Math.min(LONGEST_SPAN, (elements - 1) / wantedItems + 1);
         return anyOrder ? new Interleaved(source, stages, elements, op, span)
                 : new Ordered(source, stages, elements, op, span);
     }
 
-    final void fold(int item, int start, int end, int step) {
+    final AccumulatingSink<Object, Object> newSink() {
+        AccumulatingSink<Object, Object> sink = op.makeSink();
+        sink.begin(-1);
+        return sink;
+    }
+
+    final AccumulatingSink<Object, Object> fold(int start, int end, int step) {
         // Never true, but it shows the compiler that an item cannot avoid its stages.
         if (start >= end) {
             throw new IllegalArgumentException();
         }
-        AccumulatingSink<Object, Object> partial = op.makeSink();
-        partial.begin(-1);
+        AccumulatingSink<Object, Object> partial = newSink();
         Sink<Object> sink = BromoStages.wrap(stages, partial);
         for (int offset = start; offset < end; offset += step) {
             source.push(source.origin + distinct(offset), sink);
         }
-        partials[item] = partial;
+        return partial;
     }
 
     @Override
@@ -61,27 +67,34 @@ abstract class BromoFold extends BromoJob {
 
     /** Each item takes a run of elements, so any associative function will do. */
     private static final class Ordered extends BromoFold {
+        /** Elements for each item. */
+        private final int span;
+
         Ordered(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int span) {
-            super(source, stages, elements, op, span, (elements - 1) / span + 1);
+            super(source, stages, elements, op, (elements - 1) / span + 1);
+            this.span = span;
         }
 
         @Override
         void item(int index) {
-            fold(index, index * span, Math.min(elements, index * span + span), 1);
+            partials[index] = fold(index * span, Math.min(elements, index * span + span), 1);
         }
     }
 
     /** Neighbouring items take neighbouring elements, which vectorises and coalesces. */
     private static final class Interleaved extends BromoFold {
+        private final int span;
+
         Interleaved(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int span) {
-            super(source, stages, elements, op, span,
+            super(source, stages, elements, op,
                     elements / (WIDTH * span) * WIDTH + Math.min(WIDTH, elements % (WIDTH * span)));
+            this.span = span;
         }
 
         @Override
         void item(int index) {
             int block = index / WIDTH * (WIDTH * span);
-            fold(index, block + index % WIDTH, Math.min(elements, block + WIDTH * span), WIDTH);
+            partials[index] = fold(block + index % WIDTH, Math.min(elements, block + WIDTH * span), WIDTH);
         }
     }
 }
