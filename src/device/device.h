@@ -8,6 +8,7 @@
 #include "base/budget.h"
 #include "device/trial.h"
 #include "front/front.h"
+#include "heap/shape.h"
 #include "opt/passes.h"
 
 typedef struct {
@@ -55,6 +56,21 @@ typedef struct {
     size_t size;
 } Counters;
 
+/* Memory that has an element for each new object, or for each byte of new arrays. */
+typedef struct {
+    uint64_t address;
+    unsigned shift;
+    unsigned counter; /* ALLOCATED_OBJECTS or ALLOCATED_BYTES */
+} Table;
+
+/* The rooms that threads reuse for objects that cannot outlive their item. They start zeroed. */
+typedef struct {
+    uint32_t region; /* of the allocator's counters, which the device provides */
+    uint32_t rooms;  /* 0 if there are no temporaries */
+    int64_t first[ALLOCATOR_COUNTERS], each[ALLOCATOR_COUNTERS];
+    Vec(Table) tables;
+} Temporaries;
+
 typedef struct Queue Queue;
 
 /* A JNI frame holds a reference to each. */
@@ -73,6 +89,7 @@ typedef struct {
     uint32_t threads;     /* of the caller's pool */
     Vec(PinList) pins;
     Vec(Counters) counters;
+    Temporaries temporaries;
     int64_t *addresses; /* the column that takes the addresses of pinned arrays, or null */
     /* Unless this is null, a device may return before a kernel that cannot fault has run, leaving a queue there. Later
      * launches with the same pointer run after it; anything else must wait for finish(). */

@@ -46,7 +46,7 @@ static Value new_virtual(Compiler *c, Class *class, uint32_t site, uint32_t coun
 }
 
 /* Takes `amount` from one of the allocator's counters, and gives where that starts. */
-static Node *claim(Compiler *c, int counter, Node *amount, ArgKind limit) {
+static Node *claim(Compiler *c, uint32_t group, int counter, Node *amount, ArgKind limit) {
     Builder *b = &c->b;
     if (c->shape->allocator_region == NO_INDEX)
         c->shape->allocator_region = graph_region(c->graph, REGION_RUNTIME, CELL_I64);
@@ -56,7 +56,8 @@ static Node *claim(Compiler *c, int counter, Node *amount, ArgKind limit) {
     start->flags |= NODE_FRESH;
     Node *full =
         build_binary(b, OP_LT, graph_arg(c->graph, TYPE_I64, limit, 0, 0), build_binary(b, OP_ADD, start, amount));
-    build_guard(b, build_not(b, full), reason_here(c, REASON_HEAP, "it allocates more than fits"));
+    Node *guard = build_guard(b, build_not(b, full), reason_here(c, REASON_HEAP, "it allocates more than fits"));
+    vec_push(c->arena, &c->claims, (RoomClaim){group, start, full, guard});
     return start;
 }
 
@@ -68,16 +69,16 @@ static void store_header(Compiler *c, uint32_t *region, Cell cell, Node *object,
 /* `length` is null unless it is an array. */
 static Value new_in_heap(Compiler *c, Class *class, Node *length) {
     Builder *b = &c->b;
-    Node *object =
-        build_convert(b, TYPE_I32, claim(c, ALLOCATED_OBJECTS, graph_const(c->graph, TYPE_I64, 1), ARG_OBJECT_LIMIT));
-    store_header(c, &c->shape->class_region, CELL_I32, object, build_int(b, class->id));
     uint32_t group = fresh_group(c, class);
+    Node *object = build_convert(
+        b, TYPE_I32, claim(c, group, ALLOCATED_OBJECTS, graph_const(c->graph, TYPE_I64, 1), ARG_OBJECT_LIMIT));
+    store_header(c, &c->shape->class_region, CELL_I32, object, build_int(b, class->id));
     const Set *groups = set_of(c, 1, &group);
     if (length) {
         Node *bytes = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, length),
                                        cell_shift(descriptor_cell(class->name + 1)));
         bytes = build_with_const(b, OP_AND, build_with_const(b, OP_ADD, bytes, 7), ~7);
-        Node *offset = claim(c, ALLOCATED_BYTES, bytes, ARG_POOL_SIZE);
+        Node *offset = claim(c, group, ALLOCATED_BYTES, bytes, ARG_POOL_SIZE);
         store_header(c, &c->shape->data_region, CELL_I64, object,
                      build_binary(b, OP_ADD, graph_arg(c->graph, TYPE_I64, ARG_POOL, 0, 0), offset));
         store_header(c, &c->shape->length_region, CELL_I32, object, length);

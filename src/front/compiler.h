@@ -127,6 +127,17 @@ typedef struct {
     uint32_t parent; /* the group of its first edge */
 } PlaceOrigin;
 
+/* The nodes that take room for a new object of a group. */
+typedef struct {
+    uint32_t group;
+    Node *addition, *is_full, *guard;
+} RoomClaim;
+
+/* The kernel may store a reference to one of these groups in one of those. */
+typedef struct {
+    const Set *stored, *holders;
+} Link;
+
 typedef struct Lambda {
     Class *context;         /* where its types resolve */
     const char *descriptor; /* of the method that it implements, with generics filled in */
@@ -158,6 +169,8 @@ struct Compiler {
     ObjectVec heap;
     bool stale; /* it has learnt something that it had already acted against */
     Vec(Use) uses;
+    Vec(RoomClaim) claims;
+    Vec(Link) links;
     Vec(Label *) arrivals;                               /* the label of each arrival, so that they can be taken back */
     IndexVec region_links;                               /* by region: 1 + the region that it was merged into */
     uint32_t scratch_regions[CELL_COUNT], random_region; /* 1 + the region */
@@ -250,6 +263,9 @@ Value materialize(Compiler *c, Value value);
 noreturn void escalate(Compiler *c, const Set *sites);
 uint32_t scratch_region(Compiler *c, Cell cell);
 Value scratch_row(Compiler *c, Value table, Node *index);
+
+/* temporaries.c */
+void separate_temporaries(Compiler *c);
 
 /* objects.c */
 bool get_field(Compiler *c, Value holder, Field *field, Value *result);

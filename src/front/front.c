@@ -19,7 +19,9 @@ static void start_attempt(Compiler *c) {
         c->root->fixable_branches = (Map){0};
     }
     Shape *shape = c->shape;
-    shape->class_region = shape->length_region = shape->data_region = shape->allocator_region = NO_INDEX;
+    shape->class_region = shape->length_region = shape->data_region = NO_INDEX;
+    shape->allocator_region = shape->temporary_region = NO_INDEX;
+    c->claims.count = c->links.count = 0;
     vec_each (field, &shape->fields)
         field->region = NO_INDEX;
     vec_each (group, &shape->groups)
@@ -44,14 +46,14 @@ static void attempt(void *context) {
         build_jump(&c->b, c->b.parent, 0, NULL);
 }
 
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed,
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const FrontTarget *target,
                       const MethodRoot *root) {
     Compiler *c = arena_new(arena, Compiler);
     c->root = root ? arena_copy(arena, &(Root){root}, sizeof(Root)) : NULL;
     c->arena = arena;
     c->classes = classes;
-    c->relaxed = relaxed;
-    c->device_producer = device_producer;
+    c->relaxed = target->relaxed;
+    c->device_producer = target->producer;
     c->shape = arena_new(arena, Shape);
     c->binding = (Binding){.arena = arena, .heap = heap, .shape = c->shape, .grows = true};
     for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
@@ -68,6 +70,8 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProdu
         if (root)
             keep_swapped_rows_distinct(c);
         c->shape->interns_boxes = !c->boxes_have_identity;
+        if (!root && target->reuses_temporaries)
+            separate_temporaries(c);
         c->program.graph = c->graph;
         c->program.shape = c->shape;
         return c->program;

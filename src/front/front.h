@@ -44,9 +44,15 @@ typedef struct {
     uint32_t shared_depth; /* arrays that are made in fewer loops than this stay out of scratch memory */
 } MethodRoot;
 
-/* `device_producer` may be null; so is `root` unless the job is a call of that method. Bails out if the job is beyond
- * the compiler's limits. */
-Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, GraphProducer device_producer, bool relaxed,
+/* What the device asks of the graph. */
+typedef struct {
+    GraphProducer producer; /* or null */
+    bool relaxed;
+    bool reuses_temporaries; /* see ALLOCATOR_TEMPORARY */
+} FrontTarget;
+
+/* `root` is null unless the job is a call of that method. Bails out if the job is beyond the compiler's limits. */
+Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const FrontTarget *target,
                       const MethodRoot *root);
 /* Where the user's code has a node, as File.java:line. */
 const char *program_place(Arena *arena, const Program *program, const Node *node, bool with_method);

@@ -163,8 +163,22 @@ Value loaded_reference(Compiler *c, Node *load, const Set *holders, Field *field
     return reference(c, load, groups, nullable);
 }
 
+/* Collections start with a shared empty array, to which nothing can be stored. */
+static const Set *without_empty_constants(Compiler *c, const Set *holders) {
+    uint32_t *others = arena_array(c->arena, uint32_t, holders->count), count = 0;
+    set_each (holder, holders) {
+        const Group *group = group_at(c, *holder);
+        if (!group->constant || !group->is_array || c->binding.groups.items[*holder].max_length > 0)
+            others[count++] = *holder;
+    }
+    return count ? set_of(c, count, others) : holders;
+}
+
 bool note_store(Compiler *c, const Set *holders, Field *field, Value stored) {
     bool any_host = false;
+    holders = field ? holders : without_empty_constants(c, holders);
+    if (stored.kind == VALUE_REFERENCE)
+        vec_push(c->arena, &c->links, (Link){stored.set, holders});
     set_each (holder, holders) {
         bool of_host = group_at(c, *holder)->place != NO_INDEX;
         Contents *contents = contents_of(c, *holder, field);

@@ -263,6 +263,18 @@ static void follow_root(Binding *b, const Edge *edge) {
     admit(b, edge->place, root);
 }
 
+static void take_prefetched(Binding *b, const Edge *edge, Ref found) {
+    if (edge->kind == EDGE_FIELD) {
+        RefVec *targets = &b->targets.items[edge->field];
+        Ref holder = b->groups.items[edge->group].members.items[0];
+        targets->count = MAX(targets->count, (uint32_t)holder + 1);
+        Ref *target = &vec_reserve(b->arena, targets, targets->count)[holder];
+        *target = *target ? *target : found + 1;
+        found = *target - 1;
+    }
+    admit(b, edge->place, found);
+}
+
 /* Returns whether there was anything new to follow it from. */
 static bool follow_edge(Binding *b, uint32_t index) {
     const Edge *edge = &b->shape->edges.items[index];
@@ -271,7 +283,9 @@ static bool follow_edge(Binding *b, uint32_t index) {
     if (done == total || (edge->skipped && !b->grows))
         return false;
     b->followed.items[index] = total;
-    if (edge->kind < EDGE_FIELD)
+    if (b->prefetched && b->prefetch->edge_steps[index] != NO_INDEX)
+        take_prefetched(b, edge, (Ref)b->prefetched[b->prefetch->edge_steps[index]]);
+    else if (edge->kind < EDGE_FIELD)
         follow_root(b, edge);
     else
         (edge->kind == EDGE_FIELD ? follow_field : follow_elements)(
@@ -279,8 +293,18 @@ static bool follow_edge(Binding *b, uint32_t index) {
     return true;
 }
 
+static void prefetch(Binding *b) {
+    uint32_t count = b->prefetch->steps.count;
+    int64_t *results = arena_array(b->arena, int64_t, count);
+    b->prefetched =
+        b->heap->trace(b->heap, b->prefetch->steps.items, count, results, room_for(b, count)) ? results : NULL;
+    binding_check_heap(b);
+}
+
 static void walk(void *context) {
     Binding *b = context;
+    if (b->prefetch)
+        prefetch(b);
     vec_reserve(b->arena, &b->groups, b->shape->groups.count);
     vec_reserve(b->arena, &b->targets, b->shape->fields.count);
     vec_reserve(b->arena, &b->followed, b->shape->edges.count);
@@ -317,6 +341,15 @@ bool binding_has_new_overlap(const Binding *b, const Graph *graph) {
     return false;
 }
 
+static int64_t read_field(const Binding *b, uint32_t group, uint32_t index) {
+    if (b->prefetched)
+        vec_each (known, &b->prefetch->fields)
+            if (known->group == group && known->field == index)
+                return b->prefetched[known->step];
+    const ShapeField *field = &b->shape->fields.items[index];
+    return b->heap->read(b->heap, b->groups.items[group].members.items[0], field->offset, cell_shift(field->cell));
+}
+
 int64_t binding_argument(const Binding *b, const Arg *arg) {
     const BoundGroup *group = arg->kind <= ARG_MAX_LENGTH ? &b->groups.items[arg->subject] : NULL;
     if (!group || !group->members.count || arg->kind == ARG_DATA)
@@ -325,7 +358,6 @@ int64_t binding_argument(const Binding *b, const Arg *arg) {
         return arg->kind == ARG_REFERENCE    ? group->members.items[0]
                : arg->kind == ARG_MIN_LENGTH ? group->min_length
                                              : group->max_length;
-    const ShapeField *field = &b->shape->fields.items[arg->detail];
-    int64_t bits = b->heap->read(b->heap, group->members.items[0], field->offset, cell_shift(field->cell));
-    return field->cell == CELL_U16 ? bits & 0xFFFF : bits;
+    int64_t bits = read_field(b, arg->subject, arg->detail);
+    return b->shape->fields.items[arg->detail].cell == CELL_U16 ? bits & 0xFFFF : bits;
 }

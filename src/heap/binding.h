@@ -2,7 +2,7 @@
  * grow to fit, and each launch, which checks that it still does. */
 #pragma once
 
-#include "heap/shape.h"
+#include "heap/prefetch.h"
 
 typedef Vec(Ref) RefVec;
 
@@ -21,8 +21,10 @@ typedef struct {
     Heap *heap;
     Shape *shape; /* only changed if `grows` */
     bool grows;
-    bool revised;         /* growth changed something that had been consulted */
-    const char *mismatch; /* why the objects do not fit */
+    const Prefetch *prefetch; /* or null */
+    int64_t *prefetched;      /* by its steps; null if they failed */
+    bool revised;             /* growth changed something that had been consulted */
+    const char *mismatch;     /* why the objects do not fit */
     Vec(ObjectHeader) headers;
     Vec(BoundGroup) groups;
     Vec(RefVec) targets;    /* by field, then by object: 1 + what the field refers to; 0 until it is followed */

@@ -53,6 +53,7 @@ typedef enum {
     TRACE_CLASS,  /* fails unless the class is `detail`, which is 0 for null */
     TRACE_SAME,   /* fails unless step `detail` found the same object */
     TRACE_NUMBER, /* gives the kept number, or fails */
+    TRACE_ADD,    /* numbers the object as a unique call does, and gives that number */
     TRACE_BYTE,   /* these four give the primitive field at offset `detail` */
     TRACE_SHORT,
     TRACE_INT,
@@ -86,6 +87,9 @@ struct Heap {
     /* Lists the elements of each array in turn. */
     void (*elements)(Heap *heap, const Ref *arrays, uint32_t count, bool unique, Ref *to, ObjectHeader *headers);
 
+    /* False if a step fails. Only TRACE_ADD needs `headers`, and only TRACE_NUMBER a device cache. */
+    bool (*trace)(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results, ObjectHeader *headers);
+
     /* The bits of one primitive field, sign-extended. */
     int64_t (*read)(Heap *heap, Ref object, int64_t offset, unsigned shift);
     /* column[object] = the field, for each object. */
@@ -110,8 +114,6 @@ struct Heap {
      * that may stay gets one if it has none. */
     void (*keep)(Heap *heap, const Ref *arrays, uint32_t count, bool adds, Kept *kept);
     void (*set_current)(Heap *heap, Ref owned, Coherence current);
-    /* False if a step fails. */
-    bool (*trace)(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results);
     /* Puts these of the job's items at `position` in the log, with the values that the steps find now, and ends the log
      * there. False if it cannot. */
     bool (*log)(Heap *heap, uint32_t position, const TraceStep *steps, uint32_t step_count, int32_t first,
@@ -135,6 +137,8 @@ static inline void heap_check(const Heap *heap, Arena *arena) {
 }
 
 enum { HEAP_BLOCK = 8192 };
+/* The host keeps a table of this many objects for the next launch. */
+enum { HEAP_SMALLEST_SPARE = 1 << 14 };
 
 /* Calls work() for each block of [0, count), on several threads if there are many. */
 void heap_loop(Heap *heap, uint32_t count, void (*work)(void *context, uint32_t from, uint32_t end), void *context);

@@ -57,10 +57,13 @@ typedef struct {
     Vec(Group) groups;
     Vec(Place) places;
     Vec(Edge) edges;
-    /* Regions, or NO_INDEX: the columns of each object's header, and the allocator's two counters. */
-    uint32_t class_region, length_region, data_region, allocator_region;
+    /* Regions, or NO_INDEX: the columns of each object's header, and each allocator's two counters. */
+    uint32_t class_region, length_region, data_region, allocator_region, temporary_region;
     bool interns_boxes; /* the boxes that the kernel makes stand for those that valueOf() gives */
 } Shape;
+
+/* A temporary is an object that cannot outlive its item. On `cpu`, each thread reuses its own room for those. */
+typedef enum { ALLOCATOR_SHARED, ALLOCATOR_TEMPORARY } Allocator;
 
 enum { ALLOCATED_OBJECTS, ALLOCATED_BYTES, ALLOCATOR_COUNTERS };
 

@@ -55,6 +55,7 @@ Graph *graph_copy_noting(Arena *arena, const Graph *graph, Node **copies) {
     vec_each (reason, &copy->reasons)
         reason->text = arena_string(arena, reason->text, strlen(reason->text));
     copy->schedule.tiling.width = graph->schedule.tiling.width ? copy_of(&c, graph->schedule.tiling.width) : NULL;
+    copy->schedule.blocked_limit = graph->schedule.blocked_limit ? copy_of(&c, graph->schedule.blocked_limit) : NULL;
     copy->schedule.row_length = graph->schedule.row_length ? copy_of(&c, graph->schedule.row_length) : NULL;
     return copy;
 }

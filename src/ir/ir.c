@@ -8,15 +8,17 @@ const OpInfo op_info[OP_COUNT] = {
 
 const char *const type_names[TYPE_COUNT] = {"void", "bool", "i32", "i64", "f32", "f64"};
 const char *const cell_names[CELL_COUNT] = {"i8", "i16", "u16", "i32", "i64", "f32", "f64", "ref"};
-const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven",    "fresh",   "metered",  "spread",      "unique",
-                                                      "tentative", "relaxed", "abandons", "independent", "permuted"};
+const char *const node_flag_names[NODE_FLAG_COUNT] = {"proven",      "fresh",     "metered", "spread",
+                                                      "unique",      "tentative", "relaxed", "abandons",
+                                                      "independent", "permuted",  "deferred"};
 const char *const region_kind_names[REGION_KIND_COUNT] = {"arrays", "column",  "header", "scratch",
                                                           "shared", "runtime", "local"};
-const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "heap", "fuel", "race"};
+const char *const reason_kind_names[REASON_KIND_COUNT] = {"java", "obstacle", "scratch", "temporaries",
+                                                          "heap", "fuel",     "race"};
 const char *const arg_kind_names[ARG_KIND_COUNT] = {
-    "reference",  "field",         "data",         "min_length", "max_length", "base",
-    "dirty_bias", "scratch_limit", "object_limit", "pool",       "pool_size",  "fuel",
-    "seed",       "multiplier",    "shift",        "extra_rows", "first_item", "item_limit"};
+    "reference",     "field",        "data",        "min_length", "max_length", "base", "dirty_bias",
+    "scratch_limit", "object_limit", "pool",        "pool_size",  "fuel",       "seed", "multiplier",
+    "shift",         "extra_rows",   "block_start", "first_item", "item_limit"};
 
 Graph *graph_new(Arena *arena) {
     Graph *graph = arena_new(arena, Graph);

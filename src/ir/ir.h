@@ -53,7 +53,8 @@ enum {
     NODE_ABANDONS = 128,    /* loop: each iteration looks whether the launch has been abandoned (device/trial.h) */
     NODE_INDEPENDENT = 256, /* loop: its iterations may run in any order */
     NODE_PERMUTED = 512,    /* load: as unique, but stores to its region exchange the values */
-    NODE_FLAG_COUNT = 10,
+    NODE_DEFERRED = 1024,   /* store: it is made only when the item ends (opt/defer.c) */
+    NODE_FLAG_COUNT = 11,
 };
 extern const char *const node_flag_names[NODE_FLAG_COUNT];
 
@@ -68,7 +69,7 @@ struct Node {
     uint32_t input_count;
     Node **inputs;
     /* const: its bits, sign-extended. arg: its slot. out: its position. memory: the region. guard, fault, metered
-     * node and function: the reason. */
+     * node and function: the reason. Loop around a deferred store: its most iterations. */
     int64_t value;
     Node *parent, *previous, *next;
     Node *first, *last; /* the body */
@@ -99,6 +100,7 @@ typedef struct {
     uint32_t fixed, scaled;
     bool persistent; /* scratch that starts zeroed and outlives the item */
     bool is_panel;   /* scratch that only caches other memory, so filling it again changes nothing */
+    bool is_by_row;  /* scratch in which each row of items has its own element */
     /* Set by analyze_accesses(). */
     bool read, written, written_shared;
     bool only_added_to; /* by atomic additions whose results are unused */
@@ -115,15 +117,16 @@ typedef enum {
     ARG_BASE,          /* the address of a region that is not made of arrays */
     ARG_DIRTY_BIAS,    /* a region's dirty mark lies at bias + address / cell size; 0 if it keeps no marks */
     ARG_SCRATCH_LIMIT, /* the longest scratch array */
-    ARG_OBJECT_LIMIT,  /* the first reference that cannot be allocated */
+    ARG_OBJECT_LIMIT,  /* the first reference that cannot be allocated, by the Allocator `subject` */
     ARG_POOL,          /* the address of the memory for new arrays, which lies above all copied arrays */
-    ARG_POOL_SIZE,
+    ARG_POOL_SIZE,     /* the first offset from there that cannot be allocated, likewise */
     ARG_FUEL,       /* iterations of metered loops, and metered calls, that one item may run; a device may lower it */
     ARG_SEED,       /* random, and new for each launch */
     ARG_MULTIPLIER, /* these two divide by the argument in slot `subject` */
     ARG_SHIFT,
-    ARG_EXTRA_ROWS, /* set by the device for each call: how many rows after the first run in step with it */
-    ARG_FIRST_ITEM, /* these two bound the loop of a stream that runs as a nest */
+    ARG_EXTRA_ROWS,  /* set by the device for each call: how many rows after the first run in step with it */
+    ARG_BLOCK_START, /* likewise: where its block of a sum starts (opt/blocks.h) */
+    ARG_FIRST_ITEM,  /* these two bound the loop of a stream that runs as a nest */
     ARG_ITEM_LIMIT,
     ARG_KIND_COUNT
 } ArgKind;
@@ -138,7 +141,8 @@ typedef struct {
 typedef enum {
     REASON_JAVA,     /* the item throws */
     REASON_OBSTACLE, /* it does something that only the JVM can */
-    REASON_SCRATCH,  /* these three go away with more room or time */
+    REASON_SCRATCH,  /* these four go away with more room or time */
+    REASON_TEMPORARIES,
     REASON_HEAP,
     REASON_FUEL,
     REASON_RACE,
@@ -162,6 +166,7 @@ typedef struct {
 /* How a device runs the items: which loops became threads, lanes, tiles and registers. */
 typedef struct {
     Node *row_length;    /* a const or arg, if the item is split into row and column */
+    Node *blocked_limit; /* likewise, if a sum runs in blocks up to this */
     bool spread;         /* all lanes share one item */
     uint32_t group_size; /* unless 0, how many lanes those must be */
     Tiling tiling;
@@ -169,6 +174,7 @@ typedef struct {
     uint32_t team_size;                      /* unless 0, the threads that share each item */
     bool scalar;                             /* vectors would not pay, so items run one at a time */
     bool runs_every_item;                    /* so it may not be launched for only some of a range */
+    bool defers_stores;                      /* see NODE_DEFERRED */
     bool by_columns;                         /* rows reuse what earlier rows packed for the same columns */
     const char *why_not_spread, *why_scalar; /* static text, or null */
 } Schedule;

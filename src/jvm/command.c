@@ -30,7 +30,8 @@ static Graph *parse(Translation *t) {
     for (int round = 0;; round++) {
         ClassSource *classes = t->job->classes(t->job, &t->arena);
         t->job->reset(t->job);
-        Program program = front_compile(&t->arena, classes, t->job->heap, producer, options_relaxed(), NULL);
+        Program program =
+            front_compile(&t->arena, classes, t->job->heap, &(FrontTarget){producer, options_relaxed()}, NULL);
         bool progressed = false;
         vec_each (id, &program.awaited_classes) {
             classes->initialize(classes, classes->by_id(classes, *id));

@@ -128,8 +128,12 @@ static bool log_launch(Heap *heap, uint32_t position, const TraceStep *steps, ui
     return jvm_heap_call(heap, 'Z', java.log, position, address_of(steps), step_count, first, count);
 }
 
-static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results) {
-    return jvm_heap_call(heap, 'Z', java.trace, address_of(steps), count, address_of(results));
+/* Its result is the highest number so far, complemented if a step failed. */
+static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results, ObjectHeader *headers) {
+    jlong highest =
+        jvm_heap_call(heap, 'I', java.trace, address_of(steps), count, address_of(results), address_of(headers));
+    added(heap, highest < 0 ? ~highest : highest);
+    return highest >= 0 && !heap->failed;
 }
 
 static void copy(Heap *heap, const Slice *slices, uint32_t count, const Window *window, bool out) {

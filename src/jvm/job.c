@@ -140,6 +140,7 @@ void jvm_job_weaken(JvmJob *job, JNIEnv *env) {
 }
 
 void jvm_job_close(JvmJob *job, JNIEnv *env) {
-    reset(&job->job); /* which leaves its tables for the next launch */
+    if (job->heap.count >= HEAP_SMALLEST_SPARE)
+        reset(&job->job); /* which leaves its tables for the next launch */
     (job->is_weak ? (*env)->DeleteWeakGlobalRef : (*env)->DeleteGlobalRef)(env, job->object);
 }

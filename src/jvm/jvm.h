@@ -26,7 +26,7 @@
     INSTANCE(add_atomic, Heap, "addAtomic", "(IJIIJ)V") \
     INSTANCE(keep, Heap, "keep", "(JIZJ)V") \
     INSTANCE(set_current, Heap, "setCurrent", "(II)V") \
-    INSTANCE(trace, Heap, "trace", "(JIJ)Z") \
+    INSTANCE(trace, Heap, "trace", "(JIJJ)I") \
     INSTANCE(log, Heap, "log", "(IJIII)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
     INSTANCE(queue_compilation, Heap, "queueCompilation", "(JJZ)V") \

@@ -78,8 +78,9 @@ static jint JNICALL poll_site(UNUSED JNIEnv *env, UNUSED jclass self, jlong site
     return (jint)site_poll(site_at(site), (Placement)place, &(Progress){elements, done, ns, recent_done, recent_ns});
 }
 
-static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jint place, jint threads, jint elements) {
-    return (jint)place_fold_items((Placement)place, (uint32_t)threads, (uint32_t)elements);
+static jint JNICALL fold_items(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jint threads,
+                               jint elements) {
+    return (jint)site_fold_items(site_at(site), (Placement)place, (uint32_t)threads, (uint32_t)elements);
 }
 
 /* Leaves an exception pending if the heap has no room for the bitmap. */
@@ -177,7 +178,7 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"noteStages", "(J" STRING ")V", (void *)note_stages},
         {"choose", "(JJZZJ)J", (void *)choose},
         {"poll", "(JIJJJJJ)I", (void *)poll_site},
-        {"foldItems", "(III)I", (void *)fold_items},
+        {"foldItems", "(JIII)I", (void *)fold_items},
         {"execute", "(JI" HEAP "IIIJ[IIJI)I", (void *)execute_job},
         {"noteRun", "(JIJJ)V", (void *)note_run},
         {"noteHandedBack", "(JJ)V", (void *)note_handed_back},

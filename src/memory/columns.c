@@ -8,7 +8,7 @@ static void *lay_out_column(Layout *layout, uint32_t region, Range objects, bool
     objects = range_is_empty(objects) ? (Range){layout->object_count, layout->object_count - 1} : objects;
     buffer->first = (Ref)objects.low;
     buffer->filled = (objects.high + 1 - objects.low) << buffer->shift;
-    buffer->size = has_new ? (layout->object_limit - objects.low) << buffer->shift : buffer->filled;
+    buffer->size = has_new ? (layout->number_limit - objects.low) << buffer->shift : buffer->filled;
     buffer->start = layout_reserve(layout, buffer->size);
     buffer->table = arena_alloc(layout->launch->arena, (size_t)buffer->filled);
     return (void *)((uintptr_t)buffer->table - ((size_t)objects.low << buffer->shift));
@@ -95,15 +95,48 @@ void layout_columns(Layout *layout) {
     lay_out_header(layout, shape->data_region, NULL);
 }
 
-void layout_allocator(Layout *layout) {
-    const Shape *shape = layout->shape;
+static void lay_out_shared_allocator(Layout *layout, bool makes_arrays) {
     double items = layout->launch->count + 256.0;
-    layout->object_limit = layout->object_count;
-    if (!layout_uses(layout, shape->allocator_region))
-        return;
     layout->object_limit += (Ref)MIN(items * layout->needs.objects_per_item, MAX_NEW_OBJECTS);
-    if (layout_uses(layout, shape->data_region) && layout_region(layout, shape->data_region)->written)
+    if (makes_arrays)
         layout->pool_size = (int64_t)MIN(items * layout->needs.bytes_per_item, MAX_NEW_BYTES) & ~7;
-    int64_t *counters = lay_out_column(layout, shape->allocator_region, (Range){0, ALLOCATOR_COUNTERS - 1}, false);
+    int64_t *counters =
+        lay_out_column(layout, layout->shape->allocator_region, (Range){0, ALLOCATOR_COUNTERS - 1}, false);
     counters[ALLOCATED_OBJECTS] = layout->object_count;
+}
+
+void layout_allocator(Layout *layout) {
+    /* A few fields' worth. Where arrays take more, both limits grow together. */
+    enum { BYTES_FOR_A_TEMPORARY = 32 };
+    const Shape *shape = layout->shape;
+    Launch *launch = layout->launch;
+    bool makes_arrays = layout_uses(layout, shape->data_region) && layout_region(layout, shape->data_region)->written;
+    layout->object_limit = layout->object_count;
+    if (layout_uses(layout, shape->allocator_region))
+        lay_out_shared_allocator(layout, makes_arrays);
+    Temporaries *t = &launch->temporaries;
+    if (layout_uses(layout, shape->temporary_region))
+        *t = (Temporaries){.region = shape->temporary_region,
+                           .rooms = MIN(MIN(launch->threads, launch->count),
+                                        (uint32_t)MAX(MAX_NEW_OBJECTS / layout->needs.temporaries, 1)),
+                           .first = {layout->object_limit, layout->pool_size},
+                           .each = {layout->needs.temporaries,
+                                    makes_arrays ? (int64_t)layout->needs.temporaries * BYTES_FOR_A_TEMPORARY : 0}};
+    layout->number_limit = layout->object_limit + (Ref)(t->rooms * t->each[ALLOCATED_OBJECTS]);
+    layout->pool_limit = layout->pool_size + t->rooms * t->each[ALLOCATED_BYTES];
+}
+
+void layout_temporaries(Layout *layout) {
+    Launch *launch = layout->launch;
+    if (!launch->temporaries.rooms)
+        return;
+    vec_push(launch->arena, &launch->temporaries.tables,
+             (Table){layout->memory.address + (uint64_t)layout->pool, 0, ALLOCATED_BYTES});
+    for (uint32_t i = 0; i < layout_region_count(layout); i++) {
+        const Buffer *buffer = layout->buffers[i];
+        if (layout_region(layout, i)->kind == REGION_COLUMN && buffer && buffer->size > buffer->filled)
+            vec_push(launch->arena, &launch->temporaries.tables,
+                     (Table){buffer->base + (uint64_t)(buffer->start - ((int64_t)buffer->first << buffer->shift)),
+                             buffer->shift, ALLOCATED_OBJECTS});
+    }
 }

@@ -218,7 +218,7 @@ static void lay_out(const Draft *l) {
         if (buffer && region->written_shared && !region->dense && !region->synchronizes)
             buffer->mask = layout_reserve(layout, buffer->size >> buffer->shift);
     }
-    layout->pool = layout_reserve(layout, layout->pool_size);
+    layout->pool = layout_reserve(layout, layout->pool_limit);
 }
 
 static void list_counters(const Draft *l, const Arg *arg) {
@@ -320,6 +320,7 @@ void layout_build(Layout *layout) {
     heap_check(launch->heap, l.arena);
     layout->memory = device_acquire(layout->device, l.arena, (size_t)layout->size);
     assign_addresses(&l);
+    layout_temporaries(layout);
     plan_downloads(&l);
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
         uint32_t region = layout->shape->groups.items[group].region;
@@ -349,7 +350,7 @@ SpanVec layout_upload_spans(const Layout *layout) {
         if (buffer)
             buffer_add_uploads(buffer, region->read, region->kind != REGION_HEADER, arena, &spans);
     }
-    vec_push(arena, &spans, (Span){layout->pool, layout->pool + layout->pool_size});
+    vec_push(arena, &spans, (Span){layout->pool, layout->pool + layout->pool_limit});
     return spans;
 }
 

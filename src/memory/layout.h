@@ -13,7 +13,8 @@
 typedef struct {
     uint32_t scratch_limit;
     double objects_per_item, bytes_per_item;
-    bool runs_long; /* an item outlasted its loop budget, so arrays are copied instead of pinned */
+    uint32_t temporaries; /* that a thread has room for */
+    bool runs_long;       /* an item outlasted its loop budget, so arrays are copied instead of pinned */
 } Needs;
 
 /* A region's use of one of the device cache's buffers. */
@@ -57,9 +58,11 @@ typedef struct {
     Vec(CachedArray) cached_arrays;
     DeviceMemory memory; /* the block of all transient buffers */
     int64_t size;
-    Ref object_count; /* on the host, counting null */
-    Ref object_limit;
-    int64_t pool, pool_size; /* where new arrays go */
+    Ref object_count;        /* on the host, counting null */
+    Ref object_limit;        /* of the shared allocator; the numbers of temporaries follow, */
+    Ref number_limit;        /* up to this */
+    int64_t pool, pool_size; /* where new arrays go; likewise, temporary ones follow, */
+    int64_t pool_limit;
     Results results;
     bool arrays_are_home; /* they came down while the kernel ran */
 } Layout;
@@ -83,6 +86,8 @@ int64_t layout_reserve(Layout *layout, int64_t size);
 /* columns.c: the buffers of fields and headers, and of the allocator. */
 void layout_allocator(Layout *layout);
 void layout_columns(Layout *layout);
+/* Once the buffers have addresses. */
+void layout_temporaries(Layout *layout);
 
 /* uses.c: finds cached buffers for whichever regions can have them. */
 void layout_find_uses(Layout *layout);

@@ -15,16 +15,20 @@ static bool contains(const Node *root, bool (*test)(const Node *node)) {
     return false;
 }
 
+static bool writes_at_once(const Node *node) {
+    return is_shared_write(node) && !(node->flags & NODE_DEFERRED);
+}
+
 static bool faults_late(const Graph *graph) {
     bool wrote = false, functions_write = false;
     for (uint32_t i = 1; i < graph->functions.count; i++)
         functions_write |= contains(graph->functions.items[i], is_shared_write);
     tree_each (node, graph->functions.items[0]) {
-        wrote = wrote || (node->op == OP_LOOP && contains(node, is_shared_write)) ||
+        wrote = wrote || (node->op == OP_LOOP && contains(node, writes_at_once)) ||
                 (node->op == OP_CALL && functions_write);
         if (wrote && may_fault(node))
             return true;
-        wrote |= is_shared_write(node);
+        wrote |= writes_at_once(node);
     }
     return false;
 }
@@ -50,6 +54,8 @@ bool analyze_accesses(Optimizer *o) {
     }
     graph->may_fault = contains(graph->functions.items[0], may_fault);
     graph->faults_late = faults_late(graph);
+    /* An item that has faulted in one block of its sum is still taken through the others. */
+    graph->faults_late |= graph->schedule.blocked_limit && graph->may_fault;
     /* One lane of a group may write while another is yet to fault. */
     vec_each (region, &graph->regions)
         graph->faults_late |= graph->schedule.group_size && graph->may_fault && region->written_shared;

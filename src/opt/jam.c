@@ -54,7 +54,8 @@ static bool can_jam(const Jammer *j, const Node *root) {
     unsigned repeated = 0;
     bool shares_panel = false;
     tree_each (node, root) {
-        bool is_scratch = node_has(node, READS | WRITES) && node_region(j->graph, node)->kind == REGION_SCRATCH;
+        bool is_scratch = node_has(node, READS | WRITES) && node_region(j->graph, node)->kind == REGION_SCRATCH &&
+                          !node_region(j->graph, node)->is_by_row;
         bool differs = j->differs[node->id];
         /* Each copy would do an atomic again, or share scratch memory with the others. */
         if (node_has(node, ATOMIC) || node->op == OP_CALL || node->op == OP_SKIM ||
@@ -185,7 +186,7 @@ static bool jam_iterations(Graph *graph, Node *loop) {
 
 bool jam_copies(Optimizer *o) {
     Graph *graph = o->graph;
-    if (!o->machine.is_vector || graph->schedule.scalar || graph->schedule.spread)
+    if (!o->machine.is_vector || graph->schedule.scalar || graph->schedule.spread || graph->schedule.defers_stores)
         return false;
     if (graph->schedule.by_columns)
         return jam_rows(o);

@@ -176,3 +176,10 @@ bool is_plain_reduction(const Graph *graph, Node *loop) {
     return type_is_integer(total->type) && (node_has(next, COMMUTES) || next->op == OP_SELECT) &&
            (next->inputs[next->input_count - 1] == total || next->inputs[next->input_count - 2] == total);
 }
+
+int64_t most_runs(const Node *store, uint32_t lanes) {
+    int64_t runs = 1;
+    for (const Node *loop = enclosing_loop(store); loop; loop = enclosing_loop(loop))
+        runs = MIN(runs * (loop->flags & NODE_SPREAD ? (loop->value + lanes - 1) / lanes : loop->value), INT32_MAX);
+    return runs;
+}

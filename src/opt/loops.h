@@ -42,6 +42,8 @@ bool walks_a_run(const Graph *graph, const Node *node);
 bool is_plain_reduction(const Graph *graph, Node *loop);
 /* Whether the node, or one in its body, may reach the region of `access` in a way that has the flags `how`. */
 bool may_touch(const Node *node, const Node *access, unsigned how);
+/* How often one item may reach a deferred store, if `lanes` share its spread loops. It saturates at 2^31. */
+int64_t most_runs(const Node *store, uint32_t lanes);
 /* By node id. */
 uint32_t *count_uses(const Graph *graph);
 uint32_t *count_uses_in(Arena *arena, const Graph *graph);

@@ -42,7 +42,8 @@ static void mark(Optimizer *o, Node *store, uint32_t marks) {
     if (region.has_fresh)
         b = build_if(&b, build_binary(&b, OP_LT, base, graph_arg(o->graph, TYPE_I64, ARG_POOL, 0, 0)));
     base = build_binary(&b, OP_ADD, build_with_const(&b, OP_SHR, base, cell_shift(region.cell)), bias);
-    build_store(&b, marks, base, store->inputs[1], build_int(&b, 1))->flags |= NODE_FRESH;
+    build_store(&b, marks, base, store->inputs[1], build_int(&b, 1))->flags |=
+        NODE_FRESH | (store->flags & NODE_DEFERRED);
 }
 
 bool mark_writes(Optimizer *o) {

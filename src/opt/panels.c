@@ -3,9 +3,10 @@
  * scratch memory, where lanes lie side by side. A tag in each lane says whether its panel is current. */
 #include "opt/panels.h"
 
-#include "opt/passes.h"
+#include "opt/blocks.h"
 
-enum { MAX_PANEL_LENGTH = 8192, MAX_PANELS = 12, MAX_DEPTH = 10, FEWEST_WALKED_ROWS = 32 };
+/* A panel has room for loops that are somewhat longer than this launch's. */
+enum { SHORTEST_PANEL = 8192, LONGEST_PANEL = 1 << 19, MAX_PANELS = 12, MAX_DEPTH = 10, FEWEST_WALKED_ROWS = 32 };
 
 typedef enum {
     PART_VARIES,  /* from one run of the loop to the next */
@@ -17,9 +18,9 @@ typedef struct {
     const Graph *graph;
     const Lanes *lanes;
     CountedLoop counted;
-    Node *outer; /* the loop that repeats it; null if rows do */
-    Part *parts; /* by the id of a node in the loop */
-    Node *count, *assumption;
+    Node *outer;        /* the loop that repeats it; null if rows do */
+    Part *parts;        /* by the id of a node in the loop */
+    uint32_t length;    /* of each panel */
     bool packs_columns; /* adjacent elements are packed too, since each step finds them in another row */
 } Panels;
 
@@ -152,17 +153,21 @@ static Builder build_refill(Graph *graph, const Panels *p) {
 }
 
 static void pack(Graph *graph, const Panels *p, const NodeVec *frontier) {
-    Node *loop = p->counted.loop, *position;
+    Node *loop = p->counted.loop, *counter;
     Builder refill = build_refill(graph, p);
-    Cloner cloner = {build_repeat(&refill, p->count, &position)};
-    clone_as(&cloner, p->counted.counter, build_binary(&cloner.b, OP_ADD, position, p->counted.first));
+    /* With the loop's own bounds, its proofs hold here too. */
+    Cloner cloner = {
+        build_repeat(&refill, build_with_const(&refill, OP_ADD, p->counted.limit, p->counted.inclusive), &counter)};
+    counter->parent->inputs[0] = p->counted.first;
+    Node *position = build_binary(&cloner.b, OP_SUB, counter, p->counted.first);
+    clone_as(&cloner, p->counted.counter, counter);
     body_each (node, loop)
         if (p->parts[node->id] != PART_VARIES)
             clone_node(&cloner, node);
     Builder body = builder_before(graph, p->counted.exit->parent->next);
     Node *index = build_binary(&body, OP_SUB, p->counted.counter, p->counted.first);
     vec_each (value, frontier) {
-        uint32_t panel = new_scratch(graph, (*value)->type, MAX_PANEL_LENGTH);
+        uint32_t panel = new_scratch(graph, (*value)->type, p->length);
         store_scratch(&cloner.b, panel, position, clone_of(&cloner, *value));
         Node *copy = build_load(&body, panel, build_region_base(&body, panel), index);
         (*value)->replacement = (*value)->type == TYPE_BOOL ? build_with_const(&body, OP_EQ, copy, 1) : copy;
@@ -179,16 +184,27 @@ static bool pack_a_loop(Optimizer *o, uint32_t *panel_count, Map *tried) {
     Graph *graph = o->graph;
     Panels p = {.graph = graph, .lanes = analyze_uniformity(graph)};
     uint32_t analyzed = graph->node_count;
-    const Ranges *ranges = graph->schedule.row_length || o->is_nest ? current_ranges(o) : NULL;
+    const Ranges *ranges = NULL;
     tree_each (loop, graph->functions.items[0]) {
-        p.packs_columns = ranges && loop->op == OP_LOOP && ranges->trips[loop->id] >= (double)FEWEST_WALKED_ROWS;
-        if (loop->op != OP_LOOP || map_get(tried, loop->id, 0) || !plan(&p, loop))
+        if (loop->op != OP_LOOP || map_get(tried, loop->id, 0))
             continue;
+        ranges = ranges ? ranges : current_ranges(o);
+        double trips = ranges->trips[loop->id];
+        p.packs_columns = (graph->schedule.row_length || o->is_nest) && trips >= (double)FEWEST_WALKED_ROWS;
+        if (!plan(&p, loop))
+            continue;
+        if (!p.outer && trips > (double)SHORTEST_PANEL && cut_into_blocks(o, &p.counted))
+            return true;
+        p.length = SHORTEST_PANEL;
+        while (p.length < trips && p.length < LONGEST_PANEL)
+            p.length *= 2;
         NodeVec frontier = find_frontier(&p);
         Builder b = builder_before(graph, loop);
-        p.count = build_trip_count(&b, &p.counted);
+        /* Intervals cannot show the length of a block. */
+        Node *length =
+            is_cut_into_blocks(graph, &p.counted) ? build_int(&b, SUM_BLOCK) : build_trip_count(&b, &p.counted);
         Node *fits = build_assumption(
-            &b, build_with_const(&b, OP_LT, build_binary(&b, OP_MAX, p.count, build_int(&b, 0)), MAX_PANEL_LENGTH + 1));
+            &b, build_with_const(&b, OP_LT, build_binary(&b, OP_MAX, length, build_int(&b, 0)), p.length + 1));
         if (confirm_assumption(current_ranges(o), fits) && (*panel_count += frontier.count) <= MAX_PANELS)
             pack(graph, &p, &frontier);
         map_put(graph->arena, tried, loop->id, 0, loop);

@@ -69,6 +69,9 @@ bool recheck_proofs(Optimizer *o);
 bool fence_atomics(Optimizer *o);
 bool resolve_races(Optimizer *o);
 bool find_independent_loops(Optimizer *o);
+bool defer_stores(Optimizer *o);
+/* Once the mapping and the faults are settled: stops deferring where that is needless or too costly. */
+bool review_deferred_stores(Optimizer *o);
 bool reshape_exits(Optimizer *o);
 bool merge_limits(Optimizer *o);
 bool rotate_loops(Optimizer *o);

@@ -26,12 +26,14 @@ static const Pass pipeline[] = {
     {"races", resolve_stream_races}, /* before lanes are involved, which share an item's locations */
     {"fusion", check_fusion},
     {"independence", find_independent_loops},
+    {"defer", defer_stores},
     {"rows", split_rows_and_prove}, /* the dependence test knows only divisions */
     {"mapping", choose_mapping},    /* needs to know which guards remain */
     {"panels", pack_panels},
     {"prove", prove_guards}, /* again, since those changed the loops */
     {"barriers", check_barriers},
     {"meter", meter_loops},
+    {"undefer", review_deferred_stores},
     {"abandon", allow_abandoning},
     {"marks", mark_writes},    /* last of the rewrites: its stores would confuse the dependence tests */
     {"dce", remove_dead_code}, /* no more than this: moving code could put a proof out of the analysis's reach */

@@ -23,13 +23,27 @@ Ranges *ranges_new(Arena *arena, const Graph *graph) {
     Ranges *r = arena_new(arena, Ranges);
     r->graph = graph;
     r->values = arena_array(arena, Range, graph->node_count);
-    r->carried = arena_array(arena, Range, graph->node_count);
+    r->carried = arena_dirty_array(arena, Range, graph->node_count);
     r->may_fail = arena_array(arena, bool, graph->node_count);
     r->trips = arena_array(arena, double, graph->node_count);
     r->footprints = arena_array(arena, Footprint, graph->regions.count);
     r->refinement_capacity = graph->node_count + 32;
-    r->refinements = arena_array(arena, Refinement, r->refinement_capacity);
+    r->refinements = arena_dirty_array(arena, Refinement, r->refinement_capacity);
     return r;
+}
+
+void ranges_assign(Ranges *r, const Ranges *from, const int64_t *args) {
+    uint32_t count = r->graph->node_count;
+    memcpy(r->values, from->values, count * sizeof *r->values);
+    memcpy(r->may_fail, from->may_fail, count * sizeof *r->may_fail);
+    memcpy(r->trips, from->trips, count * sizeof *r->trips);
+    memcpy(r->footprints, from->footprints, r->graph->regions.count * sizeof *r->footprints);
+    r->work = from->work;
+    r->work_per_fuel = from->work_per_fuel;
+    r->unbounded = from->unbounded;
+    r->proofs_hold = from->proofs_hold;
+    r->args = args;
+    r->items = from->items;
 }
 
 static Range exactly(int64_t value) {

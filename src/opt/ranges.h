@@ -55,6 +55,13 @@ typedef struct {
 Ranges *ranges_new(Arena *arena, const Graph *graph);
 /* Allocates nothing, so any thread may call it. `args` holds the bits of each argument by slot, or is null. */
 void ranges_analyze(Ranges *ranges, const int64_t *args, Range items);
+/* Whether `work` is a bound, and not a guess. */
+static inline bool is_work_known(const Ranges *ranges, const Graph *graph) {
+    return !ranges->unbounded && !graph_has_arg(graph, ARG_FUEL);
+}
+
+/* Takes over the results of an analysis of the same graph, whose integer arguments were as in `args`. */
+void ranges_assign(Ranges *ranges, const Ranges *from, const int64_t *args);
 
 /* The range of a pure integer operation on inputs in these ranges (intervals.c). */
 Range range_of_type(Type type);

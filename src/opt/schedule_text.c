@@ -41,10 +41,14 @@ void schedule_print(const Graph *graph, const Machine *machine, Text *out) {
     print_mapping(s, units, out);
     if (has_panels(graph))
         text_printf(out, "; reused values are packed");
+    if (s->blocked_limit)
+        text_printf(out, "; its sum goes in blocks that fit the cache");
     if (s->copies)
         text_printf(out, "; %u %s run in step", s->copies, s->by_columns ? "rows" : "iterations");
     if (s->why_not_spread && (s->scalar || scatters_in_a_loop(graph)))
         text_printf(out, "; %s cannot share an item's loop, because %s", units, s->why_not_spread);
+    if (s->defers_stores)
+        text_printf(out, "; stores wait until their item has passed its checks");
     if (machine->runs_in_place && graph->faults_late)
         text_printf(out, "; it writes to copies, because a check may fail after a write");
     text_printf(out, "\n");

@@ -15,13 +15,16 @@ typedef struct {
 /* By slot. Those that depend on the layout are 0. */
 int64_t *arguments_of(Arena *arena, const Graph *graph, const ArgumentSource *source);
 
-/* A kernel's claims, and the numbers for which they last held, since the next launch is usually alike. */
+/* What each launch must check, and the numbers for which that last held, since the next launch is usually alike. */
 typedef struct {
-    ClaimVec all;
-    pthread_mutex_t lock;
+    ClaimVec claims;
+    size_t number_count;
+    pthread_mutex_t lock; /* guards the rest */
     int64_t *last;
+    Ranges *last_ranges;
     bool has_last;
-} KernelClaims;
+} KernelProofs;
 
-void claims_keep(KernelClaims *kept, Arena *arena, const ClaimVec *claims);
-bool claims_hold(KernelClaims *kept, Arena *arena, const ArgumentSource *source);
+void proofs_keep(KernelProofs *kept, Arena *arena, const Graph *graph, const ClaimVec *claims);
+/* Fills in the ranges of the kernel's graph, and gives whether its proven guards and its claims hold. */
+bool proofs_check(KernelProofs *kept, Arena *arena, const ArgumentSource *source, const int64_t *args, Ranges *ranges);

@@ -29,10 +29,12 @@ static void bind(void *context) {
     uint32_t scratch_limit = b->layout.needs.scratch_limit;
     job->reset(job);
     job->heap->expected_count = b->kernel->last_object_count;
-    b->binding = (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape};
-    b->misfit = kernel_is_outdated(b->kernel, job)                                    ? "a class was redefined"
-                : job->todo && (graph->schedule.runs_every_item || b->kernel->method) ? "some items have run already"
-                : !binding_walk(&b->binding)                                          ? b->binding.mismatch
+    b->binding =
+        (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape, .prefetch = &b->kernel->prefetch};
+    b->misfit = kernel_is_outdated(b->kernel, job) ? "a class was redefined"
+                : job->todo && (graph->schedule.runs_every_item || graph->schedule.blocked_limit || b->kernel->method)
+                    ? "some items have run already"
+                : !binding_walk(&b->binding)                  ? b->binding.mismatch
                 : binding_has_new_overlap(&b->binding, graph) ? "an array that it writes has a second name"
                                                               : NULL;
     if (b->misfit)
@@ -42,10 +44,9 @@ static void bind(void *context) {
     int64_t *args = arguments_of(&b->arena, graph, &source);
     binding_check_heap(&b->binding);
     Ranges *ranges = ranges_new(&b->arena, graph);
-    ranges_analyze(ranges, args, job_items(job));
+    bool holds = proofs_check(&b->kernel->proofs, &b->arena, &source, args, ranges);
     b->cuts_rows = ranges->proofs_hold && !has_whole_rows(job, &graph->schedule.tiling, args);
-    bool fits = ranges->proofs_hold && !b->cuts_rows && claims_hold(&b->kernel->claims, &b->arena, &source) &&
-                !(b->kernel->method && source.items.high == INT32_MAX);
+    bool fits = holds && !b->cuts_rows && !(b->kernel->method && source.items.high == INT32_MAX);
     if (fits && b->kernel->method)
         b->method = plan_bind(&b->arena, b->kernel->method, &(PlanCall){&b->binding, args, ranges});
     if (!fits || (b->kernel->method && !b->method))

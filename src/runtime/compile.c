@@ -186,7 +186,7 @@ static void keep(void *context) {
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
     kernel->ordering = graph_ordering(kernel->graph);
-    claims_keep(&kernel->claims, &kernel->arena, &c->claims);
+    kernel->prefetch = prefetch_plan(&kernel->arena, kernel->shape, kernel->graph);
     if (!c->site->method.name)
         kernel_build_trace(kernel);
     if (c->is_nest && !kernel->declined) {
@@ -196,6 +196,7 @@ static void keep(void *context) {
             event_note(EVENT_SEQUENTIAL, c->site->record, c->place, plan_notes(kernel->method));
         kernel->declined = plan_declined(kernel->method);
     }
+    proofs_keep(&kernel->proofs, &kernel->arena, kernel->graph, &c->claims);
 }
 
 /* `root` is null unless the site is a method. Returns whether that needs more of its arrays made by the host. */
@@ -205,7 +206,8 @@ static bool build_graph(Compilation *c, const MethodRoot *root) {
         c->classes = c->job->classes(c->job, &c->arena);
         c->classes->device = device->name;
         c->job->reset(c->job);
-        c->program = front_compile(&c->arena, c->classes, heap, device->backend->producer, options_relaxed(), root);
+        FrontTarget target = {device->backend->producer, options_relaxed(), device->machine.is_vector};
+        c->program = front_compile(&c->arena, c->classes, heap, &target, root);
         if (optimize_for_job(c))
             break;
     }

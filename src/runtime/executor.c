@@ -239,6 +239,8 @@ static bool provide_more(const Executor *e, const BoundLaunch *b, ReasonKind lac
     bool possible = false;
     if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
         more.scratch_limit *= (uint32_t)growth;
+    if (lacking == REASON_TEMPORARIES && (possible = more.temporaries < MAX_NEW_OBJECTS / growth))
+        more.temporaries *= (uint32_t)growth;
     if (lacking == REASON_HEAP && (possible = b->launch.count * more.objects_per_item < MAX_NEW_OBJECTS)) {
         more.objects_per_item *= growth / 2;
         more.bytes_per_item *= growth;
@@ -400,6 +402,10 @@ static Next play_round(Executor *e, BoundLaunch *b) {
         return after_failure(e, b);
     if (b->obstacle)
         return decline(e, b->obstacle);
+    if (e->place == PLACE_CPU)
+        e->site->element_work = is_work_known(b->launch.ranges, kernel->graph)
+                                    ? b->launch.ranges->work * e->count / (double)e->job->elements
+                                    : 0;
     bool committed = b->layout.effects == EFFECTS_COMPLETE;
     e->has_run |= committed;
     e->has_stayed |= b->layout.uses.count > 0;

@@ -39,7 +39,7 @@ static void allocate_findings(void *context) {
 static bool admit(Residency *residency, BoundLaunch *bound, Job *job) {
     const Kernel *kernel = bound->kernel;
     if (!bound->layout.may_repeat || !bound->is_loggable || !arena_try(&bound->arena, allocate_findings, bound) ||
-        !job->heap->trace(job->heap, kernel->trace.items, kernel->trace.count, bound->found))
+        !job->heap->trace(job->heap, kernel->trace.items, kernel->trace.count, bound->found, NULL))
         return false;
     uint32_t count = 0;
     for (const BoundLaunch *each = residency->launches; each; each = each->next)
@@ -80,7 +80,7 @@ static bool adopt(BoundLaunch *bound, const Job *job, const int64_t *found) {
         changed |= value != launch->args[arg->node->value] && !type_is_real(arg->node->type);
         launch->args[arg->node->value] = value;
     }
-    if (changed && kernel->claims.all.count) {
+    if (changed && kernel->proofs.claims.count) {
         bound->misfit = "its claims must be checked again";
     } else if (changed) {
         launch->first = job->first;
@@ -103,7 +103,7 @@ BoundLaunch *launch_cache_take(Residency *residency, const Site *site, Placement
         if (bound->site != site || bound->layout.place != place)
             continue;
         if (kernel != traced)
-            has_shape = job->heap->trace(job->heap, kernel->trace.items, kernel->trace.count, found) &&
+            has_shape = job->heap->trace(job->heap, kernel->trace.items, kernel->trace.count, found, NULL) &&
                         !kernel_is_outdated(kernel, job);
         traced = kernel;
         if (has_shape && has_same_arrays(bound, found) && adopt(bound, job, found)) {

@@ -107,11 +107,15 @@ Move site_poll(Site *site, Placement place, const Progress *progress) {
 
 /* Enough to keep every lane busy; each one is an object for the host to combine. That costs little on a device
  * that shares the host's memory, where barriers are often slow. */
-uint32_t place_fold_items(Placement place, uint32_t threads, uint32_t elements) {
+uint32_t site_fold_items(const Site *site, Placement place, uint32_t threads, uint32_t elements) {
     /* With fewer, a GPU gains more from sharing each element's loops among threads. */
     enum { FEWEST_FOR_GROUPS = 1 << 14, ITEMS_FOR_A_THREAD = 512, ITEMS_FOR_A_GPU = 1 << 15 };
+    /* In the operations of Ranges.work: some times what it costs to make and combine a sink. */
+    static const double least_item_work = 8000, fewest_items = 16;
+    double worthwhile =
+        site->element_work > 0 ? MAX(site->element_work * elements / least_item_work, fewest_items) : elements;
     if (place == PLACE_CPU)
-        return ITEMS_FOR_A_THREAD * threads;
+        return (uint32_t)MIN(worthwhile, ITEMS_FOR_A_THREAD * threads);
     if (!placement_adapts())
         place_open(place, &(Status){0});
     bool has_own_memory = !place_device(place)->shares_memory || options_shuffle();

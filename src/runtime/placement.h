@@ -21,7 +21,7 @@ void placement_stop(void);
 Decision site_choose(Site *site, Request request, const Residency *residency);
 Move site_poll(Site *site, Placement place, const Progress *progress);
 /* How many items a reduction should be cut into; 0 if groups of threads should combine its parts on the device. */
-uint32_t place_fold_items(Placement place, uint32_t threads, uint32_t elements);
+uint32_t site_fold_items(const Site *site, Placement place, uint32_t threads, uint32_t elements);
 
 /* For bromo.shuffle: the next of a seeded sequence of numbers below `bound`. */
 uint32_t shuffle_next(uint32_t bound);

@@ -31,15 +31,18 @@ void site_publish(Site *site, Placement place) {
 
 static Needs larger_needs(Needs x, Needs y) {
     return (Needs){MAX(x.scratch_limit, y.scratch_limit), MAX(x.objects_per_item, y.objects_per_item),
-                   MAX(x.bytes_per_item, y.bytes_per_item), x.runs_long || y.runs_long};
+                   MAX(x.bytes_per_item, y.bytes_per_item), MAX(x.temporaries, y.temporaries),
+                   x.runs_long || y.runs_long};
 }
 
 Needs site_needs(Site *site, int64_t elements) {
     pthread_mutex_lock(&site->lock);
     Needs needs = site->needs[size_class(elements)];
     pthread_mutex_unlock(&site->lock);
-    return larger_needs(needs,
-                        (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT, .objects_per_item = 2, .bytes_per_item = 64});
+    return larger_needs(needs, (Needs){.scratch_limit = FIRST_SCRATCH_LIMIT,
+                                       .objects_per_item = 2,
+                                       .bytes_per_item = 64,
+                                       .temporaries = 2048});
 }
 
 void site_raise_needs(Site *site, int64_t elements, Needs needs) {

@@ -22,8 +22,9 @@ typedef struct {
     Code *code;
     MethodPlan *method; /* in place of code */
     Graph *graph;
-    KernelClaims claims;
+    KernelProofs proofs;
     Shape *shape;
+    Prefetch prefetch;
     Ordering ordering;
     Listing readable; /* of an explicit kernel */
     Vec(int32_t) awaited_classes;
@@ -52,7 +53,8 @@ typedef struct {
     atomic_uint references;
     MethodRoot method; /* it has no name unless the site is an offloaded method */
     Policy policy;
-    pthread_mutex_t lock; /* guards all below; never held across a call that may block */
+    _Atomic double element_work; /* of its last launch on `cpu`, as Ranges.work; 0 if that had no bound */
+    pthread_mutex_t lock;        /* guards all below; never held across a call that may block */
     pthread_cond_t compiled;
     SiteDevice devices[PLACE_COUNT];
     Needs needs[SIZE_CLASSES]; /* by the job's elements, so that a few large items do not burden many small ones */

@@ -23,14 +23,12 @@ static bool trace_edge(Kernel *kernel, const Edge *edge, int32_t *steps) {
     const Place *place = &shape->places.items[edge->place];
     if (edge->kind == EDGE_ELEMENTS)
         return true;
-    int64_t offset = edge->kind == EDGE_FIELD ? shape->fields.items[edge->field].offset : edge->field;
-    if (edge->kind == EDGE_STRING || edge->kind == EDGE_NEW || !place->single || place->groups.count > 1 ||
-        offset < 0 || (edge->kind == EDGE_FIELD && !steps[edge->group]))
+    TraceStep finding;
+    if (!edge_step(shape, edge, edge->kind == EDGE_FIELD ? steps[edge->group] - 1 : 0, &finding))
         return false;
     uint32_t index = place->groups.count ? place->groups.items[0] : NO_INDEX;
     const Group *group = index != NO_INDEX ? &shape->groups.items[index] : NULL;
-    TraceKind kind = edge->kind == EDGE_JOB ? TRACE_JOB : edge->kind == EDGE_MIRROR ? TRACE_MIRROR : TRACE_FIELD;
-    int32_t step = add_step(kernel, (TraceStep){offset, kind, kind == TRACE_FIELD ? steps[edge->group] - 1 : 0});
+    int32_t step = add_step(kernel, finding);
     if (group && steps[index])
         add_step(kernel, (TraceStep){steps[index] - 1, TRACE_SAME, step});
     else if (group && group->is_array)

@@ -18,6 +18,7 @@ class Answer:
     seed: int
     faults: bool
     output: str
+    is_plain: bool = False
 
 
 def is_sound(program: Program, reference: Outcome) -> bool:
@@ -36,7 +37,7 @@ def build(reference: Jvm, seeds: Sequence[int], classes: Path) -> list[Answer]:
             (reference.crash_logs / f"{name}.java").write_text(programs[name].stand_alone({}))
         raise SetupError(f"the generator made bad programs, now in {reference.crash_logs}:\n"
                          + "\n".join(f"{name}: {error}" for name, error in errors.items()))
-    return [Answer(p.seed, p.faults, outcomes[name].output) for name, p in programs.items()]
+    return [Answer(p.seed, p.faults, outcomes[name].output, p.is_plain()) for name, p in programs.items()]
 
 
 def save(folder: Path, classes: Path, answers: Sequence[Answer]) -> None:

@@ -34,6 +34,7 @@ class Outcome:
     jvm_launches: int = 0
     handed_back: int = 0
     declined: list[str] = field(default_factory=list)
+    schedules: list[str] = field(default_factory=list)
 
 
 def compile_sources(java: str, sources: Mapping[str, str], classes: Path) -> dict[str, str]:
@@ -146,4 +147,5 @@ class Jvm:
                 outcome.launches += sum(count for device, count in site["runs"].items() if device != "jvm")
                 outcome.jvm_launches += site["runs"].get("jvm", 0)
                 outcome.handed_back += site["handed_back"]
+                outcome.schedules += site["schedule"]
                 outcome.declined += [str(site["declined"])] if site["declined"] else []

@@ -25,6 +25,10 @@ class SpeltProgram(Program):
 
     members: Node
     rounds: Node
+    has_near_misses: bool
+
+    def is_plain(self) -> bool:
+        return not self.faults and not self.has_near_misses
 
     def roots(self, edits: Edits) -> list[Node]:
         return [self.rounds, self.members]
@@ -147,4 +151,4 @@ def generate_spelling(seed: int) -> SpeltProgram:
                    + "(from, to) -> {\n$});\n}\n", stream)
     rounds, aliased = zip(*(_round(g, problem, fixed, list(types)) for _ in range(g.one_of(2, 3, 3, 4))))
     # A launch whose output has an alias may be handed back.
-    return SpeltProgram(seed, g.faulty or any(aliased), g.faulty, members, block(rounds))
+    return SpeltProgram(seed, g.faulty or any(aliased), g.faulty, members, block(rounds), g.mischief > 0)

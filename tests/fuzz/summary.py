@@ -10,6 +10,9 @@ from jvm import Outcome
 LEAST_COMPILED = .9
 # Of the launches. With bromo.shuffle, the JVM is one of two or more places.
 LEAST_ON_DEVICE, LEAST_ON_DEVICE_IN_AUTO = .7, .25
+# Of the plain respellings. The rest are mostly too short, or walk their arrays too oddly, for lanes to pay.
+LEAST_WELL_SCHEDULED = .8
+POOR_SCHEDULE = re.compile("one item at a time|writes to copies|may depend on each other|uses an atomic")
 
 
 def _seeds(seeds: list[int], most: int = 12) -> str:
@@ -28,6 +31,8 @@ class Summary:
     differences: list[int] = field(default_factory=list)
     deaths: list[int] = field(default_factory=list)
     handed_back: list[int] = field(default_factory=list)
+    plain: int = 0
+    poorly_scheduled: list[int] = field(default_factory=list)
     reasons: dict[str, list[int]] = field(default_factory=dict)
     varied: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by the seed of each difference
 
@@ -44,6 +49,9 @@ class Summary:
             print(f"seed {answer.seed} differs{''.join(f' --flag={flag}' for flag in varied)}\n"
                   f"  JVM:\n{textwrap.indent(answer.output.rstrip(), '    ')}\n"
                   f"  device:\n{textwrap.indent(outcome.output.rstrip(), '    ')}", flush=True)
+        self.plain += answer.is_plain
+        if answer.is_plain and any(map(POOR_SCHEDULE.search, outcome.schedules)):
+            self.poorly_scheduled.append(answer.seed)
         is_limited = any(flag.startswith("-Dbromo.memory") for flag in varied)
         if outcome.launches and outcome.handed_back and not answer.faults and not is_limited:
             self.handed_back.append(answer.seed)
@@ -65,7 +73,8 @@ class Summary:
     def passed(self) -> bool:
         share, least = self._shares_on_device()
         enough = not self.offloads or (self.compiled >= LEAST_COMPILED * self.programs and share >= least)
-        return enough and not self.differences and not self.handed_back
+        is_scheduled_well = len(self.poorly_scheduled) <= (1 - LEAST_WELL_SCHEDULED) * self.plain
+        return enough and is_scheduled_well and not self.differences and not self.handed_back
 
     def lines(self) -> list[str]:
         lines = [f"programs: {self.programs} ({self.faulting} may fault)",
@@ -80,4 +89,7 @@ class Summary:
             lines += [f"  declined {count}: {reason}{_seeds(self.reasons[reason], 3)}"
                       for reason, count in counts.most_common(12)]
             lines.append(f"handed work back without a fault: {len(self.handed_back)}{_seeds(self.handed_back)}")
+        if self.offloads and self.plain:
+            lines.append(f"plain respellings with a poor schedule: {len(self.poorly_scheduled)} of {self.plain} "
+                         f"({1 - LEAST_WELL_SCHEDULED:.0%} allowed){_seeds(self.poorly_scheduled)}")
         return lines

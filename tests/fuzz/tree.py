@@ -94,6 +94,10 @@ class Program(ABC):
     def source(self, name: str, edits: Edits) -> str:
         return lay_out(self.marked(name, edits))
 
+    def is_plain(self) -> bool:
+        """Whether it only respells a regular loop nest, and so should get a good schedule."""
+        return False
+
     def stand_alone(self, edits: Edits) -> str:
         """The program with the support classes after it, in one file."""
         files = [self.source(class_name(self.seed), edits)]

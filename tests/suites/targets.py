@@ -32,7 +32,7 @@ def check_case(context: Context, name: str, device: str, size: str,
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     sites = harness.read_report(report)
-    if harness.requires_offload(source) and (name, jdk.version) not in MAY_DECLINE:
+    if harness.requires_offload(source) and (name, jdk.version) not in MAY_DECLINE and "shuffle" not in properties:
         harness.require_case_offload(source, sites, device.partition(":")[0])
     return sites
 

@@ -87,11 +87,17 @@ static void keep(Heap *heap, const Ref *arrays, uint32_t count, bool adds, Kept 
         kept[i] = (Kept){-arrays[i]};
 }
 
-static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results) {
-    for (uint32_t i = 0; i < count; i++)
-        results[i] = steps[i].kind == TRACE_NUMBER ? -field_of(steps[steps[i].subject].detail)
+static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *results, ObjectHeader *headers) {
+    for (uint32_t i = 0; i < count; i++) {
+        const TraceStep *subject = &steps[steps[i].subject];
+        Ref object = subject->kind == TRACE_FIELD ? field_of(subject->detail) : THE_JOB;
+        if (steps[i].kind == TRACE_ADD)
+            meet(heap, object, &object, headers);
+        results[i] = steps[i].kind == TRACE_NUMBER ? -object
+                     : steps[i].kind == TRACE_ADD  ? object
                      : steps[i].kind == TRACE_INT  ? the->fields.factor
                                                    : 1;
+    }
     return heap_works(heap);
 }
 
@@ -297,6 +303,8 @@ static void build_kernel(void *context) {
     kernel->shape = build_shape(&kernel->arena, the->kind);
     kernel->ordering = graph_ordering(kernel->graph);
     kernel_build_trace(kernel);
+    kernel->prefetch = prefetch_plan(&kernel->arena, kernel->shape, kernel->graph);
+    proofs_keep(&kernel->proofs, &kernel->arena, kernel->graph, &(ClaimVec){0});
 }
 
 Site *fakes_site(Fakes *fakes) {

@@ -7,7 +7,9 @@
 #include "base/bitmap.h"
 #include "base/clock.h"
 #include "device/cpu/pacing.h"
+#include "device/cpu/room.h"
 #include "device/stack.h"
+#include "opt/blocks.h"
 
 enum { TILES_PER_THREAD = 16, HUGE_PAGE = 2 << 20 };
 /* The JVM enters native code with 80 KB of stack left, or more. A kernel that needs more than this gets its own. */
@@ -24,8 +26,8 @@ typedef struct {
     int64_t origin, tile_size;   /* tiles are spans of items from `origin` on, */
     int64_t tile_width, columns; /* each cut into this many bands of columns */
     int64_t tile_count;
-    Pacing pacing;            /* if it pins */
-    uint32_t extra_rows_slot; /* or NO_INDEX */
+    Pacing pacing;                        /* if it pins */
+    uint32_t extra_rows_slot, block_slot; /* or NO_INDEX */
     struct Worker *workers;
     uint32_t *unfinished;
     atomic_uint next_worker;
@@ -43,6 +45,8 @@ typedef struct Worker {
     uint32_t *slots, pin_count;
     /* What is left of its tile: items [at, end) in columns [left, right). It has pinned for those below `reach`. */
     int64_t at, end, reach, left, right;
+    Room room; /* if the launch has temporaries */
+    char padding[CACHE_LINE];
 } Worker;
 
 /* Moves to the next item that is to run, and gives how many follow on from it; 0 if none is left below `end`. */
@@ -81,11 +85,14 @@ static void note_fault(Run *run, int64_t item, int32_t reason) {
     }
 }
 
-static void run_stretch(Worker *w, int32_t count) {
+/* Gives how many of the items it took on. */
+static int32_t run_stretch(Worker *w, int32_t count) {
     Run *run = w->run;
     int64_t length = run->row_length ? run->row_length : INT64_MAX;
     static const atomic_bool never;
     VectorFault fault = {.is_abandoned = run->launch->trial ? &run->launch->trial->is_abandoned : &never};
+    if (w->room.all)
+        count = MIN(count, w->room.groups * (int32_t)run->group);
     /* A tile that is one group wide has the same stretch in its next rows, unless it begins or ends part-way. */
     int64_t extra_rows = 0;
     if (run->extra_rows_slot != NO_INDEX) {
@@ -95,6 +102,8 @@ static void run_stretch(Worker *w, int32_t count) {
     }
     int32_t done =
         run->code->run(w->args, (int32_t)w->at, count, (int32_t)(w->at / length), (int32_t)(w->at % length), &fault);
+    if (w->room.all)
+        room_empty(&w->room);
     w->at += MIN(done, count) + extra_rows * run->row_length;
     if (done < count && fault.reason == VECTOR_ABANDONED) {
         w->at = w->end;
@@ -102,6 +111,7 @@ static void run_stretch(Worker *w, int32_t count) {
         note_fault(run, w->at + (run->group > 1 ? fault.lane : 0), fault.reason);
         skip(w, MIN(count - done, (int32_t)run->group));
     }
+    return count;
 }
 
 /* It may describe an earlier launch, or addresses that have since moved. */
@@ -125,9 +135,7 @@ static void run_to_reach(void *context) {
     }
     Spell spell = spell_begin(&run->pacing);
     for (int64_t count; (count = next_stretch(w, w->reach));) {
-        count = MIN(count, run->pacing.items_between_clocks);
-        run_stretch(w, (int32_t)count);
-        if (!spell_goes_on(&spell, count))
+        if (!spell_goes_on(&spell, run_stretch(w, (int32_t)MIN(count, run->pacing.items_between_clocks))))
             break;
     }
     if (spell.overran)
@@ -202,6 +210,17 @@ static void run_tile(Worker *w) {
     }
 }
 
+/* Whatever stops a tile in one block stops it in the later ones too, so no item ends with a part of its sum. */
+static void run_blocks(Worker *w) {
+    const Launch *launch = w->run->launch;
+    int64_t first = w->at, limit = launch_value(launch->graph->schedule.blocked_limit, launch->args);
+    for (int64_t start = 0; start < limit; start += SUM_BLOCK) {
+        w->args[w->run->block_slot] = start;
+        w->at = first;
+        run_tile(w);
+    }
+}
+
 /* The tiles that other workers have begun count as done. */
 static void check_trial(Run *run) {
     Trial *trial = run->launch->trial;
@@ -223,7 +242,7 @@ static void take_tiles(void *context) {
         w->end = MIN(start + run->tile_size, end);
         w->left = tile % run->columns * run->tile_width;
         w->right = MIN(w->left + run->tile_width, run->row_length);
-        run_tile(w);
+        (run->block_slot == NO_INDEX ? run_tile : run_blocks)(w);
         if (run->launch->trial)
             check_trial(run);
     }
@@ -239,10 +258,11 @@ static void plan_tiles(Run *run, uint32_t threads) {
     run->tile_size = groups * run->group;
     run->tile_width = run->row_length;
     run->columns = 1;
-    if (launch->graph->schedule.by_columns && run->row_length) {
+    if ((launch->graph->schedule.by_columns || run->block_slot != NO_INDEX) && run->row_length) {
         /* A tile is one group wide, and tall enough to pay for packing its columns. */
         run->origin -= launch->first % run->row_length;
-        run->tile_size = MAX(groups * 8, 64) * run->row_length;
+        int64_t rows = MAX(groups * 8, 64);
+        run->tile_size = (run->block_slot == NO_INDEX ? rows : MIN(rows, BLOCKED_ROWS)) * run->row_length;
         run->tile_width = run->group;
         run->columns = (run->row_length + run->group - 1) / run->group;
     }
@@ -263,6 +283,8 @@ static void prepare_workers(Run *run, const int64_t *args, uint32_t threads) {
     for (Worker *w = run->workers; w < run->workers + threads; w++) {
         w->run = run;
         w->args = arena_copy(arena, args, launch->graph->args.count * sizeof *w->args);
+        if (launch->temporaries.rooms)
+            room_open(&w->room, launch, (uint32_t)(w - run->workers), w->args);
         w->ranges = by_index ? ranges_new(arena, launch->graph) : NULL;
         w->arrays = arena_array(arena, Ref, pins);
         w->addresses = arena_array(arena, void *, pins);
@@ -323,17 +345,22 @@ static void run_workers(Run *run, Device *device, uint32_t threads) {
     device_release(device, memory);
 }
 
+static uint32_t slot_of(const Graph *graph, ArgKind kind) {
+    vec_each (arg, &graph->args)
+        if (arg->kind == kind)
+            return (uint32_t)arg->node->value;
+    return NO_INDEX;
+}
+
 void cpu_launch(Device *device, const Code *code, Launch *launch) {
     const Graph *graph = launch->graph;
     Run run = {
         .code = code, .launch = launch, .group = graph->schedule.spread ? 1 : code->lanes, .first_fault = NO_FAULT};
-    double work = launch->ranges->unbounded ? INFINITY : launch->ranges->work * launch->count;
-    run.extra_rows_slot = NO_INDEX;
-    vec_each (arg, &graph->args) {
-        work = arg->kind == ARG_FUEL ? INFINITY : work;
-        run.extra_rows_slot = arg->kind == ARG_EXTRA_ROWS ? (uint32_t)arg->node->value : run.extra_rows_slot;
-    }
+    double work = is_work_known(launch->ranges, graph) ? launch->ranges->work * launch->count : INFINITY;
+    run.extra_rows_slot = slot_of(graph, ARG_EXTRA_ROWS);
+    run.block_slot = slot_of(graph, ARG_BLOCK_START);
     uint32_t threads = (uint32_t)MIN(launch->threads, 1 + work / work_for_a_thread);
+    threads = launch->temporaries.rooms ? MIN(threads, launch->temporaries.rooms) : threads;
     int64_t *args = launch->args;
     if (launch->pins.count) {
         args = arena_copy(launch->arena, args, graph->args.count * sizeof *args);

@@ -304,6 +304,12 @@ void emit_node(Emitter *e, const Node *node) {
         else /* the atomics here are sequentially consistent already, so this need only restrain the compiler */
             statement(e, "fence acq_rel");
         break;
+    case OP_STORE:
+        if (node->flags & NODE_DEFERRED)
+            log_store(e, node);
+        else
+            emit_access(e, node);
+        break;
     case OP_STACK: e->names[node->id] = stack_position(e); break;
     case OP_SHUFFLE: e->names[node->id] = emit_shuffle(e, node); break;
     case OP_TILE_PRODUCT:

@@ -147,7 +147,11 @@ static void emit_vector_entry(Emitter *e, Text *module) {
     statement(e, "store <%u x i1> %s, ptr %%mask", e->width,
               graph->schedule.spread ? "splat (i1 1)"
                                      : value(e, "icmp slt <%u x i32> %s, %s", e->width, e->iota, left));
+    if (graph->schedule.defers_stores)
+        begin_log(e);
     emit_and_go_on(e, graph->functions.items[0]);
+    if (graph->schedule.defers_stores)
+        replay_log(e);
     Name next = value(e, "add i32 %%done, %u", graph->schedule.spread ? 1 : e->width);
     statement(e, "store i32 %s, ptr %s", next, progress);
     statement(e, "br i1 %s, label %s, label %%finished", value(e, "icmp slt i32 %s, %%count", next),

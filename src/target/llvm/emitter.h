@@ -97,6 +97,11 @@ typedef struct {
 void begin_runs(Emitter *e, const Node *loop);
 Name load_from_run(Emitter *e, const Run *run);
 
+/* deferred.c. The first and last go around each group of lanes. */
+void begin_log(Emitter *e);
+void log_store(Emitter *e, const Node *store);
+void replay_log(Emitter *e);
+
 /* skim.c */
 typedef struct {
     Name wait, patience; /* slots: the iterations until the next probe, and how many followed the last */

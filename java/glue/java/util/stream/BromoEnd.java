@@ -114,12 +114,13 @@ final class BromoEnd {
     }
 
     @SuppressWarnings("unchecked")
-    BromoJob job(BromoSource source, int elements, int place) {
+    BromoJob job(BromoSource source, int elements, long site, int place) {
         if (kind == Kind.FOR_EACH) {
             return new BromoJob.ForEach(source, stages, elements, (Sink<Object>) op);
         }
         if (kind == Kind.FOLD) {
-            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op, place, foldsInAnyOrder());
+            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op,
+                    BromoNative.foldItems(site, place, BromoPool.threads(), elements), foldsInAnyOrder());
         }
         if (kind == Kind.SEARCH) {
             return new BromoSearch(source, stages, elements, (Supplier<Sink<Object>>) supplier());

@@ -18,9 +18,9 @@ abstract class BromoFold extends BromoJob {
         partials = new Object[count];
     }
 
-    static BromoFold of(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int place,
+    /** With no wanted items, groups of threads combine the parts. */
+    static BromoFold of(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int wantedItems,
             boolean anyOrder) {
-        int wantedItems = BromoNative.foldItems(place, BromoPool.threads(), elements);
         if (wantedItems == 0) {
             return BromoGroupFold.of(source, stages, elements, op, anyOrder);
         }

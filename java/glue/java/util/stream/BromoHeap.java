@@ -203,12 +203,49 @@ final class BromoHeap extends BromoTable {
         ((BromoDirect.Memory) store.objectAt(buffer)).setCurrent(current);
     }
 
-    boolean trace(long steps, int count, long results) {
-        return store.trace(job, steps, count, results, null);
+    int trace(long steps, int count, long results, long headers) {
+        boolean holds = trace(steps, count, results, headers, null);
+        return holds ? highest() : ~highest();
     }
 
     boolean log(int position, long steps, int stepCount, int first, int count) {
-        return store.log(job, position, steps, stepCount, first, count);
+        BromoLog.Entry entry = new BromoLog.Entry(job, first, count, stepCount);
+        return trace(steps, stepCount, 0, 0, entry) && store.log(position, entry);
+    }
+
+    /** Follows the C side's TraceSteps from the job. What they find goes to {@code results}, or else to the entry. */
+    private boolean trace(long steps, int count, long results, long headers, BromoLog.Entry entry) {
+        Object[] found = new Object[count];
+        for (int i = 0; i < count; i++) {
+            long step = steps + (long) BromoLayout.STEP_BYTES * i;
+            long detail = UNSAFE.getLong(step + BromoLayout.STEP_DETAIL);
+            int kind = UNSAFE.getInt(step + BromoLayout.STEP_KIND);
+            Object subject = found[UNSAFE.getInt(step + BromoLayout.STEP_SUBJECT)];
+            long result = switch (kind) {
+                case BromoLayout.TRACE_JOB, BromoLayout.TRACE_MIRROR, BromoLayout.TRACE_FIELD -> {
+                    found[i] = kind == BromoLayout.TRACE_FIELD ? UNSAFE.getReference(subject, detail)
+                        : kind == BromoLayout.TRACE_JOB ? job : BromoClasses.classOf((int) detail);
+                    yield 1;
+                }
+                case BromoLayout.TRACE_CLASS -> (subject == null ? detail == 0
+                    : detail != 0 && BromoClasses.classOf((int) detail) == subject.getClass()) ? 1 : 0;
+                case BromoLayout.TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
+                case BromoLayout.TRACE_NUMBER -> subject == null ? 0 : entry != null ? 1 : store.numberOf(subject, false);
+                case BromoLayout.TRACE_ADD -> addSingle(subject, results + 8L * i, headers);
+                default -> loadBits(subject, detail, kind - BromoLayout.TRACE_BYTE);
+            };
+            if (result == 0 && kind < BromoLayout.TRACE_ADD) {
+                return false;
+            }
+            if (entry == null) {
+                UNSAFE.putLong(results + 8L * i, result);
+            } else if (kind == BromoLayout.TRACE_FIELD) {
+                entry.addReference(subject, detail, found[i]);
+            } else if (kind >= BromoLayout.TRACE_BYTE) {
+                entry.addPrimitive(subject, detail, kind - BromoLayout.TRACE_BYTE, result);
+            }
+        }
+        return true;
     }
 
     /** Several threads may call this at once. */

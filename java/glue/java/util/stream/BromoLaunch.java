@@ -232,7 +232,7 @@ final class BromoLaunch {
         int length = 0;
         for (long offset = 0; offset < size; offset += length) {
             length = end.jobSize(size - offset, length, 1);
-            BromoJob job = end.job(source.skip(offset), length, place);
+            BromoJob job = end.job(source.skip(offset), length, site(), place);
             if (!runs(job)) {
                 return offset > 0 && move(offset, 0);
             }
@@ -253,7 +253,7 @@ final class BromoLaunch {
     }
 
     private boolean runAtOnce() {
-        BromoJob job = end.job(source, (int) size, place);
+        BromoJob job = end.job(source, (int) size, site(), place);
         if (!runs(job)) {
             return false;
         }

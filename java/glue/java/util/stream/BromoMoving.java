@@ -70,7 +70,7 @@ final class BromoMoving extends BromoLeaves {
         int move = BromoNative.poll(launch.site(), launch.place(), launch.size(), done, nanos,
                 deviceUntil > since.nanos ? 0 : done - since.done, nanos - since.nanos);
         if (move == BromoLayout.MOVE_COMPILE && asksForKernel.compareAndSet(false, true)) {
-            end.job(source, end.jobSize(size, 0, 1), launch.place())
+            end.job(source, end.jobSize(size, 0, 1), launch.site(), launch.place())
                     .execute(launch.site(), launch.place(), launch.size(), null, BromoLayout.JOB_COMPILE_ONLY);
         }
         if (move == BromoLayout.MOVE_NEVER) {
@@ -85,7 +85,7 @@ final class BromoMoving extends BromoLeaves {
             firstMove = new Mark(doneOnJvm.get(), System.nanoTime() - startTime);
         }
         deviceUntil = Long.MAX_VALUE;
-        BromoJob job = end.job(source.skip(from), elements, launch.place());
+        BromoJob job = end.job(source.skip(from), elements, launch.site(), launch.place());
         int outcome = launch.execute(job, BromoLayout.JOB_SHARES_POOL) & BromoLayout.RESULT_OUTCOME;
         BromoWorkerGroup.endLaunch();
         deviceUntil = System.nanoTime() - startTime;

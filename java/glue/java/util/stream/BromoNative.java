@@ -23,7 +23,7 @@ final class BromoNative {
     static native int poll(long site, int place, long elements, long done, long nanos, long recentDone,
                            long recentNanos);
 
-    static native int foldItems(int place, int threads, int elements);
+    static native int foldItems(long site, int place, int threads, int elements);
 
     /**
      * Gives an Outcome, with the RESULT flags, and sets the job's {@code left} and {@code probe}. {@code todo} is null

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import jdk.internal.misc.Unsafe;
 import jdk.internal.ref.CleanerFactory;
 
 /**
@@ -13,7 +12,6 @@ import jdk.internal.ref.CleanerFactory;
  * accelerator's buffer keeps its number until it is closed, and any other array until it is released.
  */
 final class BromoStore {
-    private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
     /** A loop that swaps arrays, or passes them from stream to stream, has usually shown them all by then. */
     private static final int LAUNCHES_TO_SETTLE = 3;
 
@@ -150,42 +148,7 @@ final class BromoStore {
         keptBytes = 0;
     }
 
-    boolean log(BromoJob job, int position, long steps, int stepCount, int first, int count) {
-        BromoLog.Entry entry = new BromoLog.Entry(job, first, count, stepCount);
-        return trace(job, steps, stepCount, 0, entry) && log.put(position, entry);
-    }
-
-    /** Follows the C side's TraceSteps from a job. What they find goes to {@code results}, or else to the entry. */
-    boolean trace(BromoJob job, long steps, int count, long results, BromoLog.Entry entry) {
-        Object[] found = new Object[count];
-        for (int i = 0; i < count; i++) {
-            long step = steps + (long) BromoLayout.STEP_BYTES * i;
-            long detail = UNSAFE.getLong(step + BromoLayout.STEP_DETAIL);
-            int kind = UNSAFE.getInt(step + BromoLayout.STEP_KIND);
-            Object subject = found[UNSAFE.getInt(step + BromoLayout.STEP_SUBJECT)];
-            long result = switch (kind) {
-                case BromoLayout.TRACE_JOB, BromoLayout.TRACE_MIRROR, BromoLayout.TRACE_FIELD -> {
-                    found[i] = kind == BromoLayout.TRACE_FIELD ? UNSAFE.getReference(subject, detail)
-                        : kind == BromoLayout.TRACE_JOB ? job : BromoClasses.classOf((int) detail);
-                    yield 1;
-                }
-                case BromoLayout.TRACE_CLASS -> (subject == null ? detail == 0
-                    : detail != 0 && BromoClasses.classOf((int) detail) == subject.getClass()) ? 1 : 0;
-                case BromoLayout.TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
-                case BromoLayout.TRACE_NUMBER -> subject == null ? 0 : entry != null ? 1 : numberOf(subject, false);
-                default -> BromoHeap.loadBits(subject, detail, kind - BromoLayout.TRACE_BYTE);
-            };
-            if (result == 0 && kind < BromoLayout.TRACE_BYTE) {
-                return false;
-            }
-            if (entry == null) {
-                UNSAFE.putLong(results + 8L * i, result);
-            } else if (kind == BromoLayout.TRACE_FIELD) {
-                entry.addReference(subject, detail, found[i]);
-            } else if (kind >= BromoLayout.TRACE_BYTE) {
-                entry.addPrimitive(subject, detail, kind - BromoLayout.TRACE_BYTE, result);
-            }
-        }
-        return true;
+    boolean log(int position, BromoLog.Entry entry) {
+        return log.put(position, entry);
     }
 }

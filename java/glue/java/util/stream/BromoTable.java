@@ -18,7 +18,7 @@ class BromoTable {
     private static final int LARGE_ARRAY = 64;
     private static final Object[] NO_OBJECTS = new Object[1];
     private static final long[] NO_NUMBERS = new long[1];
-    private static final int SMALLEST_SPARE = 1 << 14;
+    private static final int MOST_UNHASHED = 32;
     /** Emptied tables of an earlier launch. Faulting in new ones would cost more than filling them. */
     private static final AtomicReference<WeakReference<Object[]>> SPARE_OBJECTS = new AtomicReference<>();
     private static final AtomicReference<WeakReference<long[]>> SPARE_NUMBERS = new AtomicReference<>();
@@ -34,6 +34,8 @@ class BromoTable {
     /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
     private long[] numbers;
     private long uniqueCount;
+    /** The objects below this number are unique, but are not in the hash table until that is needed. */
+    private int unhashed;
     private volatile boolean batchHasUniques;
 
     BromoTable(BromoStore store) {
@@ -51,8 +53,9 @@ class BromoTable {
         count = 1;
         limit = 1;
         uniqueCount = 0;
+        unhashed = 1;
         direct = null;
-        if (used >= SMALLEST_SPARE) {
+        if (used >= BromoLayout.HEAP_SMALLEST_SPARE) {
             new BromoPool.Bulk() {
                 @Override
                 void range(int from, int end) {
@@ -67,7 +70,7 @@ class BromoTable {
     }
 
     private static <T> T take(AtomicReference<WeakReference<T>> spare, long size) {
-        WeakReference<T> kept = size < SMALLEST_SPARE ? null : spare.getAndSet(null);
+        WeakReference<T> kept = size < BromoLayout.HEAP_SMALLEST_SPARE ? null : spare.getAndSet(null);
         return kept == null ? null : kept.get();
     }
 
@@ -180,7 +183,10 @@ class BromoTable {
     private int resolve(long batch, int length) {
         if (batchHasUniques) {
             batchHasUniques = false;
-            growHashTable(length);
+            growHashTable(length + unhashed - 1);
+            while (unhashed > 1) {
+                uniqueNumber(--unhashed);
+            }
             new BromoPool.Bulk() {
                 @Override
                 void range(int from, int end) {
@@ -192,7 +198,28 @@ class BromoTable {
                 }
             }.over(length);
         }
+        return highest();
+    }
+
+    final int highest() {
         return count - 1;
+    }
+
+    /** Gives its number; {@code scratch} has room for one. A short search is quicker than a new object's first hash. */
+    final int addSingle(Object object, long scratch, long headers) {
+        boolean searches = unhashed == count && uniqueCount == 0 && count < MOST_UNHASHED;
+        for (int number = 0; searches && number < count; number++) {
+            if (objects[number] == object) {
+                return number;
+            }
+        }
+        add(new Object[] {object}, 0, 0, 1, true, scratch, headers);
+        if (searches) {
+            batchHasUniques = false;
+            return unhashed++;
+        }
+        resolve(scratch, 1);
+        return intAt(scratch, 0);
     }
 
     final int addRoot(Object root, long to, long headers) {
