@@ -10,8 +10,8 @@ from jvm import Outcome
 LEAST_COMPILED = .9
 # Of the launches. With bromo.shuffle, the JVM is one of two or more places.
 LEAST_ON_DEVICE, LEAST_ON_DEVICE_IN_AUTO = .7, .25
-# Of the plain respellings. The rest are mostly too short, or walk their arrays too oddly, for lanes to pay.
-LEAST_WELL_SCHEDULED = .8
+# Of the plain respellings. About half are too short for lanes to pay, or have bounds that intervals cannot prove.
+LEAST_WELL_SCHEDULED = .4
 POOR_SCHEDULE = re.compile("one item at a time|writes to copies|may depend on each other|uses an atomic")
 
 

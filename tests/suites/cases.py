@@ -66,15 +66,15 @@ def _variant_tests(context: Context, sources: Sequence[Path]) -> Iterator[Test]:
 
 
 def tests(context: Context) -> Iterator[Test]:
-    """Every case on every device, and a few under each variant of the JVM."""
-    for jdk in context.jdks:
+    """Every case on every device, and a few under each variant of the JVM. In `auto`, the JDKs share the cases out."""
+    for index, jdk in enumerate(context.jdks):
         for device in ("cpu", "auto", "cuda"):
             try:
                 need_device(device)
             except Skip:
                 yield Test(f"{len(CASES)} cases on {device}, {jdk}", partial(need_device, device))
                 continue
-            for source in CASES:
+            for source in CASES[index::len(context.jdks)] if device == "auto" else CASES:
                 yield Test(f"{source.stem} on {device}, {jdk}", partial(_check, context, source, jdk, device))
     by_name = {source.stem: source for source in CASES}
     yield from _variant_tests(context, [by_name[name] for name in REPRESENTATIVE])

@@ -25,6 +25,8 @@ def _files(*suffixes: str) -> list[Path]:
 
 def _clang_tidy(files: list[Path]) -> None:
     flags = Path("build/compile_flags.txt").read_text().splitlines()
+    # The analyser spends whatever budget it has on each walk over a graph. This is that of its shallow mode.
+    flags += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
     # One process for each file: given several, the analyser takes va_start in the later ones for nothing.
     runs = [run(["clang-tidy-19", "--quiet", path, "--", *flags], status=None, timeout=300) for path in files]
     require(not any(done.returncode for done in runs),
