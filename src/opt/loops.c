@@ -154,12 +154,20 @@ bool may_touch(const Node *node, const Node *access, unsigned how) {
 bool walks_a_run(const Graph *graph, const Node *node) {
     Node *loop = node->parent;
     CountedLoop counted;
-    if (node->op != OP_LOAD || node_region(graph, node)->written || !match_counted_loop(loop, &counted) ||
-        varies_in(graph, node->inputs[0], loop) || !follows_counter(graph, node->inputs[1], counted.counter, loop))
+    bool is_plain = node->op == OP_LOAD ? !node_region(graph, node)->written
+                                        : node->op == OP_STORE && node_region(graph, node)->kind == REGION_ARRAYS &&
+                                              !(node->flags & NODE_DEFERRED);
+    if (!is_plain || !match_counted_loop(loop, &counted) || varies_in(graph, node->inputs[0], loop) ||
+        !follows_counter(graph, node->inputs[1], counted.counter, loop))
         return false;
-    tree_each (inner, loop)
+    tree_each (inner, loop) {
         if (inner->op == OP_CALL || inner->op == OP_LOOP || (node_has(inner, FAULTS) && !is_effect_free(inner)))
             return false;
+        /* A run's stores are made late. */
+        bool may_see = inner->op == OP_FENCE || (node_has(inner, READS | WRITES) && inner->value == node->value);
+        if (node->op == OP_STORE && inner != node && may_see)
+            return false;
+    }
     return true;
 }
 

@@ -35,8 +35,8 @@ bool is_pure_function_of(const Node *value, const Node *counter, const Node *con
 Node *loop_that_repeats(const Graph *graph, const Node *value);
 /* Whether `value` is `counter` plus terms that `loop` does not change. */
 bool follows_counter(const Graph *graph, const Node *value, const Node *counter, const Node *loop);
-/* Whether the node loads the next element of unchanging memory in each iteration of a counted loop that cannot fault.
- */
+/* Whether, in each iteration of a counted loop that cannot fault, the node loads the next element of unchanging memory,
+ * or stores the next one of an array that the loop does not otherwise touch. */
 bool walks_a_run(const Graph *graph, const Node *node);
 /* Whether a counted loop only folds runs into one integer, which LLVM can vectorise. */
 bool is_plain_reduction(const Graph *graph, Node *loop);

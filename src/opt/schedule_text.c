@@ -14,7 +14,7 @@ static bool scatters_in_a_loop(const Graph *graph) {
     const Lanes *lanes = analyze_uniformity(graph);
     tree_each (node, graph->functions.items[0])
         if (node->op == OP_STORE && node_region(graph, node)->kind == REGION_ARRAYS && enclosing_loop(node) &&
-            is_scattered(graph, lanes, node))
+            is_scattered(graph, lanes, node) && !walks_a_run(graph, node))
             return true;
     return false;
 }

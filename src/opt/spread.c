@@ -104,7 +104,7 @@ static void choose_loops(Optimizer *o, CountedLoopVec *loops) {
 static const char *find_obstacle(Optimizer *o, bool innermost, CountedLoopVec *loops) {
     Graph *graph = o->graph;
     if (has_lane_effects(o))
-        return "the item allocates, recurses or uses an atomic";
+        return "the item makes arrays or objects, recurses or uses an atomic";
     find_candidates(graph, graph->functions.items[0], innermost, loops);
     if (!loops->count)
         return "the iterations of its loops may depend on each other";

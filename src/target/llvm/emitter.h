@@ -89,13 +89,14 @@ Name result_type(Emitter *e, const Node *function);
 
 /* runs.c */
 typedef struct {
-    const Node *load;
+    const Node *access;
     Name addresses, cell, tag;
     unsigned cell_size;
 } Run;
-/* Before a loop starts. Gives storage to the loads that are to use load_from_run(). */
+/* Before a loop starts. Gives storage to the accesses that are to use access_run(). */
 void begin_runs(Emitter *e, const Node *loop);
-Name load_from_run(Emitter *e, const Run *run);
+/* `stored` is null for a load. */
+Name access_run(Emitter *e, const Run *run, Name stored);
 
 /* deferred.c. The first and last go around each group of lanes. */
 void begin_log(Emitter *e);

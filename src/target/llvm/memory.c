@@ -322,10 +322,10 @@ Name emit_access(Emitter *e, const Node *node) {
              expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
         result = access_one(&a, scalar_address(&a, operand(e, a.index, false)), x, expected);
     } else {
-        result = !e->storage[node->id] ? access_vector(&a)
-                 : walks_a_run(e->graph, node)
-                     ? load_from_run(e, &(Run){node, vector_address(&a), a.cell, a.tag, a.size})
-                     : access_once(&a);
+        result = !e->storage[node->id]         ? access_vector(&a)
+                 : walks_a_run(e->graph, node) ? access_run(e, &(Run){node, vector_address(&a), a.cell, a.tag, a.size},
+                                                            node->op == OP_STORE ? stored(&a, 2, true) : NULL)
+                                               : access_once(&a);
     }
     return result ? resize(&a, result, !scalar, false) : NULL;
 }
