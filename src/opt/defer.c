@@ -36,7 +36,7 @@ static bool are_a_constant_apart(const Node *first, const Node *second) {
 
 static bool never_loads_stored(Prover *prover, Node *store, Node *load, bool store_is_first) {
     Node *owner = common_owner(store, load);
-    for (Node *loop = owner; loop; loop = loop->parent)
+    for (Node *loop = owner; loop->op != OP_FUNCTION; loop = loop->parent)
         if (loop->op == OP_LOOP && !prove_apart(prover, &(Question){store, load, loop, .carrier = loop}))
             return false;
     if (!store_is_first || are_a_constant_apart(store, load))

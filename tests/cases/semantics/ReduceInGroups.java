@@ -1,5 +1,6 @@
 // Reductions that are large enough for a GPU's groups to combine: in order, with odd sizes, objects, effects and faults.
 // offload: required
+// handed back: 1024
 import java.util.Arrays;
 import java.util.IntSummaryStatistics;
 import java.util.concurrent.ThreadLocalRandom;
@@ -33,7 +34,8 @@ public class ReduceInGroups {
             Check.exact("quarters", IntStream.range(0, n).parallel().mapToDouble(i -> i % 1001 / 4.0).sum());
         }
         int n = 20_011;
-        Check.exact("firstFive", IntStream.range(0, n).parallel().filter(i -> i % 997 == 3).mapToObj(i -> new int[1 + i % 2]).reduce(new int[0], ReduceInGroups::append));
+        Check.exact("firstFive", IntStream.range(0, n).parallel().filter(i -> i % 997 == 3).mapToObj(i -> new int[1 + i % 2])
+                .reduce(new int[0], ReduceInGroups::append));
         int[] divisors = new int[n];
         Arrays.setAll(divisors, i -> i - 12_345);
         try {

@@ -3,8 +3,8 @@ package java.util.stream;
 import java.util.stream.ReduceOps.AccumulatingSink;
 
 /**
- * A reduction that finishes on a GPU. An item is a group of lanes, which each fold a few elements and then combine their
- * sinks as a tree, in order. Only one sink for each group comes home. On the JVM an item has a single lane.
+ * A reduction that finishes on a GPU. An item is a group of lanes, which each fold a few elements and then combine
+ * their sinks as a tree, in order. Only one sink for each group comes home. On the JVM an item has one lane.
  */
 abstract class BromoGroupFold extends BromoFold {
     private static final int LANES = 256;

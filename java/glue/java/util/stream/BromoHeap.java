@@ -230,7 +230,8 @@ final class BromoHeap extends BromoTable {
                 case BromoLayout.TRACE_CLASS -> (subject == null ? detail == 0
                     : detail != 0 && BromoClasses.classOf((int) detail) == subject.getClass()) ? 1 : 0;
                 case BromoLayout.TRACE_SAME -> subject == found[(int) detail] ? 1 : 0;
-                case BromoLayout.TRACE_NUMBER -> subject == null ? 0 : entry != null ? 1 : store.numberOf(subject, false);
+                case BromoLayout.TRACE_NUMBER -> subject == null ? 0
+                    : entry != null ? 1 : store.numberOf(subject, false);
                 case BromoLayout.TRACE_ADD -> addSingle(subject, results + 8L * i, headers);
                 default -> loadBits(subject, detail, kind - BromoLayout.TRACE_BYTE);
             };
