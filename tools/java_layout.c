@@ -45,6 +45,10 @@ static const struct {
     VALUE(TRACE_ADD),
     VALUE(TRACE_BYTE),
 
+    VALUE(WALK_DIFFERS),
+    VALUE(WALK_GONE),
+    VALUE(WALK_RESUMED),
+
     VALUE(CELL_I32),
     VALUE(CELL_F64),
     VALUE(CELL_COUNT),

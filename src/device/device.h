@@ -224,6 +224,9 @@ DeviceMemory device_acquire(Device *device, Arena *arena, size_t size);
 /* Room for `*count` things of `each` bytes, after `fixed` bytes. Lowers the count, as far as 1, until that fits. */
 DeviceMemory device_acquire_up_to(Device *device, Arena *arena, size_t fixed, size_t each, uint32_t *count);
 void device_release(Device *device, DeviceMemory memory);
+/* These two pass the pool by. The caller sets the size. */
+bool device_allocate(Device *device, DeviceMemory *memory, bool overdraws, Status *status);
+void device_free(Device *device, DeviceMemory memory);
 
 /* item.c */
 /* The bytes of scratch memory that one lane needs. If `base` is not 0, also lays out that of `lanes` lanes there. */

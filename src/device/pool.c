@@ -25,7 +25,7 @@ static DeviceMemory take(Pool *pool, size_t least, size_t most) {
     return found;
 }
 
-static bool allocate(Device *device, DeviceMemory *memory, bool overdraws, Status *status) {
+bool device_allocate(Device *device, DeviceMemory *memory, bool overdraws, Status *status) {
     if (device->shares_memory && overdraws)
         budget_charge(memory->size);
     else if (device->shares_memory && !budget_reserve(memory->size))
@@ -37,7 +37,7 @@ static bool allocate(Device *device, DeviceMemory *memory, bool overdraws, Statu
     return allocated;
 }
 
-static void free_block(Device *device, DeviceMemory memory) {
+void device_free(Device *device, DeviceMemory memory) {
     if (!memory.size)
         return;
     device->backend->free(device, memory);
@@ -53,11 +53,11 @@ static bool try_acquire(Device *device, size_t size, DeviceMemory *memory, bool 
     if (memory->size)
         return true;
     memory->size = size + size / 8; /* sizes often creep */
-    while (!allocate(device, memory, overdraws, status)) {
+    while (!device_allocate(device, memory, overdraws, status)) {
         DeviceMemory spare = take(&device->pool, 1, SIZE_MAX);
         if (!spare.size && memory->size == size)
             return false;
-        free_block(device, spare);
+        device_free(device, spare);
         memory->size = size;
     }
     return true;
@@ -102,7 +102,7 @@ static bool renew(Device *device, DeviceMemory memory, int64_t time) {
     }
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < POOLED_BLOCKS; i++)
-        free_block(device, old[i].memory);
+        device_free(device, old[i].memory);
     return kept > 0;
 }
 

@@ -20,6 +20,7 @@ static struct {
     FILE *log, *dump_stream;
     const char *dump_folder;
     bool relaxed;
+    Tracking tracking;
     uint64_t shuffle;
 } options = {.device = PLACE_AUTO};
 
@@ -72,7 +73,7 @@ static const struct {
 } known_properties[] = {
 #define PROPERTY(field) {"bromo." #field, offsetof(Properties, field)}
     PROPERTY(device),   PROPERTY(report), PROPERTY(log),     PROPERTY(dump),    PROPERTY(exclude), PROPERTY(relaxed),
-    PROPERTY(timeline), PROPERTY(memory), PROPERTY(shuffle), PROPERTY(offload), PROPERTY(cache),
+    PROPERTY(timeline), PROPERTY(memory), PROPERTY(shuffle), PROPERTY(offload), PROPERTY(cache),   PROPERTY(tracking),
 #undef PROPERTY
 };
 
@@ -175,6 +176,12 @@ static bool set_shuffle(const char *value, Status *status) {
            status_fail(status, STATUS_UNSUPPORTED, "bromo.shuffle is '%s', but must be a number above 0", value);
 }
 
+static bool set_tracking(const char *value, Status *status) {
+    options.tracking = is_word(value, "eager") ? TRACKING_EAGER : is_on(value) ? TRACKING_ON : TRACKING_OFF;
+    return options.tracking != TRACKING_OFF || is_off(value) ||
+           status_fail(status, STATUS_UNSUPPORTED, "bromo.tracking is '%s', but must be true, false or eager", value);
+}
+
 /* A malformed entry excludes nothing, which changes no result, so the program may go on. */
 static void parse_exclusions(void *list) {
     options.exclusions = offload_names_parse(&options.arena, "bromo.exclude", list);
@@ -187,6 +194,7 @@ static void parse_exclusions(void *list) {
 
 bool options_set(const Properties *properties, Status *status) {
     if ((properties->memory && !set_budget(properties->memory, status)) ||
+        (properties->tracking && !set_tracking(properties->tracking, status)) ||
         (properties->shuffle && !set_shuffle(properties->shuffle, status)))
         return false;
     if (!arena_try(&options.arena, parse_exclusions, (void *)(properties->exclude ? properties->exclude : "")))
@@ -219,6 +227,10 @@ Placement options_device(void) {
 
 bool options_relaxed(void) {
     return options.relaxed;
+}
+
+Tracking options_tracking(void) {
+    return options.tracking;
 }
 
 uint64_t options_shuffle(void) {

@@ -16,7 +16,7 @@ typedef enum {
 
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
-    const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline, *memory, *shuffle;
+    const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline, *memory, *shuffle, *tracking;
     const char *offload, *cache; /* the Java side reads these for itself */
 } Properties;
 
@@ -28,6 +28,8 @@ Placement options_device(void);
 bool options_open_device(const char *name, Placement *place, Status *status);
 const char *options_report(void);
 bool options_relaxed(void);
+typedef enum { TRACKING_ON, TRACKING_OFF, TRACKING_EAGER } Tracking;
+Tracking options_tracking(void);
 /* The seed with which `auto` places launches at random, for tests; 0 if it places them by their times. */
 uint64_t options_shuffle(void);
 /* Whether bromo.exclude covers this method. The entries that do are settled. */

@@ -7,6 +7,7 @@
 typedef struct {
     int64_t items; /* in a stream's elements */
     int64_t marshal_ns, upload_ns, kernel_ns, download_ns, bytes_up, bytes_down;
+    int64_t invested_ns; /* the part of those times that went into starting to track data, for later launches */
 } Costs;
 
 /* What placement has measured. */

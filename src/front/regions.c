@@ -146,7 +146,8 @@ void finish_shape(Compiler *c) {
     unite_aliases(c, uses);
     rename_regions(c, uses);
     for (uint32_t i = 0; i < c->shape->groups.count; i++) {
-        if (uses[i].written || uses[i].compared)
+        group_at(c, i)->needs_identity = uses[i].written || uses[i].compared;
+        if (group_at(c, i)->needs_identity)
             number_class_uniquely(c, group_at(c, i)->class_id);
         if (uses[i].written)
             rely_on_no_repeats(c, i);

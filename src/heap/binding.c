@@ -12,10 +12,12 @@ void binding_check_heap(const Binding *binding) {
     heap_check(binding->heap, binding->arena);
 }
 
-static ObjectHeader *room_for(Binding *b, size_t more) {
+ObjectHeader *binding_room_for(Binding *b, size_t more) {
     size_t total = b->heap->count + more + 1;
     if (total > MAX_OBJECTS)
         bail(b->arena, STATUS_UNSUPPORTED, "it reaches more than %d objects", MAX_OBJECTS);
+    if (b->ceiling && total > (size_t)b->ceiling)
+        bail(b->arena, STATUS_TRANSIENT, "its objects have outgrown the numbers that a tracked walk leaves them");
     if (b->heap->most_objects && total > b->heap->most_objects)
         bail(b->arena, STATUS_TOO_COSTLY, "it reaches too many objects for the little work that it does with them");
     /* The first large batch is a sign that the launch is like the last one. */
@@ -220,7 +222,7 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
         unread = some;
     }
     b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset,
-                    wants_unique(b, edge, count, is_again), found, room_for(b, unread_count));
+                    wants_unique(b, edge, count, is_again), found, binding_room_for(b, unread_count));
     binding_check_heap(b);
     heap_loop(b->heap, unread_count, note_targets, &(Targets){unread, found, targets->items});
     for (uint32_t i = 0; i < count && unread_count < count; i++)
@@ -238,7 +240,7 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
             total += (size_t)b->headers.items[from[i]].length;
         }
     }
-    ObjectHeader *headers = room_for(b, total);
+    ObjectHeader *headers = binding_room_for(b, total);
     Ref *found = arena_dirty_array(b->arena, Ref, total);
     b->heap->elements(b->heap, unread, unread_count, wants_unique(b, edge, total, is_again), found, headers);
     binding_check_heap(b);
@@ -249,7 +251,7 @@ static void follow_elements(Binding *b, const Edge *edge, const Ref *from, uint3
 }
 
 static void follow_root(Binding *b, const Edge *edge) {
-    ObjectHeader *headers = room_for(b, 1);
+    ObjectHeader *headers = binding_room_for(b, 1);
     Ref root = NULL_REF;
     if (edge->kind == EDGE_JOB)
         b->heap->job(b->heap, &root, headers);
@@ -297,23 +299,35 @@ static void prefetch(Binding *b) {
     uint32_t count = b->prefetch->steps.count;
     int64_t *results = arena_array(b->arena, int64_t, count);
     b->prefetched =
-        b->heap->trace(b->heap, b->prefetch->steps.items, count, results, room_for(b, count)) ? results : NULL;
+        b->heap->trace(b->heap, b->prefetch->steps.items, count, results, binding_room_for(b, count)) ? results : NULL;
     binding_check_heap(b);
+}
+
+static bool leads_to_single(const Binding *b, uint32_t edge) {
+    return b->shape->places.items[b->shape->edges.items[edge].place].single;
+}
+
+static void reserve_tables(Binding *b) {
+    vec_reserve(b->arena, &b->groups, b->shape->groups.count);
+    vec_reserve(b->arena, &b->targets, b->shape->fields.count);
+    vec_reserve(b->arena, &b->followed, b->shape->edges.count);
+}
+
+/* These are cheap, and they tell a site's kernels apart. A new array's length may need the other places. */
+bool binding_walk_singles(Binding *b) {
+    if (b->prefetch && !b->has_begun)
+        prefetch(b);
+    b->has_begun = true;
+    reserve_tables(b);
+    for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
+        if (leads_to_single(b, i) && b->shape->edges.items[i].kind != EDGE_NEW)
+            follow_edge(b, i);
+    return !b->mismatch;
 }
 
 static void walk(void *context) {
     Binding *b = context;
-    if (b->prefetch)
-        prefetch(b);
-    vec_reserve(b->arena, &b->groups, b->shape->groups.count);
-    vec_reserve(b->arena, &b->targets, b->shape->fields.count);
-    vec_reserve(b->arena, &b->followed, b->shape->edges.count);
-    /* Single places first: they are cheap, and they tell a site's kernels apart. A new array's length may need the
-     * others. */
-    for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
-        if (b->shape->places.items[b->shape->edges.items[i].place].single && b->shape->edges.items[i].kind != EDGE_NEW)
-            follow_edge(b, i);
-    for (bool progress = true; progress;) {
+    for (bool progress = binding_walk_singles(b); progress;) {
         progress = false;
         for (uint32_t i = 0; i < b->shape->edges.count && !b->mismatch; i++)
             progress |= follow_edge(b, i);
@@ -324,6 +338,58 @@ bool binding_walk(Binding *b) {
     /* These tables grow with the data, and the compiler's limits are on the code. */
     arena_exempt(b->arena, walk, b);
     return !b->mismatch;
+}
+
+bool binding_walk_from(Binding *b, const IndexVec *anchors, Ref first) {
+    reserve_tables(b);
+    for (uint32_t i = 0; i < anchors->count; i++)
+        admit(b, b->shape->groups.items[anchors->items[i]].place, first + (Ref)i);
+    for (uint32_t i = 0; i < b->shape->edges.count; i++) {
+        const Edge *edge = &b->shape->edges.items[i];
+        if (leads_to_single(b, i))
+            b->followed.items[i] = edge->kind < EDGE_FIELD ? 1 : b->groups.items[edge->group].members.count;
+    }
+    return binding_walk(b);
+}
+
+/* Puts `count` entries at the start of a borrowed table, and clears the others below `first`. */
+static void fill_borrowed(void *table, const void *own, size_t count, Ref first, size_t entry_size) {
+    if (count)
+        memcpy(table, own, count * entry_size);
+    memset((char *)table + count * entry_size, 0, ((size_t)first - count) * entry_size);
+}
+
+void binding_take_over(Binding *b, Binding *tracked, const IndexVec *anchors, Ref first) {
+    const Shape *shape = b->shape;
+    b->tracked = tracked;
+    b->ceiling = first - 1;
+    fill_borrowed(tracked->headers.items, b->headers.items, b->heap->count, first, sizeof(ObjectHeader));
+    fill_borrowed(tracked->first_group.items, b->first_group.items, b->heap->count, first, sizeof(uint32_t));
+    b->headers = tracked->headers;
+    b->first_group = tracked->first_group;
+    for (uint32_t i = 0; i < shape->fields.count; i++) {
+        RefVec *own = &b->targets.items[i], *found = &tracked->targets.items[i];
+        if (found->count) {
+            fill_borrowed(found->items, own->items, own->count, first, sizeof(Ref));
+            *own = *found;
+        }
+    }
+    for (uint32_t i = 0; i < shape->groups.count; i++)
+        if (!shape->groups.items[i].single && tracked->groups.items[i].members.count)
+            b->groups.items[i] = tracked->groups.items[i];
+    for (uint32_t i = 0; i < shape->edges.count; i++)
+        if (!leads_to_single(b, i))
+            b->followed.items[i] = tracked->followed.items[i];
+    vec_each (pair, &tracked->sharing)
+        vec_push(b->arena, &b->sharing, *pair);
+    for (uint32_t i = 0; i < anchors->count; i++) {
+        Ref anchor = b->groups.items[anchors->items[i]].members.items[0], second = first + (Ref)i;
+        if (binding_elements(tracked, second))
+            map_put(b->arena, &b->elements, (uint64_t)anchor, 0, (void *)binding_elements(tracked, second));
+        for (RefVec *targets = b->targets.items; targets < b->targets.items + shape->fields.count; targets++)
+            if (targets->count > (uint32_t)second && targets->items[second])
+                targets->items[anchor] = targets->items[second];
+    }
 }
 
 bool binding_has_new_overlap(const Binding *b, const Graph *graph) {

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t first, second;
 } GroupPair;
 
-typedef struct {
+typedef struct Binding {
     Arena *arena;
     Heap *heap;
     Shape *shape; /* only changed if `grows` */
@@ -33,10 +33,23 @@ typedef struct {
     IndexVec followed;      /* by edge: how many members it has been followed from */
     IndexVec first_group;   /* by object: 1 + the group that it joined first */
     Map later_groups;
+    bool has_begun;
+    const struct Binding *tracked; /* the walk whose findings it has taken over; or null */
+    Ref ceiling;                   /* unless 0, its own numbers must stay below this */
 } Binding;
 
 /* Follows every edge as far as it leads; again, after edges were added. False if there is a mismatch. */
 bool binding_walk(Binding *binding);
+/* Follows only those that lead to single places. binding_walk() may then do the rest. */
+bool binding_walk_singles(Binding *binding);
+/* For a binding of its own, which is to outlast the launch: walks what hangs from these single groups, whose objects
+ * the heap has numbered from `first` on. */
+bool binding_walk_from(Binding *binding, const IndexVec *anchors, Ref first);
+/* After binding_walk_singles(): takes that walk's findings in place of making them. It borrows the tables of `tracked`,
+ * and writes only to their entries below `first`. */
+void binding_take_over(Binding *binding, Binding *tracked, const IndexVec *anchors, Ref first);
+/* Makes room for the headers of this many more objects. */
+ObjectHeader *binding_room_for(Binding *binding, size_t more);
 /* A kernel takes it that a region that it writes overlaps no other. */
 bool binding_has_new_overlap(const Binding *binding, const Graph *graph);
 /* Bails out if the heap has failed. */
@@ -46,5 +59,6 @@ void binding_check_heap(const Binding *binding);
 int64_t binding_argument(const Binding *binding, const Arg *arg);
 
 static inline const Ref *binding_elements(const Binding *binding, Ref array) {
-    return map_get(&binding->elements, (uint64_t)array, 0);
+    const Ref *elements = map_get(&binding->elements, (uint64_t)array, 0);
+    return elements || !binding->tracked ? elements : map_get(&binding->tracked->elements, (uint64_t)array, 0);
 }

@@ -68,7 +68,35 @@ typedef struct {
 } TraceStep;
 
 typedef struct Heap Heap;
+
+typedef enum { WALK_DIFFERS, WALK_GONE, WALK_RESUMED } WalkState;
+
+/* For finding out that objects are unchanged (memory/tracking). A tracked walk numbers its objects from `first` on,
+ * and starts with a second number for each of its anchors. The launch's other objects must stay below `first` - 1. */
+typedef struct {
+    /* Where each of the objects [first, first + count) is now; for an array, where its elements are. 0 if an object's
+     * address says nothing, as under a collector that moves objects while the program runs. */
+    void (*locate)(Heap *heap, Ref first, uint32_t count, uint64_t *addresses);
+    /* No object moves unless this changes. */
+    uint32_t (*collections)(Heap *heap);
+    uint32_t (*reference_bytes)(Heap *heap);
+    /* Between these two, objects are numbered for the walk. The host then holds them weakly under `id`, and the launch
+     * has them too. Both are false if the objects cannot be tracked; the heap must then be reset. The first
+     * overwrites `anchors`. */
+    bool (*begin_walk)(Heap *heap, Ref first, Ref *anchors, uint32_t count, ObjectHeader *headers);
+    bool (*end_walk)(Heap *heap, int64_t id);
+    /* Gives the launch a walk's objects, if it has these anchors. */
+    WalkState (*resume_walk)(Heap *heap, int64_t id, Ref first, const Ref *anchors, uint32_t count);
+    /* Whether the walk has met one of these, in a call with `unique`. */
+    bool (*walk_has_any)(Heap *heap, const Ref *objects, uint32_t count);
+    /* The heap's threads may call these two. Whether each object in [first, end) has the object targets[object] - 1 in
+     * a field, unless that entry is 0; and whether an array has elements[i] at each i in [start, end). */
+    bool (*has_targets)(Heap *heap, Ref first, Ref end, int64_t offset, const Ref *targets);
+    bool (*has_elements)(Heap *heap, Ref array, int32_t start, int32_t end, const Ref *elements);
+} HeapTracking;
+
 struct Heap {
+    const HeapTracking *tracking; /* or null */
     bool failed;
     uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */

@@ -18,11 +18,12 @@ typedef struct {
 } ShapeField;
 
 typedef struct {
-    int32_t class_id;  /* negative for a lambda that the kernel makes, which has no class on the host */
-    uint32_t place;    /* NO_INDEX for objects that the kernel makes */
-    bool single;       /* it is one object; every single place that holds this object shares the group */
-    bool constant;     /* and that object can never be another */
-    bool stands_alone; /* the kernel relies on no other single group having that object */
+    int32_t class_id;    /* negative for a lambda that the kernel makes, which has no class on the host */
+    uint32_t place;      /* NO_INDEX for objects that the kernel makes */
+    bool single;         /* it is one object; every single place that holds this object shares the group */
+    bool constant;       /* and that object can never be another */
+    bool stands_alone;   /* the kernel relies on no other single group having that object */
+    bool needs_identity; /* its objects are written or compared, so none may have a second number */
     bool is_array;
     bool ragged;       /* its arrays may differ in length */
     Cell cell;         /* of its elements */

@@ -3,15 +3,11 @@
 
 #include "jvm/jvm.h"
 
-static JvmJob *job_of(Heap *heap) {
-    return (JvmJob *)(void *)((char *)heap - offsetof(JvmJob, heap));
-}
-
 jlong jvm_heap_call(Heap *heap, char kind, jmethodID method, ...) {
     if (__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
         return 0;
     JNIEnv *env = current_env();
-    const JvmJob *job = job_of(heap);
+    const JvmJob *job = jvm_job_of(heap);
     jobject object = job->is_weak ? (*env)->NewLocalRef(env, job->object) : job->object;
     if (!object) {
         __atomic_store_n(&heap->failed, true, __ATOMIC_RELAXED);
@@ -180,8 +176,8 @@ static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **ad
         return true;
     }
     JNIEnv *env = current_env();
-    jobjectArray table = (*env)->GetObjectField(env, job_of(heap)->object, java.heap_objects);
-    jobject direct = (*env)->GetObjectField(env, job_of(heap)->object, java.heap_direct);
+    jobjectArray table = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_objects);
+    jobject direct = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_direct);
     bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, work, context);
     (*env)->DeleteLocalRef(env, direct);
     (*env)->DeleteLocalRef(env, table);
@@ -194,6 +190,7 @@ static bool can_pin(Heap *heap) {
 }
 
 const Heap jvm_heap_functions = {
+    .tracking = &jvm_tracking_functions,
     .count = 1,
     .job = job,
     .mirror = mirror,

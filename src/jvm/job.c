@@ -114,7 +114,7 @@ static const char *helper_path(Job *job, Arena *arena) {
 void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count) {
     it->heap = jvm_heap_functions;
     it->object = (*env)->NewGlobalRef(env, heap);
-    it->is_weak = false;
+    it->is_weak = it->has_walk = false;
     it->heap.failed = !it->object;
     it->job = (Job){.first = first,
                     .count = (uint32_t)count,
@@ -140,7 +140,7 @@ void jvm_job_weaken(JvmJob *job, JNIEnv *env) {
 }
 
 void jvm_job_close(JvmJob *job, JNIEnv *env) {
-    if (job->heap.count >= HEAP_SMALLEST_SPARE)
+    if (job->heap.count >= HEAP_SMALLEST_SPARE || job->has_walk)
         reset(&job->job); /* which leaves its tables for the next launch */
     (job->is_weak ? (*env)->DeleteWeakGlobalRef : (*env)->DeleteGlobalRef)(env, job->object);
 }

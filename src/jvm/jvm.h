@@ -29,6 +29,13 @@
     INSTANCE(trace, Heap, "trace", "(JIJJ)I") \
     INSTANCE(log, Heap, "log", "(IJIII)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
+    INSTANCE(locate, Heap, "locate", "(IIJIJI)V") \
+    INSTANCE(begin_walk, Heap, "beginWalk", "(IJIJ)Z") \
+    INSTANCE(end_walk, Heap, "endWalk", "(J)Z") \
+    INSTANCE(resume_walk, Heap, "resumeWalk", "(JIJI)I") \
+    INSTANCE(walk_has_any, Heap, "walkHasAny", "(JI)Z") \
+    INSTANCE(has_targets, Heap, "hasTargets", "(IIJJ)Z") \
+    INSTANCE(has_elements, Heap, "hasElements", "(IIIJ)Z") \
     INSTANCE(queue_compilation, Heap, "queueCompilation", "(JJZ)V") \
     STATIC(compiler_is_blocked, Compiler, "isBlocked", "()Z") \
     STATIC(heap_is_crowded, Room, "isCrowded", "()Z") \
@@ -84,7 +91,12 @@ typedef struct {
     Heap heap;
     jobject object; /* a global reference */
     bool is_weak;   /* as a compilation's is; the heap fails once the collector has taken the object */
+    bool has_walk;  /* it may have a tracked walk's objects, which it gives back when it is reset */
 } JvmJob;
+
+static inline JvmJob *jvm_job_of(Heap *heap) {
+    return (JvmJob *)(void *)((char *)heap - offsetof(JvmJob, heap));
+}
 
 /* Calls a method of the BromoHeap that returns void, boolean, int or long (`kind` is its descriptor's letter). 0 if the
  * heap fails. */
@@ -104,6 +116,11 @@ void jvm_job_open(JvmJob *it, JNIEnv *env, jobject heap, jint first, jint count)
 /* From now on, the job keeps no object alive between its calls. */
 void jvm_job_weaken(JvmJob *job, JNIEnv *env);
 void jvm_job_close(JvmJob *job, JNIEnv *env);
+
+/* tracking.c */
+extern const HeapTracking jvm_tracking_functions;
+/* Null if objects in the heap can be tracked. Otherwise why not, and what to do about it. */
+const char *tracking_obstacle(void);
 
 /* pinning.c */
 void JNICALL pinning_note_collection(jvmtiEnv *jvmti);

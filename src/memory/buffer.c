@@ -3,7 +3,7 @@
 void buffer_add_uploads(const Buffer *buffer, bool is_read, bool zeroes_table, Arena *arena, SpanVec *spans) {
     int64_t start = buffer->start, end = buffer_end(buffer);
     if (is_read && buffer->table)
-        vec_push(arena, spans, (Span){start, start + buffer->filled, .host = buffer->table});
+        vec_push(arena, spans, (Span){start, start + buffer->filled - buffer->tracked, .host = buffer->table});
     else if (is_read && buffer->slices.count)
         vec_push(arena, spans, buffer_span(buffer, start, end));
     if (buffer->table && zeroes_table)

@@ -12,6 +12,7 @@
 typedef enum {
     BUFFER_IN_PLACE,  /* the arrays themselves, pinned while the kernel runs */
     BUFFER_TRANSIENT, /* a copy for one launch, in the launch's block of memory */
+    BUFFER_TRACKED,   /* a column that is wholly a tracked walk's */
     BUFFER_RESIDENT,  /* a copy of whole arrays, in a block of its own, until the host next needs them */
     BUFFER_OWNED,     /* likewise, of an accelerator's buffer, which lasts until that is closed. It has no mask. */
 } BufferKind;
@@ -29,7 +30,8 @@ typedef struct Buffer {
     /* A table, of which the host fills the first `filled` bytes. The rest is for objects that the kernel makes. */
     void *table;
     int64_t filled;
-    Ref first; /* a column's first object */
+    int64_t tracked; /* the last of the filled bytes, which come from a tracked walk and are not in the table */
+    Ref first;       /* a column's first object */
 
     /* What has to go back, as offsets from `low` up to but not including `high`. */
     Range written[MOST_WRITTEN_RANGES]; /* all of these; they are in order, and do not touch */

@@ -1,9 +1,9 @@
 #include "memory/layout.h"
 
+#include "memory/tracking/buffers.h"
 #include "memory/transfer.h"
 
-/* Pinning an array costs about as much as copying this much of it. */
-enum { SMALLEST_PINNED_ROW = 512, FEW_ARRAYS = 16, LARGEST_PRIVATE_COUNTERS = 1 << 20 };
+enum { LARGEST_PRIVATE_COUNTERS = 1 << 20 };
 /* In the operations of Ranges.work: an item that takes longer would hold up the collector. */
 static const double longest_pinned_item = 2e7;
 
@@ -12,10 +12,16 @@ typedef struct {
     Layout *layout;
     Arena *arena;
     const Graph *graph;
-    bool *copied; /* by object */
-    bool *shared; /* by group: one of its arrays is in another group too */
+    bool *copied;  /* by object */
+    bool *shared;  /* by group: one of its arrays is in another group too */
+    bool *tracked; /* by group: its arrays are on the device already */
     bool moves_references;
 } Draft;
+
+/* Whether the launch has to pin or copy this group's arrays for this region. */
+static bool needs_arrays(const Draft *l, uint32_t group, uint32_t region) {
+    return is_host_array_group(l->layout->shape, group, region) && !l->tracked[group];
+}
 
 int64_t layout_reserve(Layout *layout, int64_t size) {
     int64_t start = (int64_t)align_up((uint64_t)layout->size, TRANSFER_ALIGNMENT);
@@ -60,13 +66,12 @@ static bool worth_pinning(const Draft *l, uint32_t index, const Ranges *first_it
         return false;
     int64_t count = 0;
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
-        if (!is_host_array_group(layout->shape, group, index))
+        if (!needs_arrays(l, group, index))
             continue;
         const BoundGroup *bound = &layout->binding->groups.items[group];
         PinList list = arrays_of(l, group);
         Range used = pin_list_reach(&list, first_item);
-        int64_t typical_bytes = ((int64_t)bound->min_length + bound->max_length) << cell_shift(region->cell) >> 1;
-        if (bound->members.count > FEW_ARRAYS && typical_bytes < SMALLEST_PINNED_ROW)
+        if (!suits_pinning(bound, region->cell))
             return false;
         count += range_is_empty(used) ? 0 : used.high - used.low + 1;
     }
@@ -119,11 +124,44 @@ static void fill_table(const Draft *l, const Region *region, Buffer *buffer) {
     if (region->synchronizes && !region->only_added_to)
         heap->copy_out(heap, buffer->slices.items, buffer->slices.count,
                        &(Window){buffer->start, buffer_end(buffer), buffer->table, NULL});
-    vec_each (slice, &buffer->slices) {
-        const Ref *elements = region->cell == CELL_REF ? binding_elements(l->layout->binding, slice->array) : NULL;
-        if (elements)
-            memcpy((char *)buffer->table + (slice->offset - buffer->start), elements + slice->start,
-                   (size_t)slice->count * sizeof(Ref));
+    if (region->cell == CELL_REF)
+        vec_each (slice, &buffer->slices)
+            copy_elements(l->layout->binding, slice, (char *)buffer->table + (slice->offset - buffer->start));
+}
+
+static void use_tracked_walk(const Draft *l) {
+    Layout *layout = l->layout;
+    const TrackedWalk *walk = layout->walk;
+    memcpy(l->tracked, walk->copies_group, layout->shape->groups.count * sizeof(bool));
+    for (uint32_t i = 0; i < walk->anchors.count; i++) {
+        Ref anchor = layout->binding->groups.items[walk->anchors.items[i]].members.items[0];
+        if (l->tracked[walk->anchors.items[i]])
+            vec_push(l->arena, &layout->cached_arrays, (CachedArray){anchor, walk_address(walk, walk->first + (Ref)i)});
+    }
+}
+
+static void use_tracked_buffers(const Draft *l) {
+    Layout *layout = l->layout;
+    Tracker tracker = layout_tracker(layout, layout->launch->threads);
+    for (uint32_t i = 0; i < layout->shape->groups.count; i++) {
+        const Group *group = &layout->shape->groups.items[i];
+        const RefVec *members = &layout->binding->groups.items[i].members;
+        if (!group->single || !members->count || !layout_uses(layout, group->region) ||
+            !needs_arrays(l, i, group->region) || l->shared[i] || group->cell == CELL_REF)
+            continue;
+        const Region *region = layout_region(layout, group->region);
+        bool copies = !layout->buffers[group->region];
+        if (region->written_shared || region->synchronizes || !(copies || layout->wants_evidence))
+            continue;
+        /* So that nothing can bail out between taking a buffer and listing it. */
+        vec_reserve(l->arena, &layout->tracked_buffers, layout->shape->groups.count);
+        TrackedArray found = track_array(&tracker, i, layout->launch->ranges->footprints[group->region].read, copies);
+        layout->constant_bytes += found.constant_bytes;
+        l->tracked[i] = found.buffer != NULL;
+        if (found.buffer) {
+            vec_push(l->arena, &layout->tracked_buffers, found.buffer);
+            vec_push(l->arena, &layout->cached_arrays, (CachedArray){members->items[0], found.address});
+        }
     }
 }
 
@@ -136,7 +174,7 @@ static void lay_out_arrays(const Draft *l, uint32_t index) {
     bool is_whole = region->cell == CELL_REF && layout->may_repeat && layout->uses.count;
     buffer->start = layout_reserve(layout, 0);
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
-        if (!is_host_array_group(layout->shape, group, index))
+        if (!needs_arrays(l, group, index))
             continue;
         /* Another region may read other parts of the same copy. */
         Range used = is_whole || (l->shared[group] && !region->written_shared)
@@ -261,6 +299,10 @@ static void assign_addresses(const Draft *l) {
         if (buffer && column)
             heap_loop(layout->launch->heap, buffer->slices.count, fill_addresses, &(Addressing){buffer, column->table});
     }
+    const TrackedWalk *walk = layout->walk;
+    for (Ref array = walk ? walk->first : 0; walk && column && !column->tracked && array < walk->end; array++)
+        if (walk_address(walk, array))
+            ((int64_t *)column->table)[array] = walk_address(walk, array);
     vec_each (cached, &layout->cached_arrays) {
         l->copied[cached->array] = true;
         if (column)
@@ -304,6 +346,7 @@ void layout_build(Layout *layout) {
                                 arena_array(l.arena, uint8_t *, l.graph->regions.count)};
     l.copied = arena_array(l.arena, bool, layout->object_count);
     l.shared = arena_array(l.arena, bool, layout->shape->groups.count);
+    l.tracked = arena_array(l.arena, bool, layout->shape->groups.count);
     vec_each (pair, &layout->binding->sharing)
         l.shared[pair->first] = l.shared[pair->second] = true;
     vec_each (region, &l.graph->regions) {
@@ -315,17 +358,21 @@ void layout_build(Layout *layout) {
     layout->may_be_discarded |= l.graph->faults_late;
     if (layout->cache)
         layout_find_uses(layout);
+    if (layout->walk)
+        use_tracked_walk(&l);
     choose_pinned(&l);
+    if (tracking_is_on(launch->heap))
+        use_tracked_buffers(&l);
     lay_out(&l);
     heap_check(launch->heap, l.arena);
     layout->memory = device_acquire(layout->device, l.arena, (size_t)layout->size);
     assign_addresses(&l);
     layout_temporaries(layout);
+    layout_copy_tracked_columns(layout);
     plan_downloads(&l);
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
         uint32_t region = layout->shape->groups.items[group].region;
-        if (region != NO_INDEX && layout_buffer(layout, region, BUFFER_IN_PLACE) &&
-            is_host_array_group(layout->shape, group, region))
+        if (region != NO_INDEX && layout_buffer(layout, region, BUFFER_IN_PLACE) && needs_arrays(&l, group, region))
             list_pins(&l, group);
     }
     vec_each (arg, &l.graph->args) {
@@ -338,6 +385,9 @@ void layout_build(Layout *layout) {
 void layout_release(Layout *layout) {
     vec_each (buffer, &layout->own_buffers)
         buffer_unguard(*buffer);
+    vec_each (tracked, &layout->tracked_buffers)
+        tracked_release(*tracked, false);
+    walk_release(layout->walk);
     device_release(layout->device, layout->memory);
 }
 

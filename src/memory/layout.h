@@ -8,6 +8,7 @@
 
 #include "memory/cache.h"
 #include "memory/effects.h"
+#include "memory/tracking/walks.h"
 
 /* What a site's launches have turned out to need. It only grows. */
 typedef struct {
@@ -42,11 +43,13 @@ typedef struct {
     SiteRecord *site;
     DeviceCache *cache; /* or null */
     const Shape *shape;
-    const Binding *binding;
+    Binding *binding;
     Launch *launch;
     Needs needs;
     Costs *costs;
-    bool may_repeat; /* with other scalars and items, which may reach other rows */
+    bool may_repeat;     /* with other scalars and items, which may reach other rows */
+    TrackedWalk *walk;   /* or null */
+    bool wants_evidence; /* of which arrays are constant, even if it works on them in place */
 
     Effects effects;
     bool may_be_discarded; /* so it may not write in place */
@@ -56,7 +59,9 @@ typedef struct {
     bool *shares_arrays;       /* by region: another may use its copies */
     Vec(Use) uses;
     Vec(CachedArray) cached_arrays;
-    DeviceMemory memory; /* the block of all transient buffers */
+    Vec(Tracked *) tracked_buffers;
+    int64_t constant_bytes; /* of the single arrays that are tracked, or seem not to change */
+    DeviceMemory memory;    /* the block of all transient buffers */
     int64_t size;
     Ref object_count;        /* on the host, counting null */
     Ref object_limit;        /* of the shared allocator; the numbers of temporaries follow, */
@@ -88,6 +93,15 @@ void layout_allocator(Layout *layout);
 void layout_columns(Layout *layout);
 /* Once the buffers have addresses. */
 void layout_temporaries(Layout *layout);
+void layout_copy_tracked_columns(const Layout *layout);
+bool has_column(const Group *group, uint32_t field);
+/* These two are for the groups that are tracked, or else for the others; `is_tracked` is by group, or null for none. A
+ * column is indexed by object. */
+Range field_holders(const Binding *binding, uint32_t field, const bool *is_tracked, bool tracked);
+void fill_field(const Binding *binding, uint32_t field, const bool *is_tracked, bool tracked, Range objects,
+                void *column);
+/* `source` is a member of the binding's first header. */
+void fill_header(const Binding *binding, const int32_t *source, Range objects, void *column);
 
 /* uses.c: finds cached buffers for whichever regions can have them. */
 void layout_find_uses(Layout *layout);
@@ -127,6 +141,10 @@ static inline uint32_t layout_region_count(const Layout *layout) {
 
 static inline const Region *layout_region(const Layout *layout, uint32_t index) {
     return &layout->launch->graph->regions.items[index];
+}
+
+static inline Tracker layout_tracker(const Layout *layout, uint32_t threads) {
+    return (Tracker){layout->device, hash_combine(0, (uintptr_t)layout->site), layout->binding, threads, layout->costs};
 }
 
 static inline bool is_used(const Region *region) {

@@ -88,7 +88,7 @@ void layout_find_uses(Layout *layout) {
     DeviceCache *cache = layout->cache;
     Arena *arena = layout->launch->arena;
     Heap *heap = layout->launch->heap;
-    bool bypasses = (layout->device->machine.runs_in_place && heap->can_pin(heap)) ||
+    bool bypasses = layout->walk || (layout->device->machine.runs_in_place && heap->can_pin(heap)) ||
                     count_dense_regions(layout) > MOST_WRITTEN_RANGES;
     cache_wait(cache, arena);
     if (cache->buffers && (bypasses || layout->device != cache->device))

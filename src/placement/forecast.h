@@ -7,8 +7,9 @@
 /* Of one launch. */
 typedef struct {
     double marshal_ns, kernel_ns;
-    double bytes;   /* of its arrays, both ways */
-    double threads; /* that it could keep busy on a GPU */
+    double bytes;         /* of its arrays, both ways */
+    double threads;       /* that it could keep busy on a GPU */
+    bool awaits_tracking; /* its objects seem not to change, so later launches should not have to walk them */
 } Profile;
 
 /* The time of a warm launch. `host_ns` is that of the faster of the kernel and the JVM, on `cores`. */

@@ -121,6 +121,7 @@ void policy_note_profile(Policy *policy, Placement place, int64_t elements, cons
     if (size) {
         double count = (double)size->elements;
         size->places[place].timing.kernel_ns = launch->kernel_ns / count;
+        size->places[place].timing.awaits_tracking = launch->awaits_tracking;
         /* The first walk is of cold code. */
         double marshal_ns = launch->marshal_ns / count / (size->profile.threads > 0 ? 1 : 4);
         if (place == PLACE_CPU && launch->threads > 0)
@@ -150,6 +151,15 @@ void policy_note_waste(Policy *policy, Placement place, int64_t ns, bool waited_
     pthread_mutex_lock(&policy->lock);
     spend(policy, (double)ns);
     policy->devices[place].has_waited |= waited_in_vain;
+    pthread_mutex_unlock(&policy->lock);
+}
+
+void policy_note_investment(Policy *policy, Placement place, int64_t elements, int64_t ns) {
+    pthread_mutex_lock(&policy->lock);
+    spend(policy, (double)ns);
+    SizeClass *size = size_of(policy, elements);
+    if (size)
+        timing_restart(&size->places[place].timing);
     pthread_mutex_unlock(&policy->lock);
 }
 

@@ -41,6 +41,11 @@ static const double shortest_burst = 2, longest_burst = 16, burst_ns = MILLISECO
 /* Retrials come half as often once they have lost this much, a third as often after twice that, and so on. */
 static const double retrial_patience_ns = 100.0 * MILLISECOND;
 
+/* It takes some launches to see which data is constant. Looking takes microseconds, and a GPU cannot beat a launch that
+ * is shorter than this. */
+enum { MOST_PROFILED = 512 };
+static const double shortest_profiled_ns = 100e3;
+
 /* Walking and copying an object takes at least this long, on two cores and on sixteen. */
 static const double ns_per_object = 12, objects_always_walked = 1 << 16, objects_before_timing = 1 << 21;
 
@@ -247,6 +252,8 @@ static Terms terms_of(const Policy *policy, const SizeClass *size, Placement pla
     double stake_ns = MAX(least_stake_share * rival_ns, MIN(credit(policy), rival_ns));
     double objects = rival_ns > 0 ? MAX(rival_ns / ns_per_object, objects_always_walked) : objects_before_timing;
     Terms terms = {.is_first = !own->whole_runs, .most_objects = (uint32_t)MIN(objects, UINT32_MAX)};
+    Placement gpu = place == PLACE_CPU && own->whole_runs < MOST_PROFILED ? gpu_for(policy) : PLACE_JVM;
+    terms.seeks_gpu = gpu != PLACE_JVM && !size->places[gpu].timing.samples && rival_ns > shortest_profiled_ns;
     if (own->whole_runs < TRIAL_RUNS || timing_expected(own) > each_ns)
         terms.rival =
             (Rival){rival_ns, MAX(slack_ns, least_trial_slack_ns), MAX(stake_ns, least_trial_slack_ns), !own->samples};

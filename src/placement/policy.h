@@ -119,6 +119,7 @@ typedef struct {
     Rival rival;
     bool is_first;         /* of its size on this device, so it should be one that can be abandoned */
     uint32_t most_objects; /* for Heap.most_objects */
+    bool seeks_gpu;        /* so its profile is wanted, though it may be no trial */
 } Terms;
 
 /* `has_moved`: the launch is part of a stream that began on the JVM. */
@@ -147,6 +148,8 @@ void policy_note_profile(Policy *policy, Placement place, int64_t elements, cons
 void policy_note_failure(Policy *policy, Placement place, int64_t elements, int64_t ns, bool was_slow);
 /* A launch spent `ns` on nothing, through no fault of the place's. `waited_in_vain`: for a kernel that did not come. */
 void policy_note_waste(Policy *policy, Placement place, int64_t ns, bool waited_in_vain);
+/* A launch spent `ns` on keeping data on the device for later ones, which is no part of its own time. */
+void policy_note_investment(Policy *policy, Placement place, int64_t elements, int64_t ns);
 
 typedef struct {
     int64_t ns;       /* of one thread, */

@@ -19,8 +19,8 @@ bool policy_lets_arrays_stay(Policy *policy, Placement place, bool adapts) {
         stays = is_power_of_two(++policy->lone_scopes);
     /* What it took while it had to copy for every launch says nothing about a scope. */
     for (int i = 0; i < SIZE_CLASSES && stays && !policy->devices[place].has_stayed; i++)
-        if (policy->sizes[i] && policy->sizes[i]->places[place].timing.whole_runs > 1)
-            policy->sizes[i]->places[place].timing.whole_runs = policy->sizes[i]->places[place].timing.samples = 1;
+        if (policy->sizes[i])
+            timing_restart(&policy->sizes[i]->places[place].timing);
     policy->devices[place].has_stayed |= stays;
     pthread_mutex_unlock(&policy->lock);
     return stays;

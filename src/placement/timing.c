@@ -29,6 +29,11 @@ void timing_add(Timing *timing, double ns, bool is_whole) {
     timing->whole_runs += is_whole;
 }
 
+void timing_restart(Timing *timing) {
+    if (timing->whole_runs > 1)
+        timing->whole_runs = timing->samples = 1;
+}
+
 /* The speed is taken to rise with the square of the time. This is its integral. */
 static double least_warm_work(double ns) {
     double share = MIN(ns / warming_ns, 1);
@@ -60,7 +65,7 @@ double timing_hope(const Timing *device, bool may_stay) {
     if (!device->samples || device->samples > COLD_SAMPLES)
         return timing_expected(device);
     double kernel = device->kernel_ns > 0 ? MIN(device->kernel_ns, device->ns) : device->ns;
-    double rest = (device->ns - kernel) / (may_stay ? LAUNCHES_IN_A_SCOPE : 1);
+    double rest = (device->ns - kernel) / (may_stay || device->awaits_tracking ? LAUNCHES_IN_A_SCOPE : 1);
     return kernel / gains[device->samples].kernel + rest / gains[device->samples].rest;
 }
 

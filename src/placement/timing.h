@@ -15,12 +15,15 @@ typedef struct {
     double warmth;    /* the JVM's: the floor, over `ns` */
     double recalled;  /* what an earlier process found, until this one knows better; or 0 */
     uint32_t samples, whole_runs;
+    bool awaits_tracking; /* see Profile */
 } Timing;
 
 enum { COLD_LAUNCHES = 2 };
 
 /* A sample is whole if it is of all of a launch. */
 void timing_add(Timing *timing, double ns, bool is_whole);
+/* Says that its samples so far were of a slower way to work, so the next ones are to replace them. */
+void timing_restart(Timing *timing);
 
 /* The least speed, against warm code, at which the JVM can have run while its time in a site went from `from_ns` to
  * `to_ns`, after so many launches there. */

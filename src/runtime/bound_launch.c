@@ -18,23 +18,59 @@ typedef struct {
     Job *job;
     int64_t clock;
     Rival rival;
-    uint32_t parts;    /* see lay_out() */
+    uint32_t parts; /* see lay_out() */
+    bool is_walked;
     bool is_launching; /* a failure now may have left some items run */
 } Run;
+
+static void begin_binding(BoundLaunch *b, Job *job) {
+    job->reset(job);
+    job->heap->expected_count = b->kernel->last_object_count;
+    b->binding =
+        (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape, .prefetch = &b->kernel->prefetch};
+}
+
+/* A residency scope keeps arrays by its own means, unless the device works in place. */
+static bool may_track_walk(const BoundLaunch *b, Job *job) {
+    const Device *device = b->kernel->device;
+    return b->kernel->walk_plan.anchors.count && tracking_is_on(job->heap) && device->backend->copy &&
+           !(job->flags & JOB_COMPILE_ONLY) &&
+           (!job->residency || (device->machine.runs_in_place && job->heap->can_pin(job->heap)));
+}
+
+static void walk_tracked(void *context) {
+    Run *run = context;
+    BoundLaunch *b = run->bound;
+    Tracker tracker = layout_tracker(&b->layout, run->job->threads);
+    run->is_walked =
+        !binding_walk_singles(&b->binding) || walk_with_tracking(&tracker, &b->kernel->walk_plan, &b->layout.walk);
+}
+
+/* False if the objects do not fit. */
+static bool walk(Run *run) {
+    BoundLaunch *b = run->bound;
+    if (!may_track_walk(b, run->job))
+        return binding_walk(&b->binding);
+    if (!arena_try(&b->arena, walk_tracked, run) && !b->layout.walk)
+        bail_with(&b->arena, &b->arena.status);
+    if (run->is_walked)
+        return !b->binding.mismatch;
+    walk_release(b->layout.walk);
+    b->layout.walk = NULL;
+    begin_binding(b, run->job);
+    return binding_walk(&b->binding);
+}
 
 static void bind(void *context) {
     BoundLaunch *b = ((Run *)context)->bound;
     Job *job = ((Run *)context)->job;
     const Graph *graph = b->kernel->graph;
     uint32_t scratch_limit = b->layout.needs.scratch_limit;
-    job->reset(job);
-    job->heap->expected_count = b->kernel->last_object_count;
-    b->binding =
-        (Binding){.arena = &b->arena, .heap = job->heap, .shape = b->kernel->shape, .prefetch = &b->kernel->prefetch};
+    begin_binding(b, job);
     b->misfit = kernel_is_outdated(b->kernel, job) ? "a class was redefined"
                 : job->todo && (graph->schedule.runs_every_item || graph->schedule.blocked_limit || b->kernel->method)
                     ? "some items have run already"
-                : !binding_walk(&b->binding)                  ? b->binding.mismatch
+                : !walk(context)                              ? b->binding.mismatch
                 : binding_has_new_overlap(&b->binding, graph) ? "an array that it writes has a second name"
                                                               : NULL;
     if (b->misfit)
@@ -60,7 +96,8 @@ static void bind(void *context) {
                          .todo = job->todo};
 }
 
-BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Status *why) {
+BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Costs *costs,
+                              Status *why) {
     BoundLaunch *b = malloc(sizeof *b);
     if (!b) {
         kernel_release(kernel);
@@ -69,7 +106,8 @@ BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs
     }
     site->references++;
     *b = (BoundLaunch){.references = 1, .site = site, .kernel = kernel};
-    b->layout = (Layout){kernel->device, place, site->record, NULL, kernel->shape, &b->binding, &b->launch, needs};
+    b->layout =
+        (Layout){kernel->device, place, site->record, NULL, kernel->shape, &b->binding, &b->launch, needs, costs};
     if (arena_try(&b->arena, bind, &(Run){b, job}))
         return b;
     *why = b->arena.status;
@@ -158,12 +196,16 @@ static uint32_t lay_out(Run *run) {
     BoundLaunch *b = run->bound;
     Layout *layout = &b->layout;
     layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
+    if (!layout->walk && may_track_walk(b, run->job)) {
+        Tracker tracker = layout_tracker(layout, run->job->threads);
+        b->has_constant_objects = walk_gather_evidence(&tracker, &b->kernel->walk_plan);
+    }
     layout_build(layout);
     if (has_too_much_to_copy(layout, &run->rival))
         bail(b->launch.arena, STATUS_TOO_COSTLY,
              "it has too much data to copy for the little work that it does with it");
     set_launch_arguments(b);
-    if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
+    if (layout->uses.count && !layout->tracked_buffers.count && b->kernel->trace.count && !b->launch.todo)
         check_loggable(b, run->job);
     layout->costs->marshal_ns += end_step(run, "lay out");
     uint32_t parts = b->method || b->may_be_abandoned ? 1 : overlap_part_count(layout);
@@ -332,6 +374,8 @@ Profile bound_launch_profile(const BoundLaunch *b) {
         const BoundGroup *bound = &b->binding.groups.items[i];
         if (!group->is_array || !bound->members.count || !layout_uses(&b->layout, group->region))
             continue;
+        if (b->layout.walk && b->layout.walk->has_group[i] && !layout_region(&b->layout, group->region)->written_shared)
+            continue;
         const Footprint *footprint = &b->launch.ranges->footprints[group->region];
         Range all = {0, ((int64_t)bound->min_length + bound->max_length) / 2 - 1};
         Range parts[] = {range_intersection(all, footprint->read), range_intersection(all, footprint->written)};
@@ -342,5 +386,7 @@ Profile bound_launch_profile(const BoundLaunch *b) {
     /* A GPU's schedule finds more threads in a method's nests, and in an item with a loop that could be shared. */
     double threads = b->method ? INT32_MAX : b->launch.count;
     bool has_shared_loop = b->kernel->graph->schedule.spread || b->kernel->graph->schedule.by_columns;
-    return (Profile){.bytes = bytes, .threads = threads * (has_shared_loop ? THREADS_FOR_A_SPREAD_ITEM : 1)};
+    return (Profile){.bytes = MAX(bytes - (double)b->layout.constant_bytes, 0),
+                     .threads = threads * (has_shared_loop ? THREADS_FOR_A_SPREAD_ITEM : 1),
+                     .awaits_tracking = b->has_constant_objects};
 }

@@ -17,6 +17,8 @@ typedef struct BoundLaunch {
     bool cuts_rows;       /* and that is because it needs whole rows */
     const char *obstacle; /* why the results of its run could not stand; or null */
 
+    bool has_constant_objects; /* so it seems, though they are not tracked yet */
+
     bool may_be_abandoned; /* the caller allows it, if this is a trial whose results are all on copies of its own */
     bool has_launched;
     Trial trial;
@@ -29,13 +31,14 @@ typedef struct BoundLaunch {
 } BoundLaunch;
 
 /* Takes over a reference to the kernel. Null, with the reason, if it cannot even tell whether that fits. */
-BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Status *why);
+BoundLaunch *bound_launch_new(Site *site, Placement place, Kernel *kernel, Needs needs, Job *job, Costs *costs,
+                              Status *why);
 void bound_launch_free(BoundLaunch *bound);
 /* Runs the kernel, and commits the items that finished if that can be done without the others. The layout's `effects`
  * then say what has happened, and the launch says which items are unfinished. False, with the reason, if a step failed.
  */
 bool bound_launch_run(BoundLaunch *bound, Job *job, Rival rival, Costs *costs, Status *why);
-/* All but its times. */
+/* All but its times. Once it has run, this leaves out the data that tracking would keep on a device. */
 Profile bound_launch_profile(const BoundLaunch *bound);
 /* Fills in the arguments that follow from others. */
 void set_division_constants(Launch *launch);

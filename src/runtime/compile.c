@@ -187,6 +187,8 @@ static void keep(void *context) {
     kernel->declined = obstacle_in(kernel->graph);
     kernel->ordering = graph_ordering(kernel->graph);
     kernel->prefetch = prefetch_plan(&kernel->arena, kernel->shape, kernel->graph);
+    if (!kernel->declined)
+        kernel->walk_plan = walk_plan(&kernel->arena, kernel->shape, kernel->graph);
     if (!c->site->method.name)
         kernel_build_trace(kernel);
     if (c->is_nest && !kernel->declined) {

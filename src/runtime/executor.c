@@ -120,7 +120,7 @@ static BoundLaunch *bind_fitting(Executor *e, Needs needs, bool has_served, cons
             decline(e, refusal);
             return NULL;
         }
-        BoundLaunch *bound = bound_launch_new(e->site, e->place, kernel, needs, e->job, &e->result->why);
+        BoundLaunch *bound = bound_launch_new(e->site, e->place, kernel, needs, e->job, &e->costs, &e->result->why);
         e->costs.marshal_ns += event_step(e->site->record, e->place, "bind", &clock);
         if (!bound) {
             e->fell_behind = e->result->why.code == STATUS_TOO_COSTLY;
@@ -343,6 +343,8 @@ static Next after_failure(Executor *e, const BoundLaunch *b) {
     if (why->code != STATUS_NO_MEMORY || (residency && cache_has_failed(&residency->cache)))
         return decline(e, why->message);
     e->job->reset(e->job);
+    if (tracked_evict_all(place_device(e->place)))
+        return NEXT_ROUND;
     if (residency)
         return leave_residency(e);
     return e->job->count / 2 > e->count / MOST_PIECES ? SMALLER_PIECE : decline(e, why->message);
@@ -380,10 +382,10 @@ static Rival prepare_trial(Executor *e, BoundLaunch *b) {
     Rival rival = e->terms.rival;
     if (rival.ns == 0)
         return rival;
-    e->profile = bound_launch_profile(b);
+    double bytes = b->method ? bound_launch_profile(b).bytes : 0;
     b->may_be_abandoned = e->terms.is_first || place_device(e->place)->machine.runs_in_place;
-    b->layout.needs.runs_long |= b->method && e->terms.is_first && e->profile.bytes < (double)budget_room() / 2 &&
-                                 e->profile.bytes / copied_bytes_per_ns < longest_copy_share * rival.ns;
+    b->layout.needs.runs_long |= b->method && e->terms.is_first && bytes < (double)budget_room() / 2 &&
+                                 bytes / copied_bytes_per_ns < longest_copy_share * rival.ns;
     rival.ns *= (double)e->job->count / e->count;
     return rival;
 }
@@ -398,7 +400,12 @@ static Next play_round(Executor *e, BoundLaunch *b) {
     Next next = is_watched ? prepare_to_count(e) : NEXT_ROUND;
     if (next != NEXT_ROUND)
         return next;
-    if (!bound_launch_run(b, e->job, prepare_trial(e, b), &e->costs, &e->result->why))
+    Rival rival = prepare_trial(e, b);
+    b->layout.wants_evidence = e->terms.seeks_gpu;
+    bool works = bound_launch_run(b, e->job, rival, &e->costs, &e->result->why);
+    if (rival.ns > 0 || e->terms.seeks_gpu)
+        e->profile = bound_launch_profile(b);
+    if (!works)
         return after_failure(e, b);
     if (b->obstacle)
         return decline(e, b->obstacle);
@@ -422,7 +429,7 @@ static Next play_round(Executor *e, BoundLaunch *b) {
 }
 
 static int64_t elapsed_ns(const Executor *e) {
-    return clock_ns() - e->start - e->waited_ns;
+    return clock_ns() - e->start - e->waited_ns - e->costs.invested_ns;
 }
 
 static Next run_piece(Executor *e) {
@@ -497,12 +504,15 @@ static void note_attempt(Executor *e, bool ended) {
     Policy *policy = &e->site->policy;
     double done = ended ? 1 : e->has_run ? 1 - (double)bitmap_count(result->left, e->count) / e->count : 0;
     double scale = (double)job->whole / (double)job->elements, sharers = pool_sharers(job);
+    int64_t invested_ns = e->costs.invested_ns;
+    if (invested_ns)
+        policy_note_investment(policy, e->place, job->whole, invested_ns / pool_sharers(job));
     if (e->profile.threads > 0)
         policy_note_profile(policy, e->place, job->whole,
-                            &(Profile){(double)e->costs.marshal_ns * scale / sharers,
+                            &(Profile){(double)(e->costs.marshal_ns - invested_ns) * scale / sharers,
                                        done > 0 ? (double)e->costs.kernel_ns * scale / sharers / done : 0,
-                                       e->profile.bytes, e->profile.threads * scale});
-    result->is_untimed = e->has_run && (e->has_stayed || e->fell_behind || e->waited_ns);
+                                       e->profile.bytes, e->profile.threads * scale, e->profile.awaits_tracking});
+    result->is_untimed = e->has_run && (e->has_stayed || e->fell_behind || e->waited_ns || invested_ns);
     if (ended && !result->is_untimed)
         return;
     int64_t ns = elapsed_ns(e) / pool_sharers(job);

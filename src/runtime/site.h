@@ -25,6 +25,7 @@ typedef struct {
     KernelProofs proofs;
     Shape *shape;
     Prefetch prefetch;
+    WalkPlan walk_plan;
     Ordering ordering;
     Listing readable; /* of an explicit kernel */
     Vec(int32_t) awaited_classes;

@@ -147,5 +147,5 @@ class Jvm:
                 outcome.launches += sum(count for device, count in site["runs"].items() if device != "jvm")
                 outcome.jvm_launches += site["runs"].get("jvm", 0)
                 outcome.handed_back += site["handed_back"]
-                outcome.schedules += site["schedule"]
+                outcome.schedules += site.get("schedule", [])
                 outcome.declined += [str(site["declined"])] if site["declined"] else []

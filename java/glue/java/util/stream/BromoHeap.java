@@ -6,7 +6,7 @@ import java.lang.reflect.Array;
  * The Java half of the C side's {@code Heap} and {@code Job} interfaces, which describe these methods. Longs are
  * native addresses, and objects are numbered by their place in {@link #objects}.
  */
-final class BromoHeap extends BromoTable {
+final class BromoHeap extends BromoTracking {
     private static final long ALL_MARKED = 0x0101010101010101L;
 
     final BromoJob job;

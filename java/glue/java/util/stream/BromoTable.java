@@ -17,7 +17,7 @@ class BromoTable {
     /** Longer arrays are never copied twice. */
     private static final int LARGE_ARRAY = 64;
     private static final Object[] NO_OBJECTS = new Object[1];
-    private static final long[] NO_NUMBERS = new long[1];
+    static final long[] NO_NUMBERS = new long[1];
     private static final int MOST_UNHASHED = 32;
     /** Emptied tables of an earlier launch. Faulting in new ones would cost more than filling them. */
     private static final AtomicReference<WeakReference<Object[]>> SPARE_OBJECTS = new AtomicReference<>();
@@ -28,26 +28,23 @@ class BromoTable {
     Object[] objects;
     /** Null until a direct buffer is met. */
     BromoDirect direct;
-    private int count;
+    int count;
     /** No object has this number or a higher one. */
-    private int limit;
+    int limit;
     /** An open hash table of the unique objects: each entry is a hash in the high half and a number in the low. */
-    private long[] numbers;
-    private long uniqueCount;
+    long[] numbers;
+    long uniqueCount;
     /** The objects below this number are unique, but are not in the hash table until that is needed. */
-    private int unhashed;
+    int unhashed;
     private volatile boolean batchHasUniques;
 
     BromoTable(BromoStore store) {
         this.store = store;
-        reset();
+        forget();
     }
 
-    /** Forgets every object. */
-    final void reset() {
-        Object[] oldObjects = objects;
-        long[] oldNumbers = numbers;
-        int used = limit;
+    /** Forgets every object, and leaves the tables as they are. */
+    final void forget() {
         objects = NO_OBJECTS;
         numbers = NO_NUMBERS;
         count = 1;
@@ -55,6 +52,14 @@ class BromoTable {
         uniqueCount = 0;
         unhashed = 1;
         direct = null;
+    }
+
+    /** Forgets every object. */
+    void reset() {
+        Object[] oldObjects = objects;
+        long[] oldNumbers = numbers;
+        int used = limit;
+        forget();
         if (used >= BromoLayout.HEAP_SMALLEST_SPARE) {
             new BromoPool.Bulk() {
                 @Override
@@ -105,7 +110,7 @@ class BromoTable {
     }
 
     /** Numbers what each holder's field refers to; or, without holders, the elements of {@code array}. */
-    private void add(Object[] array, long holders, long offset, int length, boolean unique, long to, long headers) {
+    final void add(Object[] array, long holders, long offset, int length, boolean unique, long to, long headers) {
         int first = count;
         makeRoom((long) first + length);
         count += length;
@@ -180,7 +185,7 @@ class BromoTable {
     }
 
     /** Ends a batch, and gives the highest number so far. */
-    private int resolve(long batch, int length) {
+    final int resolve(long batch, int length) {
         if (batchHasUniques) {
             batchHasUniques = false;
             growHashTable(length + unhashed - 1);
