@@ -27,3 +27,5 @@ void add_words(Arena *arena, WordVec *command, int count, const char *const *wor
 int become(Arena *arena, WordVec *command);
 /* Gives the exit status, as a shell would. Signals that end the program leave this process running. */
 int run_and_wait(Arena *arena, WordVec *command);
+
+#define UNTRACKED_FORMAT "Each launch copies even the data that has not changed, since Bromo cannot track writes: %s.\n"

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/watch.h"
 #include "cli/cli.h"
 
 static void describe(Arena *arena, Device *device) {
@@ -25,5 +26,7 @@ int devices_command(Arena *arena, int count, char **words) {
         return usage_error("devices", "devices takes no '%s'", words[1]);
     for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
         describe(arena, place_device(place));
+    if (watch_obstacle())
+        printf("\n" UNTRACKED_FORMAT, watch_obstacle());
     return EXIT_SUCCESS;
 }

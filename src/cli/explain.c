@@ -208,6 +208,9 @@ static void explain(void *context) {
     if (milliseconds(queued, "copy_ns") + milliseconds(queued, "kernel_ns") > 0)
         fprintf(stderr, "\nBeyond these, work that stayed on a device took: copy %.1f ms, kernel %.1f ms\n",
                 milliseconds(queued, "copy_ns"), milliseconds(queued, "kernel_ns"));
+    const char *untracked = json_string_value(json_object_get(e->report, "untracked_because"));
+    if (untracked)
+        fprintf(stderr, "\n" UNTRACKED_FORMAT, untracked);
     if (e->lines.count)
         print_verdict(e);
 }

@@ -27,6 +27,7 @@ static void log_event(const Event *event) {
     case EVENT_THROWS:
     case EVENT_HANDED_BACK: log_line(source, "hands items back: %s", text); break;
     case EVENT_STOPPED: log_line(source, "gave up a trial: %s", text); break;
+    case EVENT_TRACKING: log_line(source, "tracking on %s: %s", place, text); break;
     case EVENT_RAN:
         log_line(source,
                  "ran %ld items on %s in %.3f ms: marshal %.3f, upload %.3f, kernel %.3f, download %.3f; "

@@ -15,6 +15,7 @@ typedef enum {
     EVENT_THROWS,       /* some items go to the JVM to throw there; `text` says what */
     EVENT_HANDED_BACK,  /* some do for any other cause; `text` says why */
     EVENT_STOPPED,      /* a trial was given up before any item was done; `text` says why */
+    EVENT_TRACKING,     /* it starts or stops keeping some data on a device; `text` says which, or why */
     EVENT_RAN,          /* on a device, from `start` on, at `costs` */
     EVENT_SETTLED,      /* work that launches had left on a device has ended, at `costs`. It has no site. */
     EVENT_LOST,         /* a device failed while it held results; `text` says how. It has no site. */

@@ -9,6 +9,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SiteRecord *records, **last_link = &records;
 static atomic_long queued_copy_ns, queued_kernel_ns;
+static _Atomic(const char *) tracking_obstacle;
 
 SiteRecord *report_add(const char *source) {
     SiteRecord *record = calloc(1, sizeof *record + strlen(source) + 1);
@@ -69,6 +70,10 @@ void report_reason(const SiteRecord *record, Status *why) {
     const char *text = record->notes[NOTE_DECLINED];
     status_fail(why, STATUS_UNSUPPORTED, "%s", text ? text : "");
     pthread_mutex_unlock(&lock);
+}
+
+void report_tracking_obstacle(const char *why) {
+    tracking_obstacle = why;
 }
 
 static json_t *note_json(const SiteRecord *record, Note note) {
@@ -165,9 +170,10 @@ void report_write(void) {
         if (has_news(record))
             json_array_append_new(sites, site_json(record));
     pthread_mutex_unlock(&lock);
-    json_t *report = json_pack("{so s{sI sI} s{sI sI}}", "sites", sites, "queued", "copy_ns",
+    json_t *report = json_pack("{so s{sI sI} s{sI sI} ss*}", "sites", sites, "queued", "copy_ns",
                                (json_int_t)queued_copy_ns, "kernel_ns", (json_int_t)queued_kernel_ns, "memory",
-                               "budget", (json_int_t)MIN(budget_limit(), INT64_MAX), "peak", (json_int_t)budget_peak());
+                               "budget", (json_int_t)MIN(budget_limit(), INT64_MAX), "peak", (json_int_t)budget_peak(),
+                               "untracked_because", (const char *)tracking_obstacle);
     if (json_dump_file(report, options_report(), JSON_INDENT(2)) != 0)
         fprintf(stderr, "bromo: cannot write the report %s: %s\n", options_report(), strerror(errno));
     json_decref(report);

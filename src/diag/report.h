@@ -52,4 +52,6 @@ void report_add_costs(SiteRecord *record, const Costs *costs);
 bool report_set_text(SiteRecord *record, Note note, const char *text);
 /* Why the site was last declined. */
 void report_reason(const SiteRecord *record, Status *why);
+/* Says why data that could have stayed on a device cannot. The text must last. */
+void report_tracking_obstacle(const char *why);
 void report_write(void);

@@ -74,9 +74,11 @@ typedef enum { WALK_DIFFERS, WALK_GONE, WALK_RESUMED } WalkState;
 /* For finding out that objects are unchanged (memory/tracking). A tracked walk numbers its objects from `first` on,
  * and starts with a second number for each of its anchors. The launch's other objects must stay below `first` - 1. */
 typedef struct {
-    /* Where each of the objects [first, first + count) is now; for an array, where its elements are. 0 if an object's
-     * address says nothing, as under a collector that moves objects while the program runs. */
+    /* Where each of the objects [first, first + count) is now. 0 if an object's address says nothing, as under a
+     * collector that moves objects while the program runs. */
     void (*locate)(Heap *heap, Ref first, uint32_t count, uint64_t *addresses);
+    /* From there to an array's first element; 0 for any other object. */
+    uint32_t (*elements_offset)(Heap *heap, Ref object);
     /* No object moves unless this changes. */
     uint32_t (*collections)(Heap *heap);
     uint32_t (*reference_bytes)(Heap *heap);

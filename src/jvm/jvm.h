@@ -30,6 +30,7 @@
     INSTANCE(log, Heap, "log", "(IJIII)Z") \
     INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
     INSTANCE(locate, Heap, "locate", "(IIJIJI)V") \
+    INSTANCE(elements_offset, Heap, "elementsOffset", "(I)I") \
     INSTANCE(begin_walk, Heap, "beginWalk", "(IJIJ)Z") \
     INSTANCE(end_walk, Heap, "endWalk", "(J)Z") \
     INSTANCE(resume_walk, Heap, "resumeWalk", "(JIJI)I") \
@@ -119,8 +120,6 @@ void jvm_job_close(JvmJob *job, JNIEnv *env);
 
 /* tracking.c */
 extern const HeapTracking jvm_tracking_functions;
-/* Null if objects in the heap can be tracked. Otherwise why not, and what to do about it. */
-const char *tracking_obstacle(void);
 
 /* pinning.c */
 void JNICALL pinning_note_collection(jvmtiEnv *jvmti);

@@ -44,12 +44,6 @@ static uint32_t reference_bytes(Heap *heap) {
     return references.bytes;
 }
 
-const char *tracking_obstacle(void) {
-    return reference_bytes(NULL)
-               ? NULL
-               : "this garbage collector moves objects while the program runs; use G1, Parallel or Serial";
-}
-
 static uint32_t collections(Heap *heap) {
     return reference_bytes(heap) ? *references.collections : 0;
 }
@@ -58,6 +52,10 @@ static void locate(Heap *heap, Ref first, uint32_t count, uint64_t *addresses) {
     uint32_t bytes = reference_bytes(heap);
     jvm_heap_call(heap, 'V', java.locate, first, count, address_of(addresses), bytes, references.base,
                   references.shift);
+}
+
+static uint32_t elements_offset(Heap *heap, Ref object) {
+    return (uint32_t)jvm_heap_call(heap, 'I', java.elements_offset, object);
 }
 
 static bool begin_walk(Heap *heap, Ref first, Ref *anchors, uint32_t count, ObjectHeader *headers) {
@@ -87,5 +85,5 @@ static bool has_elements(Heap *heap, Ref array, int32_t start, int32_t end, cons
     return jvm_heap_call(heap, 'Z', java.has_elements, array, start, end, address_of(elements));
 }
 
-const HeapTracking jvm_tracking_functions = {locate,      collections,  reference_bytes, begin_walk,  end_walk,
-                                             resume_walk, walk_has_any, has_targets,     has_elements};
+const HeapTracking jvm_tracking_functions = {locate,   elements_offset, collections,  reference_bytes, begin_walk,
+                                             end_walk, resume_walk,     walk_has_any, has_targets,     has_elements};

@@ -272,3 +272,9 @@ void cache_add(DeviceCache *cache, Arena *arena, const Binding *binding, const R
         bail_with(arena, &why);
     }
 }
+
+void cache_note_tracked(DeviceCache *cache, Arena *arena, Kept array) {
+    if (!arena_try(&cache->arena, reserve_entries, &(Addition){cache, .kept = &array, .count = 1}))
+        bail_with(arena, &cache->arena.status);
+    cache->entries.items[-array.number].is_tracked = true;
+}

@@ -14,6 +14,7 @@
 typedef struct {
     Buffer *buffer; /* or null */
     uint32_t slice;
+    bool is_tracked; /* a launch in the launch cache may read a tracked buffer of it */
 } CacheEntry;
 
 typedef struct DeviceCache DeviceCache;
@@ -74,5 +75,6 @@ static inline CacheEntry cache_find(const DeviceCache *cache, Ref kept) {
 /* Makes a buffer for those of these arrays that have none. They are all of one kind. */
 void cache_add(DeviceCache *cache, Arena *arena, const Binding *binding, const Ref *arrays, const Kept *kept,
                uint32_t count, unsigned shift);
+void cache_note_tracked(DeviceCache *cache, Arena *arena, Kept array);
 /* As buffer_note_write(), and tells the host. */
 void cache_note_write(Buffer *buffer, Heap *heap, Range offsets, bool is_dense, SiteRecord *writer);

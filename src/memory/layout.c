@@ -12,16 +12,10 @@ typedef struct {
     Layout *layout;
     Arena *arena;
     const Graph *graph;
-    bool *copied;  /* by object */
-    bool *shared;  /* by group: one of its arrays is in another group too */
-    bool *tracked; /* by group: its arrays are on the device already */
+    bool *copied; /* by object */
+    bool *shared; /* by group: one of its arrays is in another group too */
     bool moves_references;
 } Draft;
-
-/* Whether the launch has to pin or copy this group's arrays for this region. */
-static bool needs_arrays(const Draft *l, uint32_t group, uint32_t region) {
-    return is_host_array_group(l->layout->shape, group, region) && !l->tracked[group];
-}
 
 int64_t layout_reserve(Layout *layout, int64_t size) {
     int64_t start = (int64_t)align_up((uint64_t)layout->size, TRANSFER_ALIGNMENT);
@@ -66,7 +60,7 @@ static bool worth_pinning(const Draft *l, uint32_t index, const Ranges *first_it
         return false;
     int64_t count = 0;
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
-        if (!needs_arrays(l, group, index))
+        if (!layout_needs_arrays(layout, group, index))
             continue;
         const BoundGroup *bound = &layout->binding->groups.items[group];
         PinList list = arrays_of(l, group);
@@ -84,8 +78,8 @@ static bool worth_pinning(const Draft *l, uint32_t index, const Ranges *first_it
 static void choose_pinned(const Draft *l) {
     Layout *layout = l->layout;
     Launch *launch = layout->launch;
-    if (!layout->device->machine.runs_in_place || layout->uses.count || layout->needs.runs_long ||
-        launch->ranges->unbounded || launch->ranges->work > longest_pinned_item || !launch->heap->can_pin(launch->heap))
+    if (!layout->device->machine.runs_in_place || layout->needs.runs_long || launch->ranges->unbounded ||
+        launch->ranges->work > longest_pinned_item || !launch->heap->can_pin(launch->heap))
         return;
     const Ranges *first_item = launch->ranges;
     if (layout->object_count > MAX_PINNED_ARRAYS / 2) {
@@ -132,14 +126,15 @@ static void fill_table(const Draft *l, const Region *region, Buffer *buffer) {
 static void use_tracked_walk(const Draft *l) {
     Layout *layout = l->layout;
     const TrackedWalk *walk = layout->walk;
-    memcpy(l->tracked, walk->copies_group, layout->shape->groups.count * sizeof(bool));
+    memcpy(layout->is_tracked, walk->copies_group, layout->shape->groups.count * sizeof(bool));
     for (uint32_t i = 0; i < walk->anchors.count; i++) {
         Ref anchor = layout->binding->groups.items[walk->anchors.items[i]].members.items[0];
-        if (l->tracked[walk->anchors.items[i]])
+        if (layout->is_tracked[walk->anchors.items[i]])
             vec_push(l->arena, &layout->cached_arrays, (CachedArray){anchor, walk_address(walk, walk->first + (Ref)i)});
     }
 }
 
+/* Data that only the host changes is better tracked than left to a residency scope, which ends. */
 static void use_tracked_buffers(const Draft *l) {
     Layout *layout = l->layout;
     Tracker tracker = layout_tracker(layout, layout->launch->threads);
@@ -147,17 +142,19 @@ static void use_tracked_buffers(const Draft *l) {
         const Group *group = &layout->shape->groups.items[i];
         const RefVec *members = &layout->binding->groups.items[i].members;
         if (!group->single || !members->count || !layout_uses(layout, group->region) ||
-            !needs_arrays(l, i, group->region) || l->shared[i] || group->cell == CELL_REF)
+            !layout_needs_arrays(layout, i, group->region) || l->shared[i] || group->cell == CELL_REF)
             continue;
         const Region *region = layout_region(layout, group->region);
         bool copies = !layout->buffers[group->region];
         if (region->written_shared || region->synchronizes || !(copies || layout->wants_evidence))
             continue;
+        if (layout->cache && layout_caches(layout, members->items[0]))
+            continue;
         /* So that nothing can bail out between taking a buffer and listing it. */
         vec_reserve(l->arena, &layout->tracked_buffers, layout->shape->groups.count);
         TrackedArray found = track_array(&tracker, i, layout->launch->ranges->footprints[group->region].read, copies);
         layout->constant_bytes += found.constant_bytes;
-        l->tracked[i] = found.buffer != NULL;
+        layout->is_tracked[i] = found.buffer != NULL;
         if (found.buffer) {
             vec_push(l->arena, &layout->tracked_buffers, found.buffer);
             vec_push(l->arena, &layout->cached_arrays, (CachedArray){members->items[0], found.address});
@@ -174,7 +171,7 @@ static void lay_out_arrays(const Draft *l, uint32_t index) {
     bool is_whole = region->cell == CELL_REF && layout->may_repeat && layout->uses.count;
     buffer->start = layout_reserve(layout, 0);
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
-        if (!needs_arrays(l, group, index))
+        if (!layout_needs_arrays(layout, group, index))
             continue;
         /* Another region may read other parts of the same copy. */
         Range used = is_whole || (l->shared[group] && !region->written_shared)
@@ -346,7 +343,7 @@ void layout_build(Layout *layout) {
                                 arena_array(l.arena, uint8_t *, l.graph->regions.count)};
     l.copied = arena_array(l.arena, bool, layout->object_count);
     l.shared = arena_array(l.arena, bool, layout->shape->groups.count);
-    l.tracked = arena_array(l.arena, bool, layout->shape->groups.count);
+    layout->is_tracked = arena_array(l.arena, bool, layout->shape->groups.count);
     vec_each (pair, &layout->binding->sharing)
         l.shared[pair->first] = l.shared[pair->second] = true;
     vec_each (region, &l.graph->regions) {
@@ -356,13 +353,15 @@ void layout_build(Layout *layout) {
         layout->may_be_discarded |= region->synchronizes && is_used(region) && !region->only_added_to;
     }
     layout->may_be_discarded |= l.graph->faults_late;
-    if (layout->cache)
-        layout_find_uses(layout);
+    bool uses_cache = layout->cache && layout_opens_cache(layout);
     if (layout->walk)
         use_tracked_walk(&l);
-    choose_pinned(&l);
+    if (!uses_cache)
+        choose_pinned(&l);
     if (tracking_is_on(launch->heap))
         use_tracked_buffers(&l);
+    if (uses_cache)
+        layout_find_uses(layout);
     lay_out(&l);
     heap_check(launch->heap, l.arena);
     layout->memory = device_acquire(layout->device, l.arena, (size_t)layout->size);
@@ -372,7 +371,8 @@ void layout_build(Layout *layout) {
     plan_downloads(&l);
     for (uint32_t group = 0; group < layout->shape->groups.count; group++) {
         uint32_t region = layout->shape->groups.items[group].region;
-        if (region != NO_INDEX && layout_buffer(layout, region, BUFFER_IN_PLACE) && needs_arrays(&l, group, region))
+        if (region != NO_INDEX && layout_buffer(layout, region, BUFFER_IN_PLACE) &&
+            layout_needs_arrays(layout, group, region))
             list_pins(&l, group);
     }
     vec_each (arg, &l.graph->args) {

@@ -59,6 +59,7 @@ typedef struct {
     bool *shares_arrays;       /* by region: another may use its copies */
     Vec(Use) uses;
     Vec(CachedArray) cached_arrays;
+    bool *is_tracked; /* by group: its arrays are in a tracked buffer or walk */
     Vec(Tracked *) tracked_buffers;
     int64_t constant_bytes; /* of the single arrays that are tracked, or seem not to change */
     DeviceMemory memory;    /* the block of all transient buffers */
@@ -103,7 +104,11 @@ void fill_field(const Binding *binding, uint32_t field, const bool *is_tracked, 
 /* `source` is a member of the binding's first header. */
 void fill_header(const Binding *binding, const int32_t *source, Range objects, void *column);
 
-/* uses.c: finds cached buffers for whichever regions can have them. */
+/* uses.c: whether the launch may use its device cache. If not, that is emptied. */
+bool layout_opens_cache(Layout *layout);
+/* Whether that holds the array, or is meant to. */
+bool layout_caches(const Layout *layout, Ref array);
+/* Finds cached buffers for whichever regions can have them. */
 void layout_find_uses(Layout *layout);
 /* Makes those buffers ready for a launch, which includes a snapshot if it may be discarded. */
 void layout_prepare_uses(Layout *layout);
@@ -144,7 +149,8 @@ static inline const Region *layout_region(const Layout *layout, uint32_t index) 
 }
 
 static inline Tracker layout_tracker(const Layout *layout, uint32_t threads) {
-    return (Tracker){layout->device, hash_combine(0, (uintptr_t)layout->site), layout->binding, threads, layout->costs};
+    return (Tracker){layout->device,  layout->place, layout->site, hash_combine(0, (uintptr_t)layout->site),
+                     layout->binding, threads,       layout->costs};
 }
 
 static inline bool is_used(const Region *region) {
@@ -161,7 +167,9 @@ static inline Buffer *layout_buffer(const Layout *layout, uint32_t region, Buffe
     return buffer && buffer->kind == kind ? buffer : NULL;
 }
 
-static inline bool is_host_array_group(const Shape *shape, uint32_t group, uint32_t region) {
-    const Group *described = &shape->groups.items[group];
-    return described->is_array && described->region == region && described->place != NO_INDEX;
+/* Whether a group has arrays of the host's that are yet to be given a place in this region. */
+static inline bool layout_needs_arrays(const Layout *layout, uint32_t group, uint32_t region) {
+    const Group *described = &layout->shape->groups.items[group];
+    return described->is_array && described->region == region && described->place != NO_INDEX &&
+           !layout->is_tracked[group];
 }

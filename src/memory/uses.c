@@ -23,7 +23,7 @@ static Verdict judge(const Layout *layout, ArraySet *set) {
     if (region->kind != REGION_ARRAYS || !is_used(region) || (is_table && !region->written_shared))
         return SET_PASSES;
     for (uint32_t group = 0; group < layout->shape->groups.count; group++)
-        if (is_host_array_group(layout->shape, group, set->region))
+        if (layout_needs_arrays(layout, group, set->region))
             vec_each (member, &layout->binding->groups.items[group].members)
                 vec_push(arena, &set->arrays, *member);
     bool stays = set->arrays.count && !is_table && !region->has_fresh && !region->synchronizes, is_known = false;
@@ -33,6 +33,10 @@ static Verdict judge(const Layout *layout, ArraySet *set) {
     for (const Kept *kept = set->kept; kept < set->kept + set->arrays.count; kept++) {
         stays &= kept->number && kept->is_owned == set->kept->is_owned;
         is_known |= is_table ? kept->number != 0 : cache_find(layout->cache, kept->number).buffer != NULL;
+        if (region->written_shared && cache_find(layout->cache, kept->number).is_tracked) {
+            layout->cache->before_eviction(layout->cache, false);
+            layout->cache->entries.items[-kept->number].is_tracked = false;
+        }
     }
     return stays ? SET_STAYS : is_known ? SET_CONFLICTS : SET_PASSES;
 }
@@ -84,7 +88,7 @@ static uint32_t count_dense_regions(const Layout *layout) {
     return count;
 }
 
-void layout_find_uses(Layout *layout) {
+bool layout_opens_cache(Layout *layout) {
     DeviceCache *cache = layout->cache;
     Arena *arena = layout->launch->arena;
     Heap *heap = layout->launch->heap;
@@ -93,8 +97,19 @@ void layout_find_uses(Layout *layout) {
     cache_wait(cache, arena);
     if (cache->buffers && (bypasses || layout->device != cache->device))
         cache_release(cache, arena, heap, RELEASE_MEMORY, NULL_REF);
-    if (bypasses)
-        return;
+    return !bypasses;
+}
+
+bool layout_caches(const Layout *layout, Ref array) {
+    Kept kept = {0};
+    layout->launch->heap->keep(layout->launch->heap, &array, 1, false, &kept);
+    return kept.is_owned || cache_find(layout->cache, kept.number).buffer;
+}
+
+void layout_find_uses(Layout *layout) {
+    DeviceCache *cache = layout->cache;
+    Arena *arena = layout->launch->arena;
+    Heap *heap = layout->launch->heap;
     cache->place = layout->place;
     cache->device = layout->device;
     Vec(ArraySet) sets = {0};

@@ -49,7 +49,7 @@ static void walk_tracked(void *context) {
 /* False if the objects do not fit. */
 static bool walk(Run *run) {
     BoundLaunch *b = run->bound;
-    if (!may_track_walk(b, run->job))
+    if (!b->kernel->walk_plan.has_evidence || !may_track_walk(b, run->job))
         return binding_walk(&b->binding);
     if (!arena_try(&b->arena, walk_tracked, run) && !b->layout.walk)
         bail_with(&b->arena, &b->arena.status);
@@ -158,7 +158,7 @@ static void check_loggable(BoundLaunch *b, const Job *job) {
         if (!group->is_array || !members->count)
             continue;
         const Buffer *buffer = layout_uses(layout, group->region) ? layout->buffers[group->region] : NULL;
-        bool is_copied = buffer && !buffer_is_cached(buffer);
+        bool is_copied = buffer && !buffer_is_cached(buffer) && !layout->is_tracked[i];
         if (is_copied && layout_region(layout, group->region)->written_shared && own_results) {
             own_results--;
             continue;
@@ -171,6 +171,8 @@ static void check_loggable(BoundLaunch *b, const Job *job) {
         for (uint32_t k = 0; k < members->count; k++) {
             if (!kept[k].number)
                 return;
+            if (layout->is_tracked[i])
+                cache_note_tracked(layout->cache, &b->arena, kept[k]);
             b->uses_only_owned &= kept[k].is_owned != 0;
         }
     }
@@ -205,7 +207,7 @@ static uint32_t lay_out(Run *run) {
         bail(b->launch.arena, STATUS_TOO_COSTLY,
              "it has too much data to copy for the little work that it does with it");
     set_launch_arguments(b);
-    if (layout->uses.count && !layout->tracked_buffers.count && b->kernel->trace.count && !b->launch.todo)
+    if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
         check_loggable(b, run->job);
     layout->costs->marshal_ns += end_step(run, "lay out");
     uint32_t parts = b->method || b->may_be_abandoned ? 1 : overlap_part_count(layout);

@@ -80,8 +80,8 @@ static bool adopt(BoundLaunch *bound, const Job *job, const int64_t *found) {
         changed |= value != launch->args[arg->node->value] && !type_is_real(arg->node->type);
         launch->args[arg->node->value] = value;
     }
-    if (changed && kernel->proofs.claims.count) {
-        bound->misfit = "its claims must be checked again";
+    if (changed && (kernel->proofs.claims.count || bound->layout.tracked_buffers.count)) {
+        bound->misfit = "its claims, or the pages that it reads, must be checked again";
     } else if (changed) {
         launch->first = job->first;
         launch->count = job->count;

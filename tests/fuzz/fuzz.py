@@ -47,8 +47,8 @@ def parse_arguments() -> argparse.Namespace:
                               ("--spellings", FIRST_SPELLING, "respelt loop nests in streams")):
         kind(flag, dest="first", action="store_const", const=first, help=f"{what}: adds {first} to the seeds")
     add("--count", type=int, help="how many programs (default: 200, or all that are prepared)")
-    add("--vary", action="store_true", help="give each batch its own collector, bromo.memory and -Xcheck:jni, and in "
-                                            "auto its own bromo.shuffle")
+    add("--vary", action="store_true", help="give each batch its own collector, bromo.memory, bromo.tracking and "
+                                            "-Xcheck:jni, and in auto its own bromo.shuffle")
     add("--seconds", type=float, default=math.inf, help="start no batch after this long")
     add("--java", default="java", help="the launcher; a javac beside it is preferred")
     add("--jobs", type=int, default=1, help="batches at once (default: 1)")

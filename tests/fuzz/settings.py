@@ -3,6 +3,7 @@
 # Their counts have no common factor, so that every pair meets.
 LIMITS = ((), ("-Xcheck:jni",), ("-Dbromo.memory=8m",), (), ("-Dbromo.memory=12m", "-Xcheck:jni"), (),
           ("-Dbromo.memory=16m",))
+TRACKING = ("eager", "true", "eager", "false")
 HEAPS = (("-XX:+UseG1GC", "-Xmx1g"), ("-XX:+UseSerialGC", "-Xmx1g", "-Xmn8m"), ("-XX:+UseParallelGC", "-Xmx400m"))
 
 
@@ -11,4 +12,5 @@ def varied_flags(number: int, device: str) -> tuple[str, ...]:
     shuffle = (f"-Dbromo.shuffle={number + 1}",) if device == "auto" else ()
     # The JVM's optimising compiler adds half to a batch's time.
     compilers = ("-XX:TieredStopAtLevel=1",) if number % 5 != 4 else ()
-    return (*LIMITS[number % len(LIMITS)], *HEAPS[number % len(HEAPS)], *compilers, *shuffle)
+    return (*LIMITS[number % len(LIMITS)], *HEAPS[number % len(HEAPS)], *compilers, *shuffle,
+            f"-Dbromo.tracking={TRACKING[number % len(TRACKING)]}")

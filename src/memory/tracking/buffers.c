@@ -52,14 +52,14 @@ static TrackedBuffer *add_buffer(const Request *r, uint64_t key) {
         free_buffer(&buffer->tracked);
         return NULL;
     }
+    event_note(EVENT_TRACKING, r->tracker->record, r->tracker->place, "an array now stays");
     tracked_add(&buffer->tracked, r->tracker->binding->heap);
     return buffer;
 }
 
 static uint64_t address_of_array(Heap *heap, Ref array) {
-    uint64_t address = 0;
-    heap->tracking->locate(heap, array, 1, &address);
-    return address;
+    uint64_t address = tracking_locate(heap, array);
+    return address ? address + heap->tracking->elements_offset(heap, array) : 0;
 }
 
 /* A collection may have put another array at the address between the steps of update(). If the array is there now, and
@@ -118,8 +118,10 @@ static bool use_buffer(Request *r, int64_t start_ns) {
         tracked_serve(tracked, true);
         return true;
     }
-    if (is_available)
+    if (is_available) {
+        tracking_stops(t, r->is_futile ? "much of an array is written" : "an array has moved");
         tracked_drop(tracked, r->is_futile);
+    }
     tracked_release(tracked, true);
     if (!works)
         bail_with(arena, &arena->status);
@@ -140,7 +142,7 @@ TrackedArray track_array(const Tracker *t, uint32_t group, Range elements, bool 
     int64_t start_ns = clock_ns();
     Request r = {t, {0, array, 0, length, (int32_t)shift}, .collections = heap->tracking->collections(heap)};
     uint64_t address = address_of_array(heap, array), first = address + ((uint64_t)elements.low << shift);
-    if (!address || watch_obstacle())
+    if (!address)
         return (TrackedArray){0};
     r.bytes = (Extent){address, address + (uint64_t)size};
     r.pages = whole_pages((Extent){first, first + (uint64_t)used});

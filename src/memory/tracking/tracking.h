@@ -9,21 +9,32 @@
  * same (evidence.h). */
 #pragma once
 
-#include "diag/report.h"
+#include "diag/events.h"
 #include "heap/binding.h"
 
 /* What one launch brings to it. */
 typedef struct {
     Device *device;
-    uint64_t site; /* a key for it */
+    Placement place;
+    SiteRecord *record;
+    uint64_t site; /* a key for that */
     Binding *binding;
     uint32_t threads;
     Costs *costs;
 } Tracker;
 
+/* Logs why some data is not kept, or no longer is. Returns false. */
+static inline bool tracking_stops(const Tracker *tracker, const char *why) {
+    event_note(EVENT_TRACKING, tracker->record, tracker->place, why);
+    return false;
+}
+
 static inline bool tracking_is_on(const Heap *heap) {
     return heap->tracking && options_tracking() != TRACKING_OFF;
 }
+
+/* Where an object is, if pages can be watched there; otherwise 0, and the report says what is lost. */
+uint64_t tracking_locate(Heap *heap, Ref object);
 
 /* Tests ask for everything to be tracked, however small it is and however often it changes. */
 static inline bool tracking_is_eager(void) {

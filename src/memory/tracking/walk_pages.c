@@ -20,7 +20,8 @@ static Extent extent_of(const TrackedWalk *walk, uint32_t index) {
     uint32_t group = walk_group_of(walk, object);
     int32_t length = group == NO_INDEX ? 0 : walk->binding.headers.items[object].length;
     uint64_t size = length ? walk->sizes[group] * (uint64_t)(length < 0 ? 1 : length) : 0;
-    return (Extent){walk->addresses[index], walk->addresses[index] + size};
+    uint64_t start = size ? walk->addresses[index] + walk->starts[group] : 0;
+    return (Extent){start, start + size};
 }
 
 static uint32_t bytes_used(const TrackedWalk *walk, uint32_t index, uint32_t reference_bytes) {
@@ -37,11 +38,14 @@ static uint32_t bytes_used(const TrackedWalk *walk, uint32_t index, uint32_t ref
 }
 
 /* An object may be in several groups, which are then of one class. */
-static void find_sizes(TrackedWalk *walk, uint32_t reference_bytes) {
+static void find_sizes(TrackedWalk *walk, Heap *heap) {
     const Shape *shape = walk->binding.shape;
+    walk->starts = arena_array(&walk->arena, uint32_t, shape->groups.count);
     walk->sizes = arena_array(&walk->arena, uint32_t, shape->groups.count);
     for (uint32_t i = 0; i < shape->groups.count; i++) {
-        uint32_t size = walk->binding.groups.items[i].members.count ? bytes_used(walk, i, reference_bytes) : 0;
+        const RefVec *members = &walk->binding.groups.items[i].members;
+        uint32_t size = members->count ? bytes_used(walk, i, heap->tracking->reference_bytes(heap)) : 0;
+        walk->starts[i] = members->count ? heap->tracking->elements_offset(heap, members->items[0]) : 0;
         for (uint32_t other = 0; size && other < shape->groups.count; other++)
             if (shape->groups.items[other].class_id == shape->groups.items[i].class_id)
                 walk->sizes[other] = MAX(walk->sizes[other], size);
@@ -113,7 +117,7 @@ bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     _Static_assert(HEAP_BLOCK % OBJECTS_IN_A_BLOCK == 0, "one thread works on a block");
     Survey survey = {walk, t->binding->heap};
     const HeapTracking *tracking = survey.heap->tracking;
-    find_sizes(walk, tracking->reference_bytes(survey.heap));
+    find_sizes(walk, survey.heap);
     walk->addresses = arena_array(&walk->arena, uint64_t, object_count(walk));
     walk->blocks = arena_array(&walk->arena, Extent, block_count(walk));
     walk->collections = tracking->collections(survey.heap);
@@ -121,10 +125,10 @@ bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     binding_check_heap(&walk->binding);
     ExtentVec extents = list_extents(&survey, &walk->arena);
     if (extents.count > object_count(walk) / OBJECTS_FOR_AN_EXTENT + FEW_EXTENTS)
-        return false;
+        return tracking_stops(t, "the objects are scattered over too many pages");
     walk->watch = extents.count ? watch_open(extents.items, extents.count) : NULL;
     if (!walk->watch || !watch_poll(walk->watch, everywhere))
-        return false;
+        return tracking_stops(t, "the objects' pages cannot be watched");
     for (Extent rest = everywhere, written; watch_take_written(walk->watch, &rest, &written);) {
     }
     return true;
@@ -137,8 +141,7 @@ static void compare_addresses(void *context, uint32_t from, uint32_t end) {
         uint32_t count = MIN(end - from, OBJECTS_IN_A_BLOCK);
         s->heap->tracking->locate(s->heap, s->walk->first + (Ref)from, count, now);
         for (uint32_t i = 0; i < count && !s->heap->failed; i++)
-            if (now[i] != s->walk->addresses[from + i] &&
-                extent_of(s->walk, from + i).end > s->walk->addresses[from + i])
+            if (now[i] != s->walk->addresses[from + i] && extent_of(s->walk, from + i).end)
                 s->has_moved = true;
     }
 }
@@ -149,7 +152,7 @@ bool walk_has_stayed(TrackedWalk *walk, const Tracker *t) {
     if (collections != walk->collections)
         heap_loop(survey.heap, object_count(walk), compare_addresses, &survey);
     walk->collections = collections;
-    return !survey.has_moved && !survey.heap->failed;
+    return (!survey.has_moved && !survey.heap->failed) || tracking_stops(t, "the collector has moved the objects");
 }
 
 /* The span of the written pages within `bytes`; empty if there are none. */
@@ -171,11 +174,11 @@ static Extent written_part(const ExtentVec *written, Extent bytes) {
 static void add_change(const TrackedWalk *walk, Arena *arena, WalkChanges *changes, uint32_t index, Extent bytes) {
     Ref object = walk->first + (Ref)index;
     uint32_t group = walk_group_of(walk, object), size = walk->sizes[group];
+    Extent whole = extent_of(walk, index);
     Range elements = {0, INT32_MAX};
-    if (walk->binding.headers.items[object].length >= 0 &&
-        bytes.end - bytes.start < extent_of(walk, index).end - walk->addresses[index])
-        elements = (Range){(int64_t)((bytes.start - walk->addresses[index]) / size),
-                           (int64_t)((bytes.end - 1 - walk->addresses[index]) / size)};
+    if (walk->binding.headers.items[object].length >= 0 && (bytes.start > whole.start || bytes.end < whole.end))
+        elements =
+            (Range){(int64_t)((bytes.start - whole.start) / size), (int64_t)((bytes.end - 1 - whole.start) / size)};
     WalkChange *last = changes->count ? &changes->items[changes->count - 1] : NULL;
     if (last && last->objects.high + 1 == object && walk_group_of(walk, object - 1) == group &&
         last->elements.high == INT32_MAX && elements.high == INT32_MAX)
@@ -187,10 +190,10 @@ static void add_change(const TrackedWalk *walk, Arena *arena, WalkChanges *chang
 bool walk_find_changes(TrackedWalk *walk, const Tracker *t, WalkChanges *changes) {
     Arena *arena = t->binding->arena;
     if (!watch_poll(walk->watch, everywhere))
-        return false;
+        return tracking_stops(t, "the objects' pages have been mapped anew");
     if (is_rewritten(watch_take_fault_count(walk->watch), walk->page_count)) {
         tracked_drop(&walk->tracked, true);
-        return false;
+        return tracking_stops(t, "many of the objects' pages are written");
     }
     ExtentVec written = {0};
     for (Extent rest = everywhere, run; watch_take_written(walk->watch, &rest, &run);)
@@ -205,5 +208,6 @@ bool walk_find_changes(TrackedWalk *walk, const Tracker *t, WalkChanges *changes
                 add_change(walk, arena, changes, i, part);
         }
     }
-    return changes->count <= MOST_CHANGES + object_count(walk) / OBJECTS_FOR_A_CHANGE;
+    return changes->count <= MOST_CHANGES + object_count(walk) / OBJECTS_FOR_A_CHANGE ||
+           tracking_stops(t, "many of the objects may have changed");
 }

@@ -26,7 +26,7 @@ static bool changes_objects(const Shape *shape, const Graph *graph, const Group 
 
 WalkPlan walk_plan(Arena *arena, const Shape *shape, const Graph *graph) {
     uint32_t count = shape->groups.count;
-    WalkPlan plan = {(uint64_t)++serials, graph, .anchor_of = arena_array(arena, uint32_t, count)};
+    WalkPlan plan = {(uint64_t)++serials, .graph = graph, .anchor_of = arena_array(arena, uint32_t, count)};
     memset(plan.anchor_of, 0xFF, count * sizeof(uint32_t));
     for (bool changed = true; changed;) {
         changed = false;
@@ -56,13 +56,11 @@ WalkPlan walk_plan(Arena *arena, const Shape *shape, const Graph *graph) {
 /* 0 if the launch has no such object, or it cannot be tracked. */
 static uint64_t evidence_key(const Binding *binding, uint32_t anchor, uint64_t site) {
     const RefVec *members = &binding->groups.items[anchor].members;
-    uint64_t address = 0;
-    if (members->count)
-        binding->heap->tracking->locate(binding->heap, members->items[0], 1, &address);
+    uint64_t address = members->count ? tracking_locate(binding->heap, members->items[0]) : 0;
     return address ? hash_combine(address, site) : 0;
 }
 
-bool walk_gather_evidence(const Tracker *t, const WalkPlan *plan) {
+bool walk_gather_evidence(const Tracker *t, WalkPlan *plan) {
     const Binding *binding = t->binding;
     const Shape *shape = binding->shape;
     bool is_any_constant = false;
@@ -78,7 +76,7 @@ bool walk_gather_evidence(const Tracker *t, const WalkPlan *plan) {
                          << cell_shift(shape->groups.items[i].cell);
         }
         bool is_large = objects >= FEWEST_OBJECTS || bytes >= FEWEST_BYTES || tracking_is_eager();
-        uint64_t key = is_large && !watch_obstacle() ? evidence_key(binding, *anchor, t->site) : 0;
+        uint64_t key = is_large ? evidence_key(binding, *anchor, t->site) : 0;
         for (uint32_t i = 0; key && i < shape->groups.count; i++) {
             const Group *group = &shape->groups.items[i];
             bool is_read = !group->is_array || (group->region != NO_INDEX && !is_changed(plan->graph, group->region));
@@ -87,6 +85,8 @@ bool walk_gather_evidence(const Tracker *t, const WalkPlan *plan) {
         WalkSize size = {(uint32_t)objects, binding->heap->count};
         is_any_constant |= key && evidence_note(t->site, key, samples, 1, size) != DATA_CHANGES;
     }
+    if (is_any_constant)
+        plan->has_evidence = true;
     return is_any_constant;
 }
 
@@ -200,6 +200,7 @@ static bool make_walk(const Tracker *t, const WalkPlan *plan, TrackedWalk **made
     Making making = {walk, t, objects};
     bool holds = arena_try(&walk->arena, walk_objects, &making) && making.holds;
     t->costs->invested_ns += clock_ns() - start;
+    event_note(EVENT_TRACKING, t->record, t->place, holds ? "objects now stay" : "objects cannot stay");
     return holds;
 }
 
@@ -210,7 +211,7 @@ static bool update_walk(TrackedWalk *walk, const Tracker *t) {
         return false;
     vec_each (change, &changes)
         if (!references_hold(walk, t->binding->heap, change->objects, change->elements))
-            return false;
+            return tracking_stops(t, "a reference among the objects has changed");
     walk_upload_changes(walk, t, &changes);
     return true;
 }
@@ -226,8 +227,10 @@ static void find_walk(const Tracker *t, const WalkPlan *plan, TrackedWalk **foun
                               : WALK_DIFFERS;
         if (state == WALK_RESUMED)
             return;
-        if (state == WALK_GONE)
+        if (state == WALK_GONE) {
+            tracking_stops(t, "the collector has taken the table of the objects");
             tracked_drop(each, false);
+        }
         *found = NULL;
     }
 }
@@ -264,7 +267,7 @@ bool walk_with_tracking(const Tracker *t, const WalkPlan *plan, TrackedWalk **ta
         return false;
     binding_take_over(binding, &walk->binding, &walk->anchors, walk->first);
     if (binding_walk(binding) && has_harmful_alias(walk, binding))
-        return false;
+        return tracking_stops(t, "one of the objects is also written or compared under another name");
     binding->heap->count = (uint32_t)walk->end;
     walk->is_sound = true;
     tracked_serve(&walk->tracked, false);

@@ -13,7 +13,8 @@
 
 /* Which of a kernel's objects could be in a tracked walk. */
 typedef struct {
-    uint64_t key; /* no other kernel has it */
+    uint64_t key;             /* no other kernel has it */
+    atomic_bool has_evidence; /* a launch has found something constant */
     const Graph *graph;
     IndexVec anchors;    /* their groups; none if the kernel changes a field or a reference below each */
     uint32_t *anchor_of; /* by group; NO_INDEX for a single one, or one of new objects */
@@ -42,6 +43,7 @@ typedef struct {
     uint32_t collections;
     uint64_t *addresses; /* by object, less `first` */
     Extent *blocks;      /* each spans the addresses of some objects in a row */
+    uint32_t *starts;    /* by group: from an object to its watched bytes */
     uint32_t *sizes;     /* by group: the bytes that are watched of an object, or of each of an array's elements */
 
     /* walk_copy.c */
@@ -60,7 +62,7 @@ bool walk_with_tracking(const Tracker *tracker, const WalkPlan *plan, TrackedWal
 /* Takes null too. */
 void walk_release(TrackedWalk *walk);
 /* For a whole binding with no tracked walk. Returns whether some of its objects seem not to change. */
-bool walk_gather_evidence(const Tracker *tracker, const WalkPlan *plan);
+bool walk_gather_evidence(const Tracker *tracker, WalkPlan *plan);
 
 /* Some objects in a row, of one group, that lie on written pages; for an array, with those of its elements. */
 typedef struct {

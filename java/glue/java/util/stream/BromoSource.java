@@ -8,7 +8,6 @@ import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
-import java.util.function.Consumer;
 import jdk.internal.misc.Unsafe;
 
 /** A stream's elements by index. Making one leaves the spliterator as it was, for the JVM to use instead. */
@@ -159,18 +158,16 @@ abstract class BromoSource {
         } else if (elements instanceof Spliterator.OfDouble doubles) {
             return StreamSupport.doubleStream(doubles, false).toArray();
         }
-        Drain drain = new Drain((int) elements.estimateSize());
-        elements.forEachRemaining(drain);
-        return drain.count == drain.found.length ? drain.found : null;
+        return BromoListing.of(elements);
     }
 
     /** Throws as the collection's own traversal would, if the stream has changed the collection. */
     static void checkUnchanged(Spliterator<Object> elements) {
         if (elements.getClass() == BY_GET) {
             UNSAFE.putInt(elements, LIST_INDEX, UNSAFE.getInt(elements, LIST_FENCE));
-            elements.forEachRemaining(new Drain(0));
+            elements.forEachRemaining(new BromoListing(0));
         } else if (mustBeListed(elements)) {
-            elements.tryAdvance(new Drain(1));
+            elements.tryAdvance(new BromoListing(0));
         }
     }
 
@@ -199,23 +196,6 @@ abstract class BromoSource {
             return false;
         }
         return true;
-    }
-
-    /** Lists what a spliterator gives. */
-    private static final class Drain implements Consumer<Object> {
-        final Object[] found;
-        int count;
-
-        Drain(int size) {
-            found = new Object[size];
-        }
-
-        @Override
-        public void accept(Object element) {
-            if (count++ < found.length) {
-                found[count - 1] = element;
-            }
-        }
     }
 
     /** The index is the element, so that the compiler sees it step by one. */

@@ -62,25 +62,24 @@ class BromoTracking extends BromoTable {
 
     /** References take {@code bytes} bytes; 0 if they do not give addresses. */
     final void locate(int first, int length, long addresses, int bytes, long base, int shift) {
-        Class<?> type = null;
-        long start = 0;
+        Object[] table = objects;
+        boolean hasDirect = direct != null;
         for (int i = 0; i < length; i++) {
-            Object object = objects[first + i];
+            long entry = ELEMENTS + (long) bytes * (first + i);
             long address = 0;
-            if (object instanceof BromoDirect.Memory memory) {
+            if (hasDirect && table[first + i] instanceof BromoDirect.Memory memory) {
                 address = memory.address;
-            } else if (object != null && bytes != 0) {
-                if (object.getClass() != type) {
-                    type = object.getClass();
-                    start = BromoClasses.infoOf(type).base;
-                }
-                long entry = ELEMENTS + (long) bytes * (first + i);
-                long bits = bytes == Long.BYTES ? UNSAFE.getLong(objects, entry)
-                        : Integer.toUnsignedLong(UNSAFE.getInt(objects, entry));
-                address = base + (bits << shift) + start;
+            } else if (bytes == Long.BYTES) {
+                address = UNSAFE.getLong(table, entry);
+            } else if (bytes != 0) {
+                address = base + (Integer.toUnsignedLong(UNSAFE.getInt(table, entry)) << shift);
             }
             UNSAFE.putLong(addresses + 8L * i, address);
         }
+    }
+
+    final int elementsOffset(int object) {
+        return (int) BromoClasses.infoOf(objects[object].getClass()).base;
     }
 
     private static void copyNumbering(BromoTable from, BromoTable to) {
