@@ -12,7 +12,7 @@ static const struct {
     {"floating sum", "set bromo.relaxed=true if the sum's last places may differ"},
     {"stays sequential", "let no iteration use what another writes, for instance by writing to a second array"},
     {"no loop that is long enough", "offload the method that has the long loop"},
-    {"Vector API", "write a scalar loop, which Bromo vectorizes itself"},
+    {"species", "keep species and operators in static final fields, and one species in each variable"},
     {"foreign memory", "keep the data in an array or in a buffer from ByteBuffer.allocateDirect"},
     {"it calls VarHandle", "use a plain access, or an AtomicInteger, an AtomicLong or their arrays"},
     {"java.lang.StrictMath", "run on JDK 21 or later, or use Math"},

@@ -1,6 +1,7 @@
 /* Dispatches calls, asks the graph producers for them, and inlines bytecode. */
 #include "classfile/wrap.h"
 #include "front/method.h"
+#include "front/vectors.h"
 
 enum { MAX_NODES = 150000, MAX_INLINE_DEPTH = 200, MAX_DISPATCH_TARGETS = 32 };
 /* Code that is taken back, and whole attempts, keep their memory, so this bounds the time that parsing takes too. */
@@ -75,7 +76,7 @@ static Produced produce_hook(Compiler *c, Call *call) {
 static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
     const GraphProducer producers[] = {produce_hook,         users,
                                        c->device_producer,   produce_intrinsic,
-                                       produce_atomic,       produce_buffer_access,
+                                       produce_atomic,       produce_buffer_access, produce_vector_operation,
                                        produce_substitution, produce_from_bytecode};
     Checkpoint start = checkpoint(c);
     uint32_t outer_obstacle = c->obstacle;

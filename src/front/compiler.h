@@ -268,6 +268,8 @@ Value scratch_row(Compiler *c, Value table, Node *index);
 void separate_temporaries(Compiler *c);
 
 /* objects.c */
+/* A primitive in the one object of a group, as it is now. */
+Value read_constant(Compiler *c, uint32_t group, int64_t offset, Cell cell);
 bool get_field(Compiler *c, Value holder, Field *field, Value *result);
 bool put_field(Compiler *c, Value holder, Field *field, Value value);
 bool get_static(Compiler *c, Field *field, Value *result);

@@ -1,6 +1,7 @@
 /* Parses a method's blocks into nested scopes and loops, as flow.h plans them. Parsing a block always ends the
  * current body, with a jump, a loop or a fault. */
 #include "front/method.h"
+#include "front/vectors.h"
 
 enum { MAX_UNROLLED_TRIPS = 16, MAX_UNROLLED_NODES = 1500, MAX_LOOP_ATTEMPTS = 24 };
 
@@ -219,13 +220,20 @@ static bool repeats_kernels(const Compiler *c, const Node *iteration) {
     return false;
 }
 
+static bool may_unroll_further(const Compiler *c, int trip, uint32_t first_node) {
+    /* The Vector API's loops, and those that it calls to fill and copy arrays, are over lanes. */
+    if (in_vector_api(c->frame) || (in_vector_api(c->frame->caller) && !is_users(c->frame)))
+        return trip <= MAX_LANES;
+    return trip <= MAX_UNROLLED_TRIPS && c->graph->node_count - first_node < MAX_UNROLLED_NODES;
+}
+
 /* Unrolls a short loop whose tests are constant, which keeps its indices and the objects that it walks constant. */
 static bool try_unroll(Compiler *c, Block *header) {
     Frame *frame = c->frame;
     uint32_t first_node = c->graph->node_count;
     Peeling *outer = frame->peeling;
     bool unrolled = false;
-    for (int trip = 0; trip <= MAX_UNROLLED_TRIPS && c->graph->node_count - first_node < MAX_UNROLLED_NODES; trip++) {
+    for (int trip = 0; may_unroll_further(c, trip, first_node); trip++) {
         Peeling peeling = {.header = header};
         Label *next = frame->back_edges[header->order] = arena_new(c->arena, Label);
         open_label(c, next);

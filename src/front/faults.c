@@ -1,5 +1,6 @@
 /* The ways in which parsing stops: a fault in the kernel, a decline, another attempt, or taking code back. */
 #include "front/method.h"
+#include "front/vectors.h"
 
 const char *method_display_name(Compiler *c, const Method *method) {
     return arena_format(c->arena, "%s.%s", class_display_name(c->arena, method->owner), method->name);
@@ -23,17 +24,16 @@ static const char *located(Compiler *c, const char *what) {
                         method_line(method, frame->pc));
 }
 
-/* An obstacle deep inside one of these APIs means nothing to the user, who can only do without the whole of it. */
-static const char *in_users_terms(const Compiler *c, const char *what) {
-    static const struct {
-        const char *package, *what;
-    } apis[] = {{"jdk/incubator/vector/", "it uses the Vector API"},
-                {"java/lang/foreign/", "it uses the foreign memory API"},
-                {"jdk/internal/foreign/", "it uses the foreign memory API"}};
+/* An obstacle deep inside one of these APIs means nothing to the user, unless it is about vectors themselves. */
+static const char *in_users_terms(Compiler *c, const char *what) {
     for (const Frame *frame = c->frame; frame && !is_users(frame); frame = frame->caller)
-        for (size_t i = 0; i < COUNT_OF(apis); i++)
-            what = starts_with(frame->method->owner->name, apis[i].package) ? apis[i].what : what;
-    return what;
+        if (starts_with(frame->method->owner->name, "java/lang/foreign/") ||
+            starts_with(frame->method->owner->name, "jdk/internal/foreign/"))
+            return "it uses the foreign memory API";
+    const Method *called = called_by_user(c);
+    if (!called || !is_vector_class(called->owner) || starts_with(what, "a vector") || strstr(what, "too large"))
+        return what;
+    return arena_format(c->arena, "it calls %s", method_display_name(c, called));
 }
 
 const Method *called_by_user(const Compiler *c) {
@@ -117,6 +117,7 @@ static bool has_harmless_initializer(const Class *class) {
         "jdk/internal/util/",
         "jdk/internal/math/",
         "java/nio/",
+        VECTOR_PACKAGE,
     };
     for (size_t i = 0; i < COUNT_OF(prefixes) && class->loader == 0; i++)
         if (starts_with(class->name, prefixes[i]) && !starts_with(class->name, "java/nio/file") &&

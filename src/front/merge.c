@@ -3,7 +3,7 @@
  * Where arrivals bring different virtual objects of one class, the result is a new one whose fields are merged in
  * turn. That keeps identity if each source object ends up in one result. If not, the results are frozen copies, which
  * is right for as long as nothing changes or compares them. What cannot be merged moves to memory, in a new attempt. */
-#include "front/compiler.h"
+#include "front/vectors.h"
 
 enum { MAX_OBJECT_DEPTH = 200 };
 
@@ -16,6 +16,7 @@ typedef struct Path {
     const struct Path *outer;
     const Set *sites;
     uint32_t depth;
+    const Class *class;
 } Path;
 
 typedef struct {
@@ -136,6 +137,12 @@ static bool can_copy(Compiler *c, Value value, Class *class) {
     return true;
 }
 
+/* Likewise the payload of a vector, which never changes. */
+static bool can_copy_lanes(Compiler *c, Value value, const Class *class, const Path *holder) {
+    return holder && is_vector_class(holder->class) && class_is_array(class) && value.kind == VALUE_REFERENCE &&
+           !value.nullable && exact_class(c, value) == class;
+}
+
 static Value source_field(Merger *m, uint32_t arrival, Value source, const Object *merged, uint32_t position) {
     Value field = {.kind = VALUE_NONE};
     if (source.kind == VALUE_VIRTUAL)
@@ -143,7 +150,10 @@ static Value source_field(Merger *m, uint32_t arrival, Value source, const Objec
     if (source.kind == VALUE_REFERENCE) {
         Builder saved = m->c->b;
         m->c->b = builder_for(m, arrival);
-        get_field(m->c, source, merged->class->instance_fields.items[position], &field);
+        if (class_is_array(merged->class))
+            payload_element(m->c, source, position, &field);
+        else
+            get_field(m->c, source, merged->class->instance_fields.items[position], &field);
         m->c->b = saved;
     }
     return field;
@@ -215,9 +225,10 @@ static uint32_t merge_objects(Merger *m, const Value *values, const Path *outer)
     }
     if (!model)
         bail(m->c->arena, STATUS_BUG, "objects are merged, but none is virtual");
+    path.class = model->class;
     for (uint32_t i = 0; i < m->count; i++)
         fits = fits && (values[i].kind <= VALUE_NULL || values[i].kind == VALUE_VIRTUAL ||
-                        can_copy(m->c, values[i], model->class));
+                        can_copy(m->c, values[i], model->class) || can_copy_lanes(m->c, values[i], model->class, outer));
     /* A chain that gains a link in each iteration would never settle. */
     for (const Path *link = outer; link && has_null && m->merge->kind != MERGE_FORWARD; link = link->outer)
         fits &= set_union(m->c, link->sites, path.sites) != link->sites;

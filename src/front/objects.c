@@ -1,9 +1,12 @@
 /* Fields, types and identity, for every kind of value. */
 #include "front/method.h"
+#include "front/vectors.h"
 
 /* Reflection can change other final fields, and System changes its own. */
 static bool never_changes(const Field *field) {
     const Class *owner = field->owner;
+    if (class_is(owner, VECTOR_PACKAGE "LaneType"))
+        return true; /* its initialiser sets those that are not final */
     if (!(field->modifiers & ACC_FINAL) || class_is(owner, "java/lang/System"))
         return false;
     return (field->modifiers & ACC_STATIC) || owner->loader == 0 || owner->hidden ||
@@ -28,11 +31,20 @@ static bool check_not_volatile(Compiler *c, const Field *field) {
     return unsupported(c, "it uses the volatile field %s.%s", class_display_name(c->arena, field->owner), field->name);
 }
 
-/* These fields describe a pixel format. Without their values, each pixel would need the code for all formats. */
+/* These fields describe a pixel format, or a vector's species or operator. Without their values, each use would need
+ * the code for all. */
 static bool selects_code(const Field *field) {
     const Class *owner = field->owner;
+    if (is_vector_class(owner))
+        return !same_text(owner->name, VECTOR_PACKAGE "Float16");
     return owner->loader == 0 && starts_with(owner->name, "java/awt/image/") && strchr("IZ", *field->descriptor) &&
            (strstr(owner->name, "ColorModel") || same_text(field->name, "numDataElements"));
+}
+
+Value read_constant(Compiler *c, uint32_t group, int64_t offset, Cell cell) {
+    Heap *heap = c->binding.heap;
+    int64_t bits = heap->read(heap, c->binding.groups.items[group].members.items[0], offset, cell_shift(cell));
+    return primitive(build_narrow(&c->b, cell, graph_const(c->graph, cell_type(cell), bits)));
 }
 
 static Value read_unwritten_single(Compiler *c, uint32_t group, Field *field) {
@@ -43,13 +55,10 @@ static Value read_unwritten_single(Compiler *c, uint32_t group, Field *field) {
     Node *arg = constant ? NULL : graph_arg(c->graph, cell_type(where.cell), ARG_FIELD, group, field->facts->index);
     if (arg && !selects_code(field))
         return primitive(arg);
-    Heap *heap = c->binding.heap;
-    int64_t bits =
-        heap->read(heap, c->binding.groups.items[group].members.items[0], where.offset, cell_shift(where.cell));
-    Node *value = build_narrow(&c->b, where.cell, graph_const(c->graph, cell_type(where.cell), bits));
+    Node *value = read_constant(c, group, where.offset, where.cell).node;
     /* The guard is proven for each launch, so another value gets another kernel. */
     if (arg)
-        require(c, build_binary(&c->b, OP_EQ, arg, value), "a pixel format changes");
+        require(c, build_binary(&c->b, OP_EQ, arg, value), "a pixel format, species or operator changes");
     return primitive(value);
 }
 
@@ -212,7 +221,12 @@ static Node *same_reference(Compiler *c, Value x, Value y) {
         return build_binary(&c->b, OP_AND, value_is_null(c, x), value_is_null(c, y));
     use_groups(c, USE_IDENTITY, x.set, 0);
     use_groups(c, USE_IDENTITY, y.set, 0);
-    return build_binary(&c->b, OP_EQ, x.node, y.node);
+    Node *same = build_binary(&c->b, OP_EQ, x.node, y.node);
+    if (!left || !right || left == right || x.nullable || y.nullable || !in_vector_api(c->frame))
+        return same;
+    /* Which species, types and operators are the same selects code too. */
+    require(c, build_not(&c->b, same), "a species or operator changes");
+    return build_bool(&c->b, false);
 }
 
 bool same_object(Compiler *c, Value x, Value y, Node **result) {

@@ -13,6 +13,7 @@ typedef struct {
 static const Substitution substitutions[] = {
     {"java/awt/image/ColorModel", "dev/bromo/subst/ImageSubstitutions"},
     {"java/awt/image/ComponentColorModel", "dev/bromo/subst/ImageSubstitutions"},
+    {"java/lang/Float", "dev/bromo/subst/HalfSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/MathSubstitutions"},
     {"java/lang/Math", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},

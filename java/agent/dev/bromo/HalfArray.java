@@ -1,17 +1,11 @@
 package dev.bromo;
 
+import dev.bromo.subst.HalfSubstitutions;
 import java.nio.ByteBuffer;
 import java.nio.ShortBuffer;
 
 /** A {@link Buffer} of IEEE 754 binary16 values, which are read and written as {@code float}s. */
 public final class HalfArray extends Buffer {
-    private static final int SIGN = 0x8000;
-    private static final int INFINITY = 0x7C00;
-    private static final int QUIET_NAN = 0x7E00;
-    /** The bits of a float's significand that a half lacks. */
-    private static final int DROPPED = 13;
-    private static final int REBIAS = 127 - 15 << 23;
-
     HalfArray(Accelerator owner, ByteBuffer bytes) {
         super(owner, bytes, bytes.asShortBuffer(), short[].class);
     }
@@ -23,23 +17,13 @@ public final class HalfArray extends Buffer {
 
     /** Reads an element, exactly. */
     public float get(int index) {
-        int bits = isOnDevice() ? ((short[]) storage)[index] : ((ShortBuffer) readable()).get(checked(index));
-        int magnitude = bits & SIGN - 1;
-        // The product corrects the exponent's bias, of subnormal values too.
-        float value = magnitude >= INFINITY ? Float.intBitsToFloat(magnitude << DROPPED | 0x7F800000)
-            : Float.intBitsToFloat(magnitude << DROPPED) * 0x1p112f;
-        return Float.intBitsToFloat(Float.floatToRawIntBits(value) | (bits & SIGN) << 16);
+        return HalfSubstitutions.float16ToFloat(
+            isOnDevice() ? ((short[]) storage)[index] : ((ShortBuffer) readable()).get(checked(index)));
     }
 
     /** Writes the nearest half, with ties to even. */
     public void set(int index, float value) {
-        float magnitude = Math.abs(value);
-        int bits = Float.floatToRawIntBits(magnitude);
-        int normal = bits - REBIAS + (1 << DROPPED - 1) - 1 + (bits >> DROPPED & 1) >> DROPPED;
-        // A float near 0.5 has the spacing of subnormal halves.
-        int subnormal = Float.floatToRawIntBits(magnitude + 0.5f) - Float.floatToRawIntBits(0.5f);
-        int half = value != value ? QUIET_NAN : magnitude < 0x1p-14f ? subnormal : Math.min(normal, INFINITY);
-        short stored = (short) (half | Float.floatToRawIntBits(value) >> 16 & SIGN);
+        short stored = HalfSubstitutions.floatToFloat16(value);
         if (isOnDevice()) {
             ((short[]) storage)[index] = stored;
         } else {
