@@ -34,6 +34,7 @@ static bool count_lanes(Compiler *c, Class *class, uint32_t *count) {
     if (!get_static(c, class_resolve_field(class, "VLENGTH", NULL), &length))
         return false;
     *count = (uint32_t)length.node->value;
+    c->graph->vector_length = MAX(c->graph->vector_length, *count);
     return *count <= MAX_LANES || unsupported(c, "a vector has more than %d lanes", MAX_LANES);
 }
 
@@ -101,7 +102,7 @@ bool get_payload(Compiler *c, Call *call) {
     Lanes lanes = {0};
     if (vector.kind == VALUE_VIRTUAL && get_field(c, vector, payload_field(call->method->owner), &call->result) &&
         call->result.kind == VALUE_VIRTUAL)
-        return true;
+        return count_lanes(c, exact_class(c, vector), &lanes.count);
     return read_lanes(c, vector, &lanes) && new_payload(c, &lanes, &call->result);
 }
 

@@ -196,6 +196,7 @@ typedef struct {
     Vec(Reason) reasons;
     Map floating;
     Schedule schedule;
+    uint32_t vector_length;         /* unless 0, the most lanes of the vectors in the program's own code */
     bool moves_only_old_references; /* of a method that makes no objects: its commit cannot be refused */
     /* Set by analyze_accesses(). */
     bool may_fault;

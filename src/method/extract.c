@@ -426,6 +426,7 @@ static void build_sequence(Extractor *x, Builder *outer) {
 
 Graph *extract_piece(Arena *arena, MethodPlan *plan, const Piece *piece, Step *step) {
     Graph *graph = graph_new(arena);
+    graph->vector_length = plan->graph->vector_length;
     Extractor x = {plan, piece, step, graph, arena_array(arena, Node *, plan->graph->node_count)};
     vec_each (region, &plan->graph->regions)
         vec_push(arena, &graph->regions, *region);

@@ -146,7 +146,9 @@ double vector_cost(const Optimizer *o, const Ranges *ranges) {
 }
 
 double scalar_cost(const Optimizer *o, const Ranges *ranges) {
-    return total_cost(&(Estimate){o->graph, ranges}) / scalars_at_once;
+    /* LLVM packs the lanes of the program's own vectors together again. */
+    double at_once = MAX(scalars_at_once, MIN(typical_lanes, (double)o->graph->vector_length));
+    return total_cost(&(Estimate){o->graph, ranges}) / at_once;
 }
 
 double team_cost(const TeamLoop *loop, uint32_t size) {

@@ -43,7 +43,7 @@ static void unload(Device *device, Code *code) {
 static Listing translate(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper) {
     const char *module = llvm_emit(graph, target(), llvm_choose_lanes(graph, target()));
     dumper->write(dumper->context, "ll", module, strlen(module));
-    LlvmOutput output = llvm_compile(arena, helper_path, module, target(), 0, graph->schedule.scalar);
+    LlvmOutput output = llvm_compile(arena, helper_path, module, target(), 0, graph);
     dumper->write(dumper->context, "bin", output.bytes, output.size);
     return (Listing){output.bytes, output.size, output.entry, output.frames};
 }

@@ -48,7 +48,7 @@ static Listing translate(Arena *arena, const Graph *graph, const char *helper_pa
         bail(arena, STATUS_UNSUPPORTED, "it is too large for a GPU kernel");
     const char *module = llvm_emit(graph, TARGET_PTX, 1);
     dumper->write(dumper->context, "ll", module, strlen(module));
-    LlvmOutput ptx = llvm_compile(arena, helper_path, module, TARGET_PTX, driver.architecture, false);
+    LlvmOutput ptx = llvm_compile(arena, helper_path, module, TARGET_PTX, driver.architecture, graph);
     dumper->write(dumper->context, "ptx", ptx.bytes, ptx.size);
     return (Listing){ptx.bytes, ptx.size};
 }

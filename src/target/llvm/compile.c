@@ -21,13 +21,15 @@ enum { TIMEOUT_SECONDS = 60, POLL_MS = 10 };
  * not deny it what ordinary kernels need. A cgroup may. */
 static const size_t least_memory = (size_t)160 << 20, most_memory = (size_t)4 << 30;
 
-/* Most of -O2 would only cost time. Where items run one at a time, LLVM may still vectorise their inner loops. */
+/* Most of -O2 would only cost time. Where items run one at a time, LLVM may still vectorise their inner loops, or
+ * pack the scalars that the program's own vectors became. */
 #define CPU_PASSES(more) \
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm,loop-deletion)," \
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg" more ")"
 static const char vector_passes[] = CPU_PASSES(""),
                   scalar_passes[] =
-                      CPU_PASSES(",loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg");
+                      CPU_PASSES(",loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg"),
+ packing_passes[] = CPU_PASSES(",loop(indvars),slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm),simplifycfg");
 
 static bool stop_if_idle(Spares *spares, int64_t time);
 
@@ -168,10 +170,11 @@ static void keep_reply(void *context) {
 }
 
 LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture,
-                        bool is_scalar) {
+                        const Graph *graph) {
+    const char *passes = !graph->schedule.scalar ? vector_passes : graph->vector_length ? packing_passes : scalar_passes;
     const char *parts[REQUEST_PARTS + 1] = {"x86_64-unknown-linux-gnu",
                                             target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
-                                            is_scalar ? scalar_passes : vector_passes, module};
+                                            passes, module};
     if (target == TARGET_AVX512 && __builtin_cpu_supports("avx512vpopcntdq"))
         parts[REQUEST_FEATURES] = "+avx512vpopcntdq";
     if (target == TARGET_PTX) {
