@@ -58,7 +58,7 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
     if (method->recursive)
         return produced(call_function(c, call));
     limit_inlined_recursion(c, call);
-    if (c->graph->node_count > MAX_NODES || c->arena->size > MAX_PARSER_BYTES ||
+    if (c->graph->node_count > size_limit(c, MAX_NODES) || c->arena->size > MAX_PARSER_BYTES ||
         (c->frame && c->frame->depth > MAX_INLINE_DEPTH))
         decline(c, "it is too large to compile");
     return produced(inline_bytecode(c, call));

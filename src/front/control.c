@@ -224,7 +224,7 @@ static bool may_unroll_further(const Compiler *c, int trip, uint32_t first_node)
     /* The Vector API's loops, and those that it calls to fill and copy arrays, are over lanes. */
     if (in_vector_api(c->frame) || (in_vector_api(c->frame->caller) && !is_users(c->frame)))
         return trip <= MAX_LANES;
-    return trip <= MAX_UNROLLED_TRIPS && c->graph->node_count - first_node < MAX_UNROLLED_NODES;
+    return trip <= MAX_UNROLLED_TRIPS && c->graph->node_count - first_node < size_limit(c, MAX_UNROLLED_NODES);
 }
 
 /* Unrolls a short loop whose tests are constant, which keeps its indices and the objects that it walks constant. */

@@ -11,6 +11,12 @@
 
 enum { MAX_LANES = 64 };
 
+/* Each operation on a vector makes nodes for all its lanes, most of them only scopes that are unwrapped at once. So the
+ * limits on the size of code are higher once there are vectors. */
+static inline uint32_t size_limit(const Compiler *c, uint32_t nodes) {
+    return c->graph->vector_length ? 4 * nodes : nodes;
+}
+
 static inline bool is_vector_class(const Class *class) {
     return class->loader == 0 && starts_with(class->name, VECTOR_PACKAGE);
 }

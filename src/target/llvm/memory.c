@@ -55,6 +55,18 @@ static Name scalar_address(const Access *a, Name index) {
     return value(e, "getelementptr %s, %s %s, i64 %s", a->cell, a->pointer, pointer_to(a, base), index);
 }
 
+/* LLVM only packs the accesses to a vector's lanes if it sees that they are adjacent. An index is never negative, so
+ * adding a positive constant to make it did not wrap. */
+static Name address_of_one(const Access *a) {
+    Emitter *e = a->e;
+    const Node *offset = a->index->op == OP_ADD ? a->index->inputs[1] : NULL;
+    if (e->width > 1 || !e->graph->vector_length || a->region->kind != REGION_ARRAYS || !offset ||
+        offset->op != OP_CONST || offset->value < 0)
+        return scalar_address(a, operand(e, a->index, false));
+    return value(e, "getelementptr %s, %s %s, i64 %" PRId64, a->cell, a->pointer,
+                 scalar_address(a, operand(e, a->index->inputs[0], false)), offset->value);
+}
+
 static Name vector_address(const Access *a) {
     Emitter *e = a->e;
     Name ints = form_type(e, TYPE_I32, true), index = operand(e, a->index, true);
@@ -320,7 +332,7 @@ Name emit_access(Emitter *e, const Node *node) {
     if (scalar) {
         Name x = node->input_count > 2 ? stored(&a, 2, false) : NULL,
              expected = node->input_count > 3 ? stored(&a, 3, false) : NULL;
-        result = access_one(&a, scalar_address(&a, operand(e, a.index, false)), x, expected);
+        result = access_one(&a, address_of_one(&a), x, expected);
     } else {
         result = !e->storage[node->id]         ? access_vector(&a)
                  : walks_a_run(e->graph, node) ? access_run(e, &(Run){node, vector_address(&a), a.cell, a.tag, a.size},
