@@ -74,10 +74,15 @@ static Produced produce_hook(Compiler *c, Call *call) {
 }
 
 static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
-    const GraphProducer producers[] = {produce_hook,         users,
-                                       c->device_producer,   produce_intrinsic,
-                                       produce_atomic,       produce_buffer_access, produce_vector_operation,
-                                       produce_substitution, produce_from_bytecode};
+    const GraphProducer producers[] = {produce_hook,
+                                       users,
+                                       c->device_producer,
+                                       produce_intrinsic,
+                                       produce_atomic,
+                                       produce_buffer_access,
+                                       produce_vector_operation,
+                                       produce_substitution,
+                                       produce_from_bytecode};
     Checkpoint start = checkpoint(c);
     uint32_t outer_obstacle = c->obstacle;
     c->obstacle = 0;

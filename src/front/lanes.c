@@ -146,8 +146,9 @@ bool slice_lanes(Compiler *c, Call *call) {
     Node *origin = call->arguments[1].node, *both[2 * MAX_LANES];
     if (!read_lanes(c, call->arguments[0], &lanes) || !require_below(c, origin, lanes.count + 1))
         return false;
-    if (!(call->slot_count == 2 ? zero_lanes(c, class, &next)
-                                : check_cast(c, &call->arguments[2], class) && read_lanes(c, call->arguments[2], &next)))
+    if (!(call->slot_count == 2
+              ? zero_lanes(c, class, &next)
+              : check_cast(c, &call->arguments[2], class) && read_lanes(c, call->arguments[2], &next)))
         return false;
     for (uint32_t i = 0; i < lanes.count; i++) {
         both[i] = lanes.nodes[i];
@@ -200,6 +201,68 @@ bool cast_lanes(Compiler *c, Call *call) {
 
 bool reinterpret_lanes(Compiler *c, Call *call) {
     return change_species(c, call, reinterpret);
+}
+
+static Node *is_set(Builder *b, Node *lane) {
+    return build_not(b, build_with_const(b, OP_EQ, lane, 0));
+}
+
+/* Clears the lanes of a mask whose number, added to an offset, is negative or not below a limit. */
+bool index_in_range(Compiler *c, Call *call) {
+    Builder *b = &c->b;
+    Lanes lanes = {0};
+    if (!read_lanes(c, call->arguments[0], &lanes))
+        return false;
+    Node *offset = call->arguments[1].node, *limit = call->arguments[2].node;
+    Node *room = build_binary(b, OP_SUB, limit, offset);
+    /* JDK 17, which has no overload for longs, lets that difference wrap round to a positive one. */
+    if (class_declared_method(call->method->owner, "indexInRange", "(JJ)L" VECTOR_PACKAGE "VectorMask;"))
+        room = build_select(b, build_binary(b, OP_LT, offset, limit), room, build_int(b, 0));
+    for (uint32_t i = 0; i < lanes.count; i++) {
+        Node *inside = build_binary(b, OP_AND, build_binary(b, OP_LT, build_int(b, -(int32_t)i - 1), offset),
+                                    build_binary(b, OP_LT, build_int(b, (int32_t)i), room));
+        lanes.nodes[i] = truth_value(c, build_binary(b, OP_AND, is_set(b, lanes.nodes[i]), inside)).node;
+    }
+    return new_vector(c, exact_class(c, call->arguments[0]), &lanes, &call->result);
+}
+
+/* `bits` is a mask's payload, as get_payload() gives it. */
+static bool combine_bits(Compiler *c, Value bits, Op op, Value *result) {
+    Node *count, *all = build_bool(&c->b, op == OP_AND);
+    if (!array_length(c, &bits, &count) || (count->op != OP_CONST && !unsupported(c, "a mask is in memory")))
+        return false;
+    for (uint32_t i = 0; i < count->value; i++) {
+        if (!payload_element(c, bits, i, result))
+            return false;
+        all = build_binary(&c->b, op, all, is_set(&c->b, result->node));
+    }
+    *result = truth_value(c, all);
+    return true;
+}
+
+bool any_true(Compiler *c, Call *call) {
+    return combine_bits(c, call->arguments[0], OP_OR, &call->result);
+}
+
+bool all_true(Compiler *c, Call *call) {
+    return combine_bits(c, call->arguments[0], OP_AND, &call->result);
+}
+
+/* A masked load branches for each lane. One whose last argument says that all lanes are in bounds instead loads them
+ * all, through the overload that has neither that nor the mask, and clears some. JDK 17 does so itself. */
+bool load_masked(Compiler *c, Call *call) {
+    static const char last_types[] = "L" VECTOR_PACKAGE "VectorMask;I";
+    const char *descriptor = call->method->descriptor, *last = strstr(descriptor, last_types);
+    const Value *end = call->arguments + call->slot_count;
+    if (!last || !node_is_const(end[-1].node, true))
+        return produce_from_bytecode(c, call) == PRODUCER_RETURNED;
+    descriptor = arena_format(c->arena, "%.*s%s", (int)(last - descriptor), descriptor, last + strlen(last_types));
+    /* The receiver is only the species' vector of zeros. */
+    Value blended[] = {call->arguments[0], {0}, end[-2]};
+    return invoke_member(c, call->method->name, descriptor, call->arguments, &blended[1]) &&
+           invoke_member(c, "blend",
+                         "(L" VECTOR_PACKAGE "Vector;L" VECTOR_PACKAGE "VectorMask;)L" VECTOR_PACKAGE "Vector;",
+                         blended, &call->result);
 }
 
 static Lanes bytes_like(Compiler *c, const Lanes *lanes) {

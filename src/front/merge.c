@@ -227,8 +227,9 @@ static uint32_t merge_objects(Merger *m, const Value *values, const Path *outer)
         bail(m->c->arena, STATUS_BUG, "objects are merged, but none is virtual");
     path.class = model->class;
     for (uint32_t i = 0; i < m->count; i++)
-        fits = fits && (values[i].kind <= VALUE_NULL || values[i].kind == VALUE_VIRTUAL ||
-                        can_copy(m->c, values[i], model->class) || can_copy_lanes(m->c, values[i], model->class, outer));
+        fits =
+            fits && (values[i].kind <= VALUE_NULL || values[i].kind == VALUE_VIRTUAL ||
+                     can_copy(m->c, values[i], model->class) || can_copy_lanes(m->c, values[i], model->class, outer));
     /* A chain that gains a link in each iteration would never settle. */
     for (const Path *link = outer; link && has_null && m->merge->kind != MERGE_FORWARD; link = link->outer)
         fits &= set_union(m->c, link->sites, path.sites) != link->sites;

@@ -177,6 +177,11 @@ static const Replacement replacements[] = {
     {"sliceTemplate", "Vector", slice_lanes},
     {"defaultCast", "/AbstractVector", cast_lanes},
     {"defaultReinterpret", "/AbstractVector", reinterpret_lanes},
+    {"indexInRange", "/AbstractMask", index_in_range, "(II)"},
+    {"anyTrueHelper", "/AbstractMask", any_true},
+    {"allTrueHelper", "/AbstractMask", all_true},
+    {"fromArray0", "Vector", load_masked},
+    {"fromMemorySegment0", "Vector", load_masked},
     {"fromByteBuffer0Template", "Vector", load_from_buffer},
     {"intoByteBuffer0", "Vector", store_to_buffer},
 };

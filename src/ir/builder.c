@@ -55,6 +55,9 @@ Node *build_narrow(Builder *b, Cell cell, Node *x) {
     if (cell != CELL_I8 && cell != CELL_I16)
         return x;
     int spare_bits = cell == CELL_I8 ? 24 : 16;
+    bool is_truth = x->op == OP_SELECT && node_is_const(x->inputs[1], 1) && node_is_const(x->inputs[2], 0);
+    if (is_truth || (x->op == OP_SHR && node_is_const(x->inputs[1], spare_bits)))
+        return x;
     return build_with_const(b, OP_SHR, build_with_const(b, OP_SHL, x, spare_bits), spare_bits);
 }
 

@@ -73,7 +73,8 @@ bool choose_mapping(Optimizer *o) {
         return true;
     }
     graph->schedule.why_not_spread = obstacle;
-    graph->schedule.why_scalar = scalar < by_items && graph->vector_length ? "it has vectors of its own" : scalar < by_items ? "lanes would gather or diverge too much"
+    graph->schedule.why_scalar = scalar < by_items && graph->vector_length ? "it has vectors of its own"
+                                 : scalar < by_items                       ? "lanes would gather or diverge too much"
                                  : o->machine.is_vector && !scratch_fits_lanes(o)
                                      ? "the arrays that it makes are too large for lanes"
                                      : NULL;

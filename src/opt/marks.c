@@ -32,9 +32,28 @@ static void find_dense_regions(Graph *graph) {
     }
 }
 
-static void mark(Optimizer *o, Node *store, uint32_t marks) {
+/* Where the marks go for the stores to one array that end at `last`. */
+typedef struct {
+    const Node *last;
+    Builder b;
+    Node *base;
+} Marker;
+
+/* The stores of a vector's lanes are marked together after the last, so that no branch lies between them. */
+static Node *last_lane_store(const Graph *graph, Node *store) {
+    Node *last = store;
+    for (Node *node = store->next; graph->vector_length && node; node = node->next) {
+        if (node->op == OP_STORE && node->value == store->value && node->inputs[0] == store->inputs[0])
+            last = node;
+        else if (!is_effect_free(node))
+            break;
+    }
+    return last;
+}
+
+static Marker marker_for(Optimizer *o, const Node *store, Node *last) {
     Region region = *node_region(o->graph, store);
-    Builder b = builder_before(o->graph, store);
+    Builder b = builder_before(o->graph, last == store ? last : last->next);
     Node *bias = graph_arg(o->graph, TYPE_I64, ARG_DIRTY_BIAS, (uint32_t)store->value, 0), *base = store->inputs[0];
     /* Pinned arrays and resident buffers have no marks. */
     if ((o->machine.runs_in_place || o->is_explicit) && region.kind == REGION_ARRAYS && region.cell != CELL_REF)
@@ -42,7 +61,14 @@ static void mark(Optimizer *o, Node *store, uint32_t marks) {
     if (region.has_fresh)
         b = build_if(&b, build_binary(&b, OP_LT, base, graph_arg(o->graph, TYPE_I64, ARG_POOL, 0, 0)));
     base = build_binary(&b, OP_ADD, build_with_const(&b, OP_SHR, base, cell_shift(region.cell)), bias);
-    build_store(&b, marks, base, store->inputs[1], build_int(&b, 1))->flags |=
+    return (Marker){last, b, base};
+}
+
+static void mark(Optimizer *o, Marker *marker, Node *store, uint32_t marks) {
+    Node *last = store->op == OP_STORE ? last_lane_store(o->graph, store) : store;
+    if (marker->last != last)
+        *marker = marker_for(o, store, last);
+    build_store(&marker->b, marks, marker->base, store->inputs[1], build_int(&marker->b, 1))->flags |=
         NODE_FRESH | (store->flags & NODE_DEFERRED);
 }
 
@@ -55,9 +81,10 @@ bool mark_writes(Optimizer *o) {
         find_dense_regions(graph);
     uint32_t marks = graph_region(graph, REGION_RUNTIME, CELL_I8);
     bool changed = false;
+    Marker marker = {0};
     graph_each (node, graph) {
         if (is_shared_write(node) && !node_region(graph, node)->dense && !node_region(graph, node)->synchronizes) {
-            mark(o, node, marks);
+            mark(o, &marker, node, marks);
             changed = true;
         }
     }

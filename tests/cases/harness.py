@@ -49,13 +49,23 @@ class Site:
 
 
 def sources(*folders: str) -> list[Path]:
-    """The cases in the named folders: workloads, semantics or methods."""
+    """The cases in the named folders: workloads, semantics, library, vectors or methods."""
     return [source for folder in folders for source in sorted((CASES / folder).glob("*.java"))]
 
 
 def header(source: Path, key: str) -> str | None:
     """The value of a case's `// key: value` line. A long list may take several."""
     return ",".join(re.findall(rf"^// {key}: (\S+)", source.read_text(), re.MULTILINE)) or None
+
+
+def module_flags(source: Path) -> list[str]:
+    """The flags, for javac and java, that add the modules that a case's header says it needs."""
+    return [f"--add-modules={modules}"] if (modules := header(source, "needs")) else []
+
+
+def suits(source: Path, version: int) -> bool:
+    """Whether a case's header lets it run on this version of the JDK."""
+    return int(header(source, "since") or version) <= version <= int(header(source, "until") or version)
 
 
 def execute(command: Sequence[str | Path], timeout: float = 120,
@@ -130,8 +140,10 @@ def compare(expected: Output, actual: Output) -> None:
 
 def require_quiet(expected: Output, actual: Output) -> None:
     """Raises Failure if a run wrote to standard error where the plain JVM did not."""
-    if actual.stderr and not expected.stderr:
-        raise Failure(f"printed on standard error: {actual.stderr[:160]!r}")
+    # The JVM itself warns of an incubating module.
+    said, usual = (re.sub(r"WARNING: Using incubator modules.*\n?", "", run.stderr) for run in (actual, expected))
+    if said and not usual:
+        raise Failure(f"printed on standard error: {said[:160]!r}")
 
 
 def read_report(report: Path) -> list[Site]:

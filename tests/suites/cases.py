@@ -11,6 +11,7 @@ import harness
 from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require, require_match, run
 
 CASES = harness.sources("workloads", "semantics", "library")
+VECTOR_CASES = [source for source in harness.sources("vectors") if harness.header(source, "needs")]
 
 # By name: the JVM's flag, and the first JDK that has it.
 VARIANTS = {
@@ -31,8 +32,8 @@ CUDA_MAY_DECLINE = {("MathStrictBits", 17)}
 
 def _run_case(context: Context, source: Path, jdk: Jdk, flags: Sequence[str] = (),
               env: Mapping[str, str] | None = None) -> harness.Output:
-    classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
-    return harness.run_case(source.stem, classes, flags, java=jdk.java, env={**os.environ, **(env or {})})
+    classes = context.case_classes(source, jdk)
+    return harness.run_case(source.stem, classes, [*harness.module_flags(source), *flags], java=jdk.java, env={**os.environ, **(env or {})})
 
 
 def _compare(context: Context, source: Path, jdk: Jdk, flags: Sequence[str],
@@ -74,7 +75,8 @@ def tests(context: Context) -> Iterator[Test]:
             except Skip:
                 yield Test(f"{len(CASES)} cases on {device}, {jdk}", partial(need_device, device))
                 continue
-            for source in CASES[index::len(context.jdks)] if device == "auto" else CASES:
+            cases = CASES + [source for source in VECTOR_CASES if harness.suits(source, jdk.version)]
+            for source in cases[index::len(context.jdks)] if device == "auto" else cases:
                 yield Test(f"{source.stem} on {device}, {jdk}", partial(_check, context, source, jdk, device))
     by_name = {source.stem: source for source in CASES}
     yield from _variant_tests(context, [by_name[name] for name in REPRESENTATIVE])
@@ -126,7 +128,7 @@ def ptx_tests(context: Context) -> Iterator[Test]:
     assembles = bool(shutil.which("ptxas"))
     if not assembles:
         yield Test("the PTX assembles", _skip_assembly)
-    for source in CASES:
+    for source in CASES + [source for source in VECTOR_CASES if harness.suits(source, jdk.version)]:
         if harness.requires_offload(source) and (source.stem, jdk.version) not in CUDA_MAY_DECLINE:
             yield Test(f"{source.stem} survives a full GPU{', and its PTX assembles' if assembles else ''}",
                        partial(_check_ptx, context, source))

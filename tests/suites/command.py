@@ -171,7 +171,9 @@ def explains_sequential_loops(context: Context) -> None:
 def explains_in_the_terms_of_the_program(context: Context) -> None:
     explain = partial(_bromo, context, "explain", "-Dbromo.device=cpu")
     vectors = explain("--add-modules=jdk.incubator.vector", harness.ROOT / "tests/agent/apis/Vectors.java")
-    require_match(r"blocked .*it uses the Vector API, in Vectors.square .*\n  remedy +write a scalar", vectors.stderr,
+    require_match(r"blocked .*species.* varies.*, in Vectors.square .*\n  remedy +keep species", vectors.stderr,
+                  "the explanation")
+    require_match(r"blocked .*it calls jdk.incubator.vector.IntVector.toString, in Vectors", vectors.stderr,
                   "the explanation")
     require_match(r"blocked .*it calls java.util.concurrent.CompletableFuture.complete, in Completing",
                   explain("-cp", _agent_classes(context), "Completing").stderr, "the explanation")

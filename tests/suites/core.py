@@ -151,6 +151,21 @@ class Context:
 
         return self.once(sources, compile_them)
 
+    def case_classes(self, source: Path, jdk: Jdk) -> Path:
+        """The folder that holds a case compiled, with its neighbours. An incubating module differs between JDKs, so
+        the JDK that runs a case that needs one also compiles it."""
+        sources = [harness.CASES / "Check.java", *sorted(source.parent.glob("*.java"))]
+        if not (flags := harness.module_flags(source)):
+            return self.classes(*sources)
+
+        def compile_them() -> Path:
+            folder = self.new_folder()
+            suited = [path for path in sources if harness.suits(path, jdk.version)]
+            harness.execute([jdk.java.with_name("javac"), *flags, "-d", folder, *suited])
+            return folder
+
+        return self.once((source.parent, jdk), compile_them)
+
     def agent(self, **properties: str | Path) -> list[str]:
         """The JVM flags that turn Bromo on with these bromo.* properties."""
         properties.setdefault("cache", self._folder / "bromo")

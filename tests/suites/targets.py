@@ -11,10 +11,11 @@ from suites.core import Context, Done, Test, require, require_equal, require_mat
 
 SOURCES = harness.ROOT / "tests/targets"
 CASES = {source.stem: source for source in harness.sources("workloads", "semantics", "library", "methods")}
+CASES["VectorQuantized"] = harness.CASES / "vectors/VectorQuantized.java"
 # PoCL takes half a second for each kernel. Between them: faults, sub-word and float atomics, scratch memory, tiles,
-# recursion, allocation, and arrays that stay on the device.
+# recursion, allocation, arrays that stay on the device, and the Vector API.
 ON_POCL = ("FaultSideEffects", "FloatEvaluationOrder", "MemoryPartialWrites", "MatMulRows", "Levenshtein",
-           "RecursiveRays", "HeatJacobi")
+           "RecursiveRays", "HeatJacobi", "VectorQuantized")
 # StrictMath is native code in JDK 17.
 MAY_DECLINE = {("MathStrictBits", 17)}
 FEATURES = ("ints", "floats", "division", "doubles", "atomics")
@@ -24,11 +25,12 @@ def check_case(context: Context, name: str, device: str, size: str,
                **properties: str | Path) -> list[harness.Site]:
     """Gives the report of a case that matches the plain JVM."""
     source, jdk, report = CASES[name], context.jdks[-1], context.new_folder() / "report.json"
-    classes = context.classes(harness.CASES / "Check.java", *sorted(source.parent.glob("*.java")))
-    launch = partial(harness.run_case, name, classes, java=jdk.java, size=size,
+    launch = partial(harness.run_case, name, context.case_classes(source, jdk), java=jdk.java, size=size,
                      env={**os.environ, **context.cache_env})
     methods = {"offload": names} if (names := harness.header(source, "methods")) else {}
-    expected, actual = launch(), launch(context.agent(device=device, report=report, **methods, **properties))
+    modules = harness.module_flags(source)
+    expected = launch(modules)
+    actual = launch([*modules, *context.agent(device=device, report=report, **methods, **properties)])
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     sites = harness.read_report(report)

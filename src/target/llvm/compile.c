@@ -29,7 +29,8 @@ static const size_t least_memory = (size_t)160 << 20, most_memory = (size_t)4 <<
 static const char vector_passes[] = CPU_PASSES(""),
                   scalar_passes[] =
                       CPU_PASSES(",loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg"),
- packing_passes[] = CPU_PASSES(",loop(indvars),slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm),simplifycfg");
+                  packing_passes[] = CPU_PASSES(",loop(indvars),slp-vectorizer,vector-combine,instcombine<no-verify-"
+                                                "fixpoint>,early-cse,loop-mssa(licm),simplifycfg");
 
 static bool stop_if_idle(Spares *spares, int64_t time);
 
@@ -171,10 +172,11 @@ static void keep_reply(void *context) {
 
 LlvmOutput llvm_compile(Arena *arena, const char *helper_path, const char *module, LlvmTarget target, int architecture,
                         const Graph *graph) {
-    const char *passes = !graph->schedule.scalar ? vector_passes : graph->vector_length ? packing_passes : scalar_passes;
+    const char *passes = !graph->schedule.scalar ? vector_passes
+                         : graph->vector_length  ? packing_passes
+                                                 : scalar_passes;
     const char *parts[REQUEST_PARTS + 1] = {"x86_64-unknown-linux-gnu",
-                                            target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "",
-                                            passes, module};
+                                            target == TARGET_AVX512 ? "x86-64-v4" : "x86-64-v3", "", passes, module};
     if (target == TARGET_AVX512 && __builtin_cpu_supports("avx512vpopcntdq"))
         parts[REQUEST_FEATURES] = "+avx512vpopcntdq";
     if (target == TARGET_PTX) {

@@ -59,9 +59,10 @@ static Name scalar_address(const Access *a, Name index) {
  * adding a positive constant to make it did not wrap. */
 static Name address_of_one(const Access *a) {
     Emitter *e = a->e;
+    bool is_lane = e->graph->schedule.scalar && e->graph->vector_length && a->region->kind == REGION_ARRAYS &&
+                   !(a->node->flags & NODE_DEFERRED);
     const Node *offset = a->index->op == OP_ADD ? a->index->inputs[1] : NULL;
-    if (e->width > 1 || !e->graph->vector_length || a->region->kind != REGION_ARRAYS || !offset ||
-        offset->op != OP_CONST || offset->value < 0)
+    if (!is_lane || !offset || offset->op != OP_CONST || offset->value < 0)
         return scalar_address(a, operand(e, a->index, false));
     return value(e, "getelementptr %s, %s %s, i64 %" PRId64, a->cell, a->pointer,
                  scalar_address(a, operand(e, a->index->inputs[0], false)), offset->value);

@@ -1,16 +1,21 @@
+import java.util.List;
 import java.util.stream.IntStream;
 import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.VectorSpecies;
 
-/** A stream whose items use the Vector API. */
+/** Streams whose items use the Vector API in ways that do not compile. */
 public final class Vectors {
+    private static final List<VectorSpecies<Integer>> SPECIES = List.of(IntVector.SPECIES_64, IntVector.SPECIES_128);
+
     public static void main(String[] args) {
         int[] values = new int[4000];
-        square(values, 0);
-        IntStream.range(0, values.length / 4).parallel().forEach(i -> square(values, 4 * i));
+        IntStream.range(0, values.length / 4).parallel().forEach(i -> square(SPECIES.get(i % 2), values, 4 * i));
+        IntStream.range(0, values.length).parallel()
+            .forEach(i -> values[i] = IntVector.broadcast(IntVector.SPECIES_128, i).toString().length());
     }
 
-    private static void square(int[] values, int at) {
-        IntVector vector = IntVector.fromArray(IntVector.SPECIES_128, values, at);
+    private static void square(VectorSpecies<Integer> species, int[] values, int at) {
+        IntVector vector = IntVector.fromArray(species, values, at);
         vector.mul(vector).intoArray(values, at);
     }
 }
