@@ -58,8 +58,8 @@ static bool read_lanes(Compiler *c, Value vector, Lanes *lanes) {
     Class *class = exact_class(c, vector);
     Value payload;
     if (!class)
-        return unsupported(c, "a vector may be of several species");
-    if (!count_lanes(c, class, &lanes->count) || !find_payload(c, vector, class, &payload) ||
+        unsupported(c, "a vector may be of several species");
+    if (!class || !count_lanes(c, class, &lanes->count) || !find_payload(c, vector, class, &payload) ||
         !require_non_null(c, &payload))
         return false;
     lanes->array = exact_class(c, payload);
@@ -170,9 +170,9 @@ static void reinterpret(Builder *b, const Lanes *from, Lanes *to) {
     Cell cell = lane_cell(to);
     uint32_t from_bits = 8U << cell_shift(lane_cell(from)), to_bits = 8U << cell_shift(cell);
     Type type = to_bits == 64 ? TYPE_I64 : TYPE_I32;
-    for (uint32_t i = 0; i < to->count && i * to_bits < from->count * from_bits; i++) {
+    for (uint32_t i = 0; i < to->count; i++) {
         Node *bits = graph_const(b->graph, type, 0);
-        for (uint32_t done = 0; done < to_bits; done += from_bits) {
+        for (uint32_t done = 0; done < to_bits && (i * to_bits + done) / from_bits < from->count; done += from_bits) {
             uint32_t position = i * to_bits + done;
             Node *part = from->nodes[position / from_bits];
             part = type_is_real(part->type) ? build_bitcast(b, part) : part;
@@ -229,8 +229,10 @@ bool index_in_range(Compiler *c, Call *call) {
 /* `bits` is a mask's payload, as get_payload() gives it. */
 static bool combine_bits(Compiler *c, Value bits, Op op, Value *result) {
     Node *count, *all = build_bool(&c->b, op == OP_AND);
-    if (!array_length(c, &bits, &count) || (count->op != OP_CONST && !unsupported(c, "a mask is in memory")))
+    if (!array_length(c, &bits, &count))
         return false;
+    if (count->op != OP_CONST)
+        return unsupported(c, "a mask is in memory");
     for (uint32_t i = 0; i < count->value; i++) {
         if (!payload_element(c, bits, i, result))
             return false;

@@ -231,6 +231,12 @@ static bool ends_with(const char *text, const char *end) {
 
 Produced produce_vector_operation(Compiler *c, Call *call) {
     const Method *method = call->method;
+    /* This assertion of the JDK's would reflect on a lambda. */
+    if (starts_with(method->owner->name, "jdk/internal/vm/vector/") &&
+        same_text(method->name, "isNonCapturingLambda")) {
+        call->result = primitive(build_int(&c->b, true));
+        return PRODUCER_RETURNED;
+    }
     if (!is_vector_class(method->owner))
         return in_vector_api(c->frame) ? produce_support(c, call) : PRODUCER_PASSED;
     for (const Replacement *it = replacements; it < replacements + COUNT_OF(replacements); it++)

@@ -33,7 +33,8 @@ CUDA_MAY_DECLINE = {("MathStrictBits", 17)}
 def _run_case(context: Context, source: Path, jdk: Jdk, flags: Sequence[str] = (),
               env: Mapping[str, str] | None = None) -> harness.Output:
     classes = context.case_classes(source, jdk)
-    return harness.run_case(source.stem, classes, [*harness.module_flags(source), *flags], java=jdk.java, env={**os.environ, **(env or {})})
+    return harness.run_case(source.stem, classes, [*harness.module_flags(source), *flags], java=jdk.java,
+                            env={**os.environ, **(env or {})})
 
 
 def _compare(context: Context, source: Path, jdk: Jdk, flags: Sequence[str],

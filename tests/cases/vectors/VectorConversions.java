@@ -1,7 +1,12 @@
 // Casts and reinterpretations between all element types, and the parts of those that expand or contract.
 // offload: required
 // needs: jdk.incubator.vector
-import static jdk.incubator.vector.VectorOperators.*;
+import static jdk.incubator.vector.VectorOperators.B2I;
+import static jdk.incubator.vector.VectorOperators.F2D;
+import static jdk.incubator.vector.VectorOperators.I2S;
+import static jdk.incubator.vector.VectorOperators.NE;
+import static jdk.incubator.vector.VectorOperators.REINTERPRET_I2F;
+import static jdk.incubator.vector.VectorOperators.ZERO_EXTEND_I2L;
 
 import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.DoubleVector;

@@ -1,7 +1,8 @@
 // Loads and stores of every shape: whole, masked at the tail, and indexed.
 // offload: required
 // needs: jdk.incubator.vector
-import static jdk.incubator.vector.VectorOperators.*;
+import static jdk.incubator.vector.VectorOperators.D2L;
+import static jdk.incubator.vector.VectorOperators.GT;
 
 import java.util.List;
 import java.util.stream.IntStream;

@@ -1,7 +1,10 @@
 // Products of a vector with matrices of 4-bit, 8-bit, half and bfloat16 weights, as in a language model.
 // offload: required
 // needs: jdk.incubator.vector
-import static jdk.incubator.vector.VectorOperators.*;
+import static jdk.incubator.vector.VectorOperators.ADD;
+import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.LSHL;
+import static jdk.incubator.vector.VectorOperators.LSHR;
 
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;

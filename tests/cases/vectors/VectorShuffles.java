@@ -1,7 +1,7 @@
 // Masks, shuffles and slices; lanes that an item picks; vectors that the host made, and that outlive their item.
 // offload: required
 // needs: jdk.incubator.vector
-import static jdk.incubator.vector.VectorOperators.*;
+import static jdk.incubator.vector.VectorOperators.NE;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
