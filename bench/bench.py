@@ -35,12 +35,17 @@ def parse_options() -> argparse.Namespace:
     add("--size", default="large", choices=harness.SIZES, help="default: %(default)s")
     add("--rounds", type=positive, default=2, help="processes per contender and workload (default: %(default)s)")
     add("--reps", type=positive, default=10, help="repetitions in each process (default: %(default)s)")
+    add("--same-inputs", action="store_true",
+        help="let Bromo keep unchanged inputs on a GPU; otherwise it copies them each time, as the peers do")
     add("--timeout", type=positive, default=120, help="seconds for one process (default: %(default)s)")
     add("--budget", type=positive, default=math.inf, help="seconds after which no further process starts")
     add("--json", type=Path, metavar="FILE", help="save every sample here, after each round")
     add("--java", default="java", metavar="PATH")
     add_work_folder(parser, "build/bench", "compilers and Maven")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.same_inputs and {contenders.APARAPI, contenders.CUDA_C} & set(options.contenders):
+        parser.error("--same-inputs would be unfair to aparapi and cuda-c; leave them out with --contenders")
+    return options
 
 
 def run(options: argparse.Namespace, work: WorkFolder, scratch: Path) -> Results:
@@ -49,7 +54,7 @@ def run(options: argparse.Namespace, work: WorkFolder, scratch: Path) -> Results
     gpu = machine.nvidia_gpu()
     selected = workloads.select(options.workloads)
     setting = contenders.Setting(work, scratch, options.java, options.jar.resolve(), options.size, options.reps,
-                                 options.timeout, has_gpu=gpu is not None)
+                                 options.timeout, has_gpu=gpu is not None, tracks=options.same_inputs)
     field = contenders.create(options.contenders, setting, selected)
     cells = {workload: {name: Cell() for name in field} for workload in selected}
     results = Results(machine.describe(options.java, gpu), options.size, options.reps, cells)

@@ -33,6 +33,7 @@ class Setting:
     reps: int
     timeout: float
     has_gpu: bool
+    tracks: bool  # Bromo may keep unchanged inputs on a device from one repetition to the next.
 
     def run_java(self, name: str, classpath: str | Path, flags: Sequence[str] = (),
                  env: Mapping[str, str] | None = None) -> harness.Output:
@@ -123,6 +124,7 @@ class Bromo(Contender):
         log.write_text("")
         flags = harness.agent_flags(setting.jar, self._device, report)
         flags += [f"-Dbromo.log={log}", f"-Dbromo.cache={setting.scratch / ('cache-' + self._device)}"]
+        flags += [] if setting.tracks or self._device == "cpu" else ["-Dbromo.tracking=false"]
         output = setting.run_java(workload, setting.work.classes, flags, self._env)
         harness.compare(expected, output)
         sites = harness.read_report(report)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/bitmap.h"
+#include "base/file_watch.h"
 
 /* From PAGEMAP_SCAN(2const) and ioctl_userfaultfd(2). The headers of the oldest system that builds Bromo lack them. */
 typedef struct {
@@ -34,6 +35,7 @@ struct Watch {
     Watch *next;
     uint32_t *written; /* a bit for each page */
     uint64_t faults;
+    FileWatch file; /* in place of protection */
     uint32_t part_count;
     Part parts[];
 };
@@ -138,6 +140,8 @@ static bool scan(Extent pages) {
 }
 
 bool watch_poll(Watch *watch, Extent pages) {
+    if (watch->file.file)
+        return file_watch_holds(&watch->file);
     bool holds = true;
     pthread_mutex_lock(&lock);
     parts_each (part, watch, pages)
@@ -197,21 +201,24 @@ void watch_close(Watch *watch) {
         link = &(*link)->next;
     *link = watch->next;
     extent_count -= watch->part_count;
-    for (const Part *part = watch->parts; part < parts_end(watch); part++)
+    for (const Part *part = watch->parts; part < parts_end(watch) && !watch->file.file; part++)
         release_pages(part->pages);
     pthread_mutex_unlock(&lock);
+    file_watch_close(&watch->file);
     free(watch);
 }
 
-Watch *watch_open(const Extent *extents, uint32_t count) {
+static Watch *add_watch(const Extent *extents, uint32_t count, FileWatch file) {
     uint64_t pages = 0;
     for (uint32_t i = 0; i < count; i++)
         pages += page_count(extents[i]);
-    if (watch_obstacle() || pages > UINT32_MAX)
+    size_t size = sizeof(Watch) + count * sizeof(Part) + bitmap_words((uint32_t)pages) * sizeof(uint32_t);
+    Watch *watch = watch_obstacle() || pages > UINT32_MAX ? NULL : calloc(1, size);
+    if (!watch) {
+        file_watch_close(&file);
         return NULL;
-    Watch *watch = calloc(1, sizeof *watch + count * sizeof(Part) + bitmap_words((uint32_t)pages) * sizeof(uint32_t));
-    if (!watch)
-        return NULL;
+    }
+    watch->file = file;
     watch->part_count = count;
     watch->written = (uint32_t *)(void *)(watch->parts + count);
     bitmap_set(watch->written, 0, (uint32_t)pages);
@@ -222,7 +229,7 @@ Watch *watch_open(const Extent *extents, uint32_t count) {
     watches = watch;
     extent_count += count;
     bool works = extent_count <= MOST_WATCHED_EXTENTS;
-    for (uint32_t i = 0; i < count && works; i++) {
+    for (uint32_t i = 0; i < count && works && !file.file; i++) {
         struct uffdio_register request = {{extents[i].start, extents[i].end - extents[i].start},
                                           UFFDIO_REGISTER_MODE_WP};
         works = ioctl(faults_file, UFFDIO_REGISTER, &request) == 0;
@@ -232,4 +239,13 @@ Watch *watch_open(const Extent *extents, uint32_t count) {
         return watch;
     watch_close(watch);
     return NULL;
+}
+
+Watch *watch_open(const Extent *extents, uint32_t count) {
+    return add_watch(extents, count, (FileWatch){0});
+}
+
+Watch *watch_open_any(Extent pages) {
+    FileWatch file = {0};
+    return is_private_memory(pages) || file_watch_open(&file, pages) ? add_watch(&pages, 1, file) : NULL;
 }

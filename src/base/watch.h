@@ -33,6 +33,8 @@ const char *watch_obstacle(void);
 /* The extents are whole pages of private memory, in order and apart. Every page starts as written. Null if they cannot
  * be watched. */
 Watch *watch_open(const Extent *extents, uint32_t count);
+/* Likewise, for pages of any kind. If they map a file, it ends the watch's use when that may have changed. */
+Watch *watch_open_any(Extent pages);
 /* Takes null too. */
 void watch_close(Watch *watch);
 /* Brings what is known of these pages up to date. False if some have been mapped anew, which ends the watch's use. */

@@ -79,8 +79,26 @@ size_t grid_parameter_size(const Grid *grid, uint32_t slot) {
     return type_bits(thread_parameter_type(grid->launch->graph, slot)) / 8;
 }
 
+/* The buffer starts with the first fault. */
+static char *staged_parcel(const Commands *commands) {
+    _Static_assert(TRANSFER_ALIGNMENT + LARGEST_PARCEL <= SMALLEST_STAGING, "any buffer has room");
+    return (char *)commands->buffer + TRANSFER_ALIGNMENT;
+}
+
+static bool move_parcel(Commands *commands, const Parcel *parcel, bool upload, Status *status) {
+    Range part = upload ? parcel->up : parcel->down;
+    if (part.low >= part.high)
+        return true;
+    char *staged = staged_parcel(commands) + part.low;
+    if (upload)
+        memcpy(staged, parcel->bytes + part.low, (size_t)(part.high - part.low));
+    return commands->copy(commands, parcel->address + (uint64_t)part.low, staged, (size_t)(part.high - part.low),
+                          upload, status);
+}
+
 bool commands_begin_grid(Commands *commands, const Grid *grid, Status *status) {
-    return (!grid->todo ||
+    return move_parcel(commands, &grid->launch->parcel, true, status) &&
+           (!grid->todo ||
             commands->copy(commands, grid->todo, (void *)grid->launch->todo, grid->bitmap_bytes, true, status)) &&
            (!grid->faulted || (commands->fill(commands, grid->first_fault, 0xFF, sizeof(int64_t), status) &&
                                commands->fill(commands, grid->faulted, 0, grid->bitmap_bytes, status)));
@@ -89,10 +107,14 @@ bool commands_begin_grid(Commands *commands, const Grid *grid, Status *status) {
 bool commands_end_grid(Commands *commands, const Grid *grid, Status *status) {
     int64_t *first_fault = commands->buffer;
     *first_fault = -1;
+    const Parcel *parcel = &grid->launch->parcel;
     if ((grid->faulted &&
          !commands->copy(commands, grid->first_fault, first_fault, sizeof *first_fault, false, status)) ||
-        !commands->wait(commands, status))
+        !move_parcel(commands, parcel, false, status) || !commands->wait(commands, status))
         return false;
+    if (parcel->down.low < parcel->down.high)
+        memcpy(parcel->bytes + parcel->down.low, staged_parcel(commands) + parcel->down.low,
+               (size_t)(parcel->down.high - parcel->down.low));
     if (*first_fault == -1)
         return true;
     grid->launch->first_fault = *first_fault;

@@ -31,7 +31,7 @@ bool commands_move(Commands *commands, Heap *heap, uint64_t base, const Span *sp
 
 /* In bytes: what grid->parameters[slot] points at. */
 size_t grid_parameter_size(const Grid *grid, uint32_t slot);
-/* These go before a grid's first part and after its last. The second waits, sets the launch's outcome, and needs a
- * buffer of 8 bytes. */
+/* These go before a grid's first part and after its last. The second waits, and sets the launch's outcome. They need a
+ * buffer of SMALLEST_STAGING. */
 bool commands_begin_grid(Commands *commands, const Grid *grid, Status *status);
 bool commands_end_grid(Commands *commands, const Grid *grid, Status *status);

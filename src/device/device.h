@@ -73,6 +73,17 @@ typedef struct {
 
 typedef struct Queue Queue;
 
+/* Each wait for a GPU takes longer than moving this much. */
+enum { LARGEST_PARCEL = 128 << 10 };
+
+/* The host's copy of a small launch's memory. It goes up before the kernel and comes down after, with one wait in all.
+ */
+typedef struct {
+    char *bytes; /* null if the launch has none */
+    uint64_t address;
+    Range up, down; /* offsets, from `low` up to but not including `high` */
+} Parcel;
+
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 
@@ -90,6 +101,7 @@ typedef struct {
     Vec(PinList) pins;
     Vec(Counters) counters;
     Temporaries temporaries;
+    Parcel parcel;
     int64_t *addresses; /* the column that takes the addresses of pinned arrays, or null */
     /* Unless this is null, a device may return before a kernel that cannot fault has run, leaving a queue there. Later
      * launches with the same pointer run after it; anything else must wait for finish(). */
@@ -149,7 +161,7 @@ typedef struct {
     void (*list_choices)(Device *device, Text *lines);
     /* Only the first call does the work. It may give the device another backend, with the same translate(). */
     bool (*open)(Device *device, Status *status);
-    bool uses_helper;
+    bool uses_helper, takes_parcels;
     /* Needs no open device. `helper_path` is null unless `uses_helper`. */
     Listing (*translate)(Arena *arena, const Graph *graph, const char *helper_path, const Dumper *dumper);
     Code *(*load)(Device *device, Arena *arena, const Graph *graph, Listing listing);

@@ -1,7 +1,6 @@
 #include "memory/layout.h"
 
 #include "memory/tracking/buffers.h"
-#include "memory/transfer.h"
 
 enum { LARGEST_PRIVATE_COUNTERS = 1 << 20 };
 /* In the operations of Ranges.work: an item that takes longer would hold up the collector. */
@@ -389,37 +388,4 @@ void layout_release(Layout *layout) {
         tracked_release(*tracked, false);
     walk_release(layout->walk);
     device_release(layout->device, layout->memory);
-}
-
-SpanVec layout_upload_spans(const Layout *layout) {
-    Arena *arena = layout->launch->arena;
-    SpanVec spans = {0};
-    for (uint32_t i = 0; i < layout_region_count(layout); i++) {
-        const Region *region = layout_region(layout, i);
-        const Buffer *buffer = layout_buffer(layout, i, BUFFER_TRANSIENT);
-        if (buffer)
-            buffer_add_uploads(buffer, region->read, region->kind != REGION_HEADER, arena, &spans);
-    }
-    vec_push(arena, &spans, (Span){layout->pool, layout->pool + layout->pool_limit});
-    return spans;
-}
-
-static void do_nothing(void *context) {
-    (void)context;
-}
-
-void layout_upload(Layout *layout) {
-    Launch *launch = layout->launch;
-    SpanVec spans = layout_upload_spans(layout);
-    /* Threads that are woken now will be ready for the download. */
-    launch->heap->parallel(launch->heap, transfer_threads((size_t)layout->size), do_nothing, NULL);
-    layout->costs->bytes_up += device_transfer(layout->device, launch->arena, launch->heap, layout->memory.address,
-                                               &spans, true, launch->threads);
-    heap_check(launch->heap, launch->arena);
-}
-
-void layout_download(Layout *layout, const SpanVec *spans) {
-    Launch *launch = layout->launch;
-    layout->costs->bytes_down += device_transfer(layout->device, launch->arena, launch->heap, layout->memory.address,
-                                                 spans, false, launch->threads);
 }

@@ -81,13 +81,15 @@ typedef struct {
 void layout_build(Layout *layout);
 /* Call it in any case. */
 void layout_release(Layout *layout);
-void layout_upload(Layout *layout);
-SpanVec layout_upload_spans(const Layout *layout);
-void layout_download(Layout *layout, const SpanVec *spans);
 /* Adds a transient buffer for a region, with no size yet. */
 Buffer *layout_add_buffer(Layout *layout, uint32_t region);
 /* Takes room in the launch's block, and gives its offset. */
 int64_t layout_reserve(Layout *layout, int64_t size);
+
+/* moves.c. If the launch `is_one_kernel`, its data may go up only with that. */
+void layout_upload(Layout *layout, bool is_one_kernel);
+SpanVec layout_upload_spans(const Layout *layout);
+void layout_download(Layout *layout, const SpanVec *spans);
 
 /* columns.c: the buffers of fields and headers, and of the allocator. */
 void layout_allocator(Layout *layout);

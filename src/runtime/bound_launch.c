@@ -212,7 +212,7 @@ static uint32_t lay_out(Run *run) {
     layout->costs->marshal_ns += end_step(run, "lay out");
     uint32_t parts = b->method || b->may_be_abandoned ? 1 : overlap_part_count(layout);
     if (parts == 1)
-        layout_upload(layout);
+        layout_upload(layout, !b->method);
     layout->costs->upload_ns += end_step(run, "upload");
     return parts;
 }
@@ -342,6 +342,7 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Rival rival, Costs *costs, Statu
     launch->timed = events_show_times() || rival.ns > 0;
     b->may_be_abandoned &= rival.ns > 0 && !b->found && !launch->todo;
     launch->kernel_ns = 0;
+    launch->parcel = (Parcel){0};
     layout->cache = job->residency ? &job->residency->cache : NULL;
     launch->queue = b->found ? &layout->cache->queue : NULL;
     layout->costs = costs;

@@ -206,7 +206,7 @@ static void launch_cuda(Device *device, const Code *code, Launch *launch) {
         if (earlier)
             *launch->queue = NULL;
         done = (!earlier || queue_finish(earlier, &launch->kernel_ns, &status)) &&
-               with_channel(run_kernel, &run, sizeof(int64_t), &status);
+               with_channel(run_kernel, &run, SMALLEST_STAGING, &status);
     }
     device_release(device, run.grid.memory);
     if (!done)
@@ -253,6 +253,7 @@ static const Backend backend = {
     .open = open_cuda,
     .list_choices = list_choices,
     .uses_helper = true,
+    .takes_parcels = true,
     .translate = translate,
     .load = load,
     .load_foreign = load_foreign,

@@ -158,7 +158,7 @@ static void run_grid(void *context) {
     Status status;
     /* A Queue is the channel that earlier kernels are still on. */
     Channel *channel = launch->queue && *launch->queue ? (Channel *)*launch->queue
-                                                       : opencl_acquire_channel(run->device, sizeof(int64_t), &status);
+                                                       : opencl_acquire_channel(run->device, SMALLEST_STAGING, &status);
     bool waits = !launch->queue || run->grid.memory.size || run->table.size;
     int64_t start = clock_ns();
     bool done =

@@ -30,7 +30,7 @@ struct Code {
 #define OPENCL_RUNTIME \
     .launch_foreign = opencl_launch_foreign, .unload = opencl_unload, .launch = opencl_launch, \
     .finish = opencl_finish, .copy = opencl_copy, .allocate = opencl_allocate, .free = opencl_free, \
-    .move = opencl_move
+    .move = opencl_move, .takes_parcels = true
 
 /* Call it once. */
 bool opencl_attach(OpenclDevice *device, const OpenclUnit *unit, Status *status);

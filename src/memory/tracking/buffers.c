@@ -44,16 +44,20 @@ static TrackedBuffer *add_buffer(const Request *r, uint64_t key) {
         return NULL;
     Extent pages = whole_pages(r->bytes);
     *buffer = (TrackedBuffer){{free_buffer, device, key, r->tracker->site, key}, r->bytes, .samples = r->samples};
-    buffer->watch = watch_open(&pages, 1);
+    Heap *heap = r->tracker->binding->heap;
+    bool is_in_heap = heap->tracking->elements_offset(heap, r->whole.array) != 0;
+    buffer->watch = is_in_heap ? watch_open(&pages, 1) : watch_open_any(pages);
     if (buffer->watch)
         buffer->memory = tracked_allocate(device, r->bytes.end - r->bytes.start + TRANSFER_ALIGNMENT);
     if (!buffer->memory.size) {
+        tracking_stops(r->tracker,
+                       buffer->watch ? "there is no room for an array" : "an array's pages cannot be watched");
         evidence_refute(r->tracker->site, key);
         free_buffer(&buffer->tracked);
         return NULL;
     }
     event_note(EVENT_TRACKING, r->tracker->record, r->tracker->place, "an array now stays");
-    tracked_add(&buffer->tracked, r->tracker->binding->heap);
+    tracked_add(&buffer->tracked, heap);
     return buffer;
 }
 
@@ -119,7 +123,8 @@ static bool use_buffer(Request *r, int64_t start_ns) {
         return true;
     }
     if (is_available) {
-        tracking_stops(t, r->is_futile ? "much of an array is written" : "an array has moved");
+        tracking_stops(t, r->is_futile ? "much of an array is written"
+                                       : "an array has moved, or its file may have changed");
         tracked_drop(tracked, r->is_futile);
     }
     tracked_release(tracked, true);
