@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
 from suites import (agent, cases, coexistence, command, devices, faults, gen, kernels, lint,  # noqa: E402
-                    methods, native, production, programs, safety, targets)
+                    methods, native, production, programs, safety, targets, tracking)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -37,6 +37,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "targets": targets.tests,
     "gen": gen.tests,
     "devices": devices.tests,
+    "tracking": tracking.tests,
     "faults": faults.tests,
     "safety": safety.tests,
     "production": production.tests,
