@@ -193,15 +193,21 @@ static bool has_too_much_to_copy(const Layout *layout, const Rival *rival) {
     return is_behind(rival, 1, bytes / rate) || (is_new && bytes / new_bytes_per_ns > rival->ns + rival->stake_ns);
 }
 
+static void gather_evidence(BoundLaunch *b, Job *job) {
+    if (!may_track_walk(b, job))
+        return;
+    Tracker tracker = layout_tracker(&b->layout, job->threads);
+    WalkPlan *plan = &b->kernel->walk_plan;
+    b->awaits_tracking = !b->layout.walk && walk_gather_evidence(&tracker, plan, tracker.device->machine.runs_in_place);
+    b->has_constant_rows = b->layout.wants_evidence && walk_gather_evidence(&tracker, plan, false);
+}
+
 /* Gives the parts in which the launch is to overlap its copies; 1 if its data is now on the device. */
 static uint32_t lay_out(Run *run) {
     BoundLaunch *b = run->bound;
     Layout *layout = &b->layout;
     layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
-    if (!layout->walk && may_track_walk(b, run->job)) {
-        Tracker tracker = layout_tracker(layout, run->job->threads);
-        b->has_constant_objects = walk_gather_evidence(&tracker, &b->kernel->walk_plan);
-    }
+    gather_evidence(b, run->job);
     layout_build(layout);
     if (has_too_much_to_copy(layout, &run->rival))
         bail(b->launch.arena, STATUS_TOO_COSTLY,
@@ -377,7 +383,7 @@ Profile bound_launch_profile(const BoundLaunch *b) {
         const BoundGroup *bound = &b->binding.groups.items[i];
         if (!group->is_array || !bound->members.count || !layout_uses(&b->layout, group->region))
             continue;
-        if (b->layout.walk && b->layout.walk->has_group[i] && !layout_region(&b->layout, group->region)->written_shared)
+        if (b->has_constant_rows && !group->single && walk_would_copy(&b->binding, &b->kernel->walk_plan, i, false))
             continue;
         const Footprint *footprint = &b->launch.ranges->footprints[group->region];
         Range all = {0, ((int64_t)bound->min_length + bound->max_length) / 2 - 1};
@@ -391,5 +397,5 @@ Profile bound_launch_profile(const BoundLaunch *b) {
     bool has_shared_loop = b->kernel->graph->schedule.spread || b->kernel->graph->schedule.by_columns;
     return (Profile){.bytes = MAX(bytes - (double)b->layout.constant_bytes, 0),
                      .threads = threads * (has_shared_loop ? THREADS_FOR_A_SPREAD_ITEM : 1),
-                     .awaits_tracking = b->has_constant_objects};
+                     .awaits_tracking = b->awaits_tracking};
 }

@@ -11,20 +11,6 @@ static bool is_read(const TrackedWalk *walk, uint32_t region) {
     return region != NO_INDEX && region_at(walk, region)->read;
 }
 
-void walk_choose_copies(TrackedWalk *walk, const Device *device) {
-    const Binding *b = &walk->binding;
-    walk->copies_group = arena_array(&walk->arena, bool, b->shape->groups.count);
-    for (uint32_t i = 0; i < b->shape->groups.count; i++) {
-        const Group *group = &b->shape->groups.items[i];
-        const BoundGroup *bound = &b->groups.items[i];
-        if (!group->is_array || !bound->members.count || !is_read(walk, group->region))
-            continue;
-        const Region *region = region_at(walk, group->region);
-        bool is_pinned = device->machine.runs_in_place && group->cell != CELL_REF && suits_pinning(bound, group->cell);
-        walk->copies_group[i] = !region->written_shared && !region->synchronizes && !is_pinned;
-    }
-}
-
 typedef struct {
     TrackedWalk *walk;
     const Tracker *tracker;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "memory/slices.h"
 
 /* Walking and copying less takes no longer than asking about it. */
 enum { FEWEST_OBJECTS = 512, FEWEST_BYTES = 256 << 10 };
@@ -14,6 +15,14 @@ static _Atomic int64_t serials;
 static bool is_changed(const Graph *graph, uint32_t region) {
     return region != NO_INDEX &&
            (graph->regions.items[region].written_shared || graph->regions.items[region].synchronizes);
+}
+
+bool walk_would_copy(const Binding *binding, const WalkPlan *plan, uint32_t index, bool pins) {
+    const Group *group = &binding->shape->groups.items[index];
+    const BoundGroup *bound = &binding->groups.items[index];
+    return group->is_array && bound->members.count && group->region != NO_INDEX &&
+           plan->graph->regions.items[group->region].read && !is_changed(plan->graph, group->region) &&
+           !(pins && group->cell != CELL_REF && suits_pinning(bound, group->cell));
 }
 
 /* A kernel may write the elements of a walk's primitive arrays, which are then copied or pinned as usual. */
@@ -54,13 +63,13 @@ WalkPlan walk_plan(Arena *arena, const Shape *shape, const Graph *graph) {
 }
 
 /* 0 if the launch has no such object, or it cannot be tracked. */
-static uint64_t evidence_key(const Binding *binding, uint32_t anchor, uint64_t site) {
+static uint64_t evidence_key(const Binding *binding, uint32_t anchor, uint64_t site, bool pins) {
     const RefVec *members = &binding->groups.items[anchor].members;
     uint64_t address = members->count ? tracking_locate(binding->heap, members->items[0]) : 0;
-    return address ? hash_combine(address, site) : 0;
+    return address ? hash_combine(address + pins, site) : 0;
 }
 
-bool walk_gather_evidence(const Tracker *t, WalkPlan *plan) {
+bool walk_gather_evidence(const Tracker *t, WalkPlan *plan, bool pins) {
     const Binding *binding = t->binding;
     const Shape *shape = binding->shape;
     bool is_any_constant = false;
@@ -76,10 +85,10 @@ bool walk_gather_evidence(const Tracker *t, WalkPlan *plan) {
                          << cell_shift(shape->groups.items[i].cell);
         }
         bool is_large = objects >= FEWEST_OBJECTS || bytes >= FEWEST_BYTES || tracking_is_eager();
-        uint64_t key = is_large ? evidence_key(binding, *anchor, t->site) : 0;
+        uint64_t key = is_large ? evidence_key(binding, *anchor, t->site, pins) : 0;
         for (uint32_t i = 0; key && i < shape->groups.count; i++) {
             const Group *group = &shape->groups.items[i];
-            bool is_read = !group->is_array || (group->region != NO_INDEX && !is_changed(plan->graph, group->region));
+            bool is_read = !group->is_array || walk_would_copy(binding, plan, i, pins);
             samples += plan->anchor_of[i] == *anchor && is_read ? sample_group(binding, i) : 0;
         }
         WalkSize size = {(uint32_t)objects, binding->heap->count};
@@ -151,10 +160,12 @@ static void walk_objects(void *context) {
     walk->end = (Ref)heap->count;
     heap->count = own_count;
     walk->has_group = arena_array(&walk->arena, bool, b->shape->groups.count);
-    for (uint32_t i = 0; i < b->shape->groups.count; i++)
+    walk->copies_group = arena_array(&walk->arena, bool, b->shape->groups.count);
+    for (uint32_t i = 0; i < b->shape->groups.count; i++) {
         vec_each (anchor, &walk->anchors)
             walk->has_group[i] |= walk->plan->anchor_of[i] == *anchor;
-    walk_choose_copies(walk, walk->tracked.device);
+        walk->copies_group[i] = walk_would_copy(b, walk->plan, i, walk->tracked.device->machine.runs_in_place);
+    }
     /* Another thread may have changed a reference between the walk and the watch. */
     m->holds = walk_watch(walk, m->tracker);
     heap_loop(heap, (uint32_t)(walk->end - walk->first), check_block, m);
@@ -176,7 +187,7 @@ static bool make_walk(const Tracker *t, const WalkPlan *plan, TrackedWalk **made
     uint64_t evidence = 0;
     int64_t tracked = 0, all = 0;
     vec_each (anchor, &plan->anchors) {
-        uint64_t key = evidence_key(binding, *anchor, t->site);
+        uint64_t key = evidence_key(binding, *anchor, t->site, t->device->machine.runs_in_place);
         WalkSize size;
         if (!key || !evidence_suffices(key, &size))
             continue;

@@ -61,8 +61,11 @@ WalkPlan walk_plan(Arena *arena, const Shape *shape, const Graph *graph);
 bool walk_with_tracking(const Tracker *tracker, const WalkPlan *plan, TrackedWalk **walk);
 /* Takes null too. */
 void walk_release(TrackedWalk *walk);
-/* For a whole binding with no tracked walk. Returns whether some of its objects seem not to change. */
-bool walk_gather_evidence(const Tracker *tracker, WalkPlan *plan);
+/* For a whole binding, and a device that `pins` long arrays or one that copies all. Returns whether the objects of some
+ * anchor seem not to change. */
+bool walk_gather_evidence(const Tracker *tracker, WalkPlan *plan, bool pins);
+/* Whether a walk on such a device would hold a copy of the group's arrays. */
+bool walk_would_copy(const Binding *binding, const WalkPlan *plan, uint32_t group, bool pins);
 
 /* Some objects in a row, of one group, that lie on written pages; for an array, with those of its elements. */
 typedef struct {
@@ -76,7 +79,6 @@ bool walk_has_stayed(TrackedWalk *walk, const Tracker *tracker);
 bool walk_find_changes(TrackedWalk *walk, const Tracker *tracker, WalkChanges *changes);
 
 /* walk_copy.c */
-void walk_choose_copies(TrackedWalk *walk, const Device *device);
 bool walk_upload(TrackedWalk *walk, const Tracker *tracker);
 void walk_upload_changes(const TrackedWalk *walk, const Tracker *tracker, const WalkChanges *changes);
 
