@@ -169,10 +169,10 @@ bool watch_take_written(Watch *watch, Extent *rest, Extent *written) {
     return written->end != 0;
 }
 
-uint64_t watch_take_fault_count(Watch *watch) {
+uint64_t watch_fault_count(Watch *watch, bool reset) {
     pthread_mutex_lock(&lock);
     uint64_t faults = watch->faults;
-    watch->faults = 0;
+    watch->faults = reset ? 0 : faults;
     pthread_mutex_unlock(&lock);
     return faults;
 }

@@ -26,6 +26,8 @@ static inline uint64_t page_count(Extent pages) {
     return (pages.end - pages.start) / PAGE_BYTES;
 }
 
+#define EVERYWHERE ((Extent){0, UINT64_MAX})
+
 typedef struct Watch Watch;
 
 /* Null if watches work here. Otherwise why they do not, and how to allow them. */
@@ -42,5 +44,5 @@ bool watch_poll(Watch *watch, Extent pages);
 /* Finds the first run of written pages in `*rest`, moves the start of that past it, and counts the run as clean. False
  * if there is none. */
 bool watch_take_written(Watch *watch, Extent *rest, Extent *written);
-/* How many clean pages have been written since this was last asked. */
-uint64_t watch_take_fault_count(Watch *watch);
+/* How many clean pages have been written since the count was last `reset`. */
+uint64_t watch_fault_count(Watch *watch, bool reset);

@@ -7,8 +7,8 @@ static void *lay_out_column(Layout *layout, uint32_t region, Range objects, bool
     Buffer *buffer = layout_add_buffer(layout, region);
     const TrackedWalk *walk = is_whole ? NULL : layout->walk;
     if (walk && !has_new && walk->columns[region].start && objects.low >= walk->first) {
-        *buffer = (Buffer){BUFFER_TRACKED, .shift = buffer->shift, walk->memory.address, walk->columns[region].start,
-                           .first = (Ref)walk->columns[region].objects.low};
+        *buffer = (Buffer){BUFFER_TRACKED, .shift = buffer->shift, walk->tracked.memory.address,
+                           walk->columns[region].start, .first = (Ref)walk->columns[region].objects.low};
         return NULL;
     }
     objects = range_is_empty(objects) ? (Range){layout->object_count, layout->object_count - 1} : objects;
@@ -31,7 +31,7 @@ void layout_copy_tracked_columns(const Layout *layout) {
         int64_t size = (column->objects.high + 1 - column->objects.low) << buffer->shift;
         Status status;
         if (!layout->device->backend->copy(layout->device, buffer->base + (uint64_t)start,
-                                           layout->walk->memory.address + (uint64_t)column->start, (size_t)size,
+                                           layout->walk->tracked.memory.address + (uint64_t)column->start, (size_t)size,
                                            &status))
             bail_with(layout->launch->arena, &status);
     }

@@ -113,6 +113,12 @@ def tests(context: Context) -> Iterator[Test]:
             jdk = context.jdks[index % len(context.jdks)] if since == 17 else newest
             if jdk.version >= since:
                 yield Test(f"{name}, {jdk}, {flag}", partial(_goes_up_seldom, context, name, "opencl", jdk, flag))
+    for index, flag in enumerate(list(HEAPS)[:3]):
+        for device in ("cpu", "opencl"):
+            jdk = context.jdks[index % len(context.jdks)]
+            yield Test(f"threadsAndCollections on {device}, {jdk}, {flag}",
+                       partial(_variant, context, "threadsAndCollections", device, jdk, flag, "-XX:MaxNewSize=8m",
+                               "-Dbromo.tracking=eager"))
     yield Test("rowsChangeALittle on cpu", partial(_goes_up_seldom, context, "rowsChangeALittle", "cpu", newest))
     for device in ("opencl", "cuda"):
         for name in ("directBufferChangesALittle", "fileIsWrittenOnce"):

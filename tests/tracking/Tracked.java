@@ -6,12 +6,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-/** Each method launches over 4 MB many times, and prints results that show what it read. */
+/** Each public method launches over the same data many times, and prints results that show what it read. */
 public class Tracked {
     static final int LENGTH = 1 << 20;
     static final int LAUNCHES = 40;
+    static Object garbage;
 
     static int[] sums(int[] data) {
         return IntStream.range(0, 64).parallel().map(part -> {
@@ -114,6 +117,50 @@ public class Tracked {
         rows = null;
         System.gc();
         Check.exact("alive", Arrays.stream(dropped).filter(reference -> reference.get() != null).count());
+    }
+
+    static int[] sumsInTurn(int[]... rows) {
+        int[] sums = new int[64];
+        for (int i = 0; i < rows.length; i++) {
+            for (int k = 0; k < rows[i].length; k++) {
+                int part = (rows.length == 1 ? k : i) % 64;
+                sums[part] = 31 * sums[part] + rows[i][k];
+            }
+        }
+        return sums;
+    }
+
+    /** Arrays of one size take each other's places in the heap, while other threads launch over theirs. */
+    static void churn(int seed, int[][] shared, AtomicInteger wrong) {
+        Random random = new Random(seed);
+        int[] data = null;
+        int[][] rows = new int[300][];
+        Arrays.setAll(rows, i -> random.ints(i % 40).toArray());
+        for (int i = 0; i < Integer.getInteger("steps", 300); i++) {
+            switch (data == null ? 0 : random.nextInt(8)) {
+                case 0 -> data = random.ints(20_000).toArray();
+                case 1 -> data[random.nextInt(data.length)]++;
+                case 2 -> rows[random.nextInt(rows.length)] = random.ints(5).toArray();
+                case 3 -> Arrays.fill(rows[random.nextInt(rows.length)], i);
+                case 4 -> garbage = new long[random.nextInt(200_000)];
+                default -> { }
+            }
+            if (random.nextInt(150) == 0) System.gc();
+            boolean agrees = Arrays.equals(sums(data), sumsInTurn(data)) && Arrays.equals(sums(rows), sumsInTurn(rows))
+                    && Arrays.equals(sums(shared), sumsInTurn(shared));
+            wrong.addAndGet(agrees ? 0 : 1);
+        }
+    }
+
+    public static void threadsAndCollections() throws InterruptedException {
+        int[][] shared = new int[700][];
+        Arrays.setAll(shared, i -> IntStream.range(i, i + 9).toArray());
+        AtomicInteger wrong = new AtomicInteger();
+        Thread[] threads = new Thread[4];
+        Arrays.setAll(threads, i -> new Thread(() -> churn(i, shared, wrong)));
+        for (Thread thread : threads) thread.start();
+        for (Thread thread : threads) thread.join();
+        Check.exact("wrong", wrong.get());
     }
 
     public static void main(String[] args) throws Exception {

@@ -55,7 +55,7 @@ TEST(a_watch_finds_stores_and_system_calls) {
     for (size_t page = 0; page < PAGES; page += 2)
         memory[page * PAGE_BYTES] = 2;
     assert_int_equal(take_sum(watch, memory), PAGES / 2 * (PAGES / 2));
-    assert_int_equal(watch_take_fault_count(watch), 2 + PAGES / 2);
+    assert_int_equal(watch_fault_count(watch, true), 2 + PAGES / 2);
     watch_close(watch);
     munmap(memory, BYTES);
 }

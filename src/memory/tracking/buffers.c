@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/watch.h"
 #include "memory/transfer.h"
 
 /* Copying less takes no longer than asking about it. */
@@ -12,8 +11,6 @@ enum { SMALLEST_TRACKED = 256 << 10 };
 typedef struct {
     Tracked tracked;
     Extent bytes;
-    DeviceMemory memory;
-    Watch *watch;
     uint64_t samples;
     uint32_t collections; /* when its oldest present user began */
 } TrackedBuffer;
@@ -31,34 +28,31 @@ typedef struct {
 } Request;
 
 static void free_buffer(Tracked *tracked) {
-    TrackedBuffer *buffer = (TrackedBuffer *)tracked;
-    watch_close(buffer->watch);
-    device_free(tracked->device, buffer->memory);
-    free(buffer);
+    free(tracked);
 }
 
 static TrackedBuffer *add_buffer(const Request *r, uint64_t key) {
-    Device *device = r->tracker->device;
-    TrackedBuffer *buffer = calloc(1, sizeof *buffer);
+    const Tracker *t = r->tracker;
+    Heap *heap = t->binding->heap;
+    TrackedBuffer *buffer = malloc(sizeof *buffer);
     if (!buffer)
         return NULL;
     Extent pages = whole_pages(r->bytes);
-    *buffer = (TrackedBuffer){{free_buffer, device, key, r->tracker->site, key}, r->bytes, .samples = r->samples};
-    Heap *heap = r->tracker->binding->heap;
     bool is_in_heap = heap->tracking->elements_offset(heap, r->whole.array) != 0;
-    buffer->watch = is_in_heap ? watch_open(&pages, 1) : watch_open_any(pages);
-    if (buffer->watch)
-        buffer->memory = tracked_allocate(device, r->bytes.end - r->bytes.start + TRANSFER_ALIGNMENT);
-    if (!buffer->memory.size) {
-        tracking_stops(r->tracker,
-                       buffer->watch ? "there is no room for an array" : "an array's pages cannot be watched");
-        evidence_refute(r->tracker->site, key);
-        free_buffer(&buffer->tracked);
-        return NULL;
-    }
-    event_note(EVENT_TRACKING, r->tracker->record, r->tracker->place, "an array now stays");
+    Watch *watch = is_in_heap ? watch_open(&pages, 1) : watch_open_any(pages);
+    DeviceMemory memory =
+        watch ? tracked_allocate(t->device, r->bytes.end - r->bytes.start + TRANSFER_ALIGNMENT) : (DeviceMemory){0};
+    *buffer = (TrackedBuffer){
+        {free_buffer, t->device, key, t->site, key, watch, memory, page_count(pages)}, r->bytes, r->samples};
     tracked_add(&buffer->tracked, heap);
-    return buffer;
+    if (memory.size) {
+        event_note(EVENT_TRACKING, t->record, t->place, "an array now stays");
+        return buffer;
+    }
+    tracking_stops(t, watch ? "there is no room for an array" : "an array's pages cannot be watched");
+    tracked_drop(&buffer->tracked, true);
+    tracked_release(&buffer->tracked, true);
+    return NULL;
 }
 
 static uint64_t address_of_array(Heap *heap, Ref array) {
@@ -70,10 +64,10 @@ static uint64_t address_of_array(Heap *heap, Ref array) {
  * has not been moved there since the poll, it was there throughout. */
 static bool has_stayed(const Request *r) {
     Heap *heap = r->tracker->binding->heap;
-    Watch *watch = r->buffer->watch;
+    Watch *watch = r->buffer->tracked.watch;
     return heap->tracking->collections(heap) == r->collections ||
            (address_of_array(heap, r->whole.array) == r->bytes.start && watch_poll(watch, r->pages) &&
-            watch_take_fault_count(watch) < page_count(r->pages));
+            watch_fault_count(watch, true) < page_count(r->pages));
 }
 
 static void update(void *context) {
@@ -81,24 +75,24 @@ static void update(void *context) {
     const Tracker *t = r->tracker;
     TrackedBuffer *buffer = r->buffer;
     Arena *arena = t->binding->arena;
-    if (!watch_poll(buffer->watch, r->pages))
+    if (!watch_poll(buffer->tracked.watch, r->pages))
         return;
-    uint64_t faults = watch_take_fault_count(buffer->watch);
+    uint64_t faults = watch_fault_count(buffer->tracked.watch, true);
     /* Another device can write to memory that it has pinned, and that causes no fault. */
     bool has_hidden_writer = r->samples != buffer->samples && !faults;
-    r->is_futile = is_rewritten(faults, page_count(whole_pages(r->bytes))) || has_hidden_writer;
+    r->is_futile = is_rewritten(faults, buffer->tracked.page_count) || has_hidden_writer;
     if (r->is_futile)
         return;
     buffer->samples = r->samples;
     SpanVec spans = {0};
-    for (Extent rest = r->pages, written; watch_take_written(buffer->watch, &rest, &written);) {
+    for (Extent rest = r->pages, written; watch_take_written(buffer->tracked.watch, &rest, &written);) {
         uint64_t start = MAX(written.start, r->bytes.start), end = MIN(written.end, r->bytes.end);
         vec_push(arena, &spans,
                  (Span){(int64_t)(start - r->bytes.start), (int64_t)(end - r->bytes.start), .slices = &r->whole,
                         .slice_count = 1});
     }
     int64_t bytes =
-        device_transfer(t->device, arena, t->binding->heap, buffer->memory.address, &spans, true, t->threads);
+        device_transfer(t->device, arena, t->binding->heap, buffer->tracked.memory.address, &spans, true, t->threads);
     binding_check_heap(t->binding);
     t->costs->bytes_up += bytes;
     r->first_bytes = bytes - (int64_t)faults * PAGE_BYTES;
@@ -160,6 +154,7 @@ TrackedArray track_array(const Tracker *t, uint32_t group, Range elements, bool 
         if (finding != DATA_IS_WORTH_TRACKING || !copies || is_busy || !(r.buffer = add_buffer(&r, key)))
             return (TrackedArray){.constant_bytes = finding == DATA_CHANGES ? 0 : used};
     }
-    return use_buffer(&r, start_ns) ? (TrackedArray){&r.buffer->tracked, (int64_t)r.buffer->memory.address, used}
-                                    : (TrackedArray){0};
+    return use_buffer(&r, start_ns)
+               ? (TrackedArray){&r.buffer->tracked, (int64_t)r.buffer->tracked.memory.address, used}
+               : (TrackedArray){0};
 }

@@ -2,7 +2,7 @@
 #include "memory/tracking/evidence.h"
 
 /* Setting up costs about as much as this many launches would have saved. */
-enum { LAUNCHES_THAT_PAY = 3 };
+enum { LAUNCHES_THAT_PAY = 8 };
 /* Of the budget's room, what one may take, so that the launch itself still fits. */
 enum { ROOM_SHARE = 2 };
 
@@ -32,6 +32,8 @@ static bool sweep(const Device *device, int64_t time, bool *is_any_left) {
         next = freed->next;
         if (freed->launches < LAUNCHES_THAT_PAY)
             evidence_refute(freed->site, freed->evidence);
+        watch_close(freed->watch);
+        device_free(freed->device, freed->memory);
         freed->free(freed);
     }
     return frees;
@@ -52,15 +54,23 @@ bool tracked_evict_all(const Device *device) {
     return sweep(device, INT64_MAX, &(bool){0});
 }
 
-/* What has outlasted a whole round of the heap with hardly any use is probably garbage, on pages that are needed again.
- */
+/* After a collection, the pages of data that the program has dropped take other objects, which then fault. */
+static void review(Tracked *tracked, uint32_t collections) {
+    if (tracked->users || tracked->is_dropped || tracked->launches == LAUNCHES_THAT_PAY ||
+        tracked->reviewed == collections)
+        return;
+    tracked->reviewed = collections;
+    tracked->is_dropped = !watch_poll(tracked->watch, EVERYWHERE) ||
+                          is_rewritten(watch_fault_count(tracked->watch, false), tracked->page_count);
+}
+
 void tracked_add(Tracked *tracked, Heap *heap) {
     tracked->users = 1;
     tracked->is_locked = true;
-    tracked->born = heap->tracking->collections(heap);
+    tracked->reviewed = heap->tracking->collections(heap);
     pthread_mutex_lock(&lock);
     for (Tracked *each = all; each; each = each->next)
-        each->is_dropped |= !each->users && each->launches < LAUNCHES_THAT_PAY && tracked->born - each->born > 1;
+        review(each, tracked->reviewed);
     tracked->next = all;
     all = tracked;
     pthread_mutex_unlock(&lock);

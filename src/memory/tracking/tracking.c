@@ -1,7 +1,5 @@
 #include "memory/tracking/tracking.h"
 
-#include "base/watch.h"
-
 uint64_t tracking_locate(Heap *heap, Ref object) {
     uint64_t address = 0;
     if (!watch_obstacle())

@@ -9,6 +9,7 @@
  * same (evidence.h). */
 #pragma once
 
+#include "base/watch.h"
 #include "diag/events.h"
 #include "heap/binding.h"
 
@@ -55,10 +56,14 @@ struct Tracked {
     Device *device;
     uint64_t key;            /* what tracked_next() looks for */
     uint64_t site, evidence; /* the keys of the evidence that led to it */
+    /* The registry frees these two. */
+    Watch *watch;
+    DeviceMemory memory;
+    uint64_t page_count; /* of those that matter */
     /* The registry's lock guards the rest. */
     Tracked *next;
     uint32_t users, launches;
-    uint32_t born; /* by HeapTracking.collections */
+    uint32_t reviewed; /* by HeapTracking.collections */
     bool is_locked, is_dropped;
     int64_t last_used;
 };

@@ -75,13 +75,13 @@ static void upload_all(void *context) {
     if (is_read(walk, shape->length_region))
         fill_header(b, &b->headers.items->length, all, place_column(u, shape->length_region, all));
     int64_t *addresses = is_read(walk, shape->data_region) ? place_column(u, shape->data_region, all) : NULL;
-    walk->memory = tracked_allocate(t->device, (size_t)u->size + TRANSFER_ALIGNMENT);
-    if (!walk->memory.size)
+    walk->tracked.memory = tracked_allocate(t->device, (size_t)u->size + TRANSFER_ALIGNMENT);
+    if (!walk->tracked.memory.size)
         return;
     for (Ref array = walk->first; addresses && array < walk->end; array++)
         addresses[array] = walk_address(walk, array);
     t->costs->bytes_up +=
-        device_transfer(t->device, &u->arena, b->heap, walk->memory.address, &u->spans, true, t->threads);
+        device_transfer(t->device, &u->arena, b->heap, walk->tracked.memory.address, &u->spans, true, t->threads);
     u->has_memory = !b->heap->failed;
 }
 
@@ -155,6 +155,6 @@ void walk_upload_changes(const TrackedWalk *walk, const Tracker *t, const WalkCh
             add_elements(walk, arena, change, &spans);
     }
     t->costs->bytes_up +=
-        device_transfer(t->device, arena, t->binding->heap, walk->memory.address, &spans, true, t->threads);
+        device_transfer(t->device, arena, t->binding->heap, walk->tracked.memory.address, &spans, true, t->threads);
     binding_check_heap(t->binding);
 }

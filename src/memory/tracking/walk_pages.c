@@ -106,12 +106,10 @@ static ExtentVec list_extents(Survey *s, Arena *arena) {
             vec_push(arena, &extents, (Extent){all.start + (uint64_t)from * PAGE_BYTES});
         end = bitmap_find(s->pages, from, count, false);
         extents.items[extents.count - 1].end = all.start + (uint64_t)end * PAGE_BYTES;
-        walk->page_count += end - from;
+        walk->tracked.page_count += end - from;
     }
     return extents;
 }
-
-static const Extent everywhere = {0, UINT64_MAX};
 
 bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     _Static_assert(HEAP_BLOCK % OBJECTS_IN_A_BLOCK == 0, "one thread works on a block");
@@ -126,10 +124,10 @@ bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     ExtentVec extents = list_extents(&survey, &walk->arena);
     if (extents.count > object_count(walk) / OBJECTS_FOR_AN_EXTENT + FEW_EXTENTS)
         return tracking_stops(t, "the objects are scattered over too many pages");
-    walk->watch = extents.count ? watch_open(extents.items, extents.count) : NULL;
-    if (!walk->watch || !watch_poll(walk->watch, everywhere))
+    walk->tracked.watch = extents.count ? watch_open(extents.items, extents.count) : NULL;
+    if (!walk->tracked.watch || !watch_poll(walk->tracked.watch, EVERYWHERE))
         return tracking_stops(t, "the objects' pages cannot be watched");
-    for (Extent rest = everywhere, written; watch_take_written(walk->watch, &rest, &written);) {
+    for (Extent rest = EVERYWHERE, written; watch_take_written(walk->tracked.watch, &rest, &written);) {
     }
     return true;
 }
@@ -189,14 +187,14 @@ static void add_change(const TrackedWalk *walk, Arena *arena, WalkChanges *chang
 
 bool walk_find_changes(TrackedWalk *walk, const Tracker *t, WalkChanges *changes) {
     Arena *arena = t->binding->arena;
-    if (!watch_poll(walk->watch, everywhere))
+    if (!watch_poll(walk->tracked.watch, EVERYWHERE))
         return tracking_stops(t, "the objects' pages have been mapped anew");
-    if (is_rewritten(watch_take_fault_count(walk->watch), walk->page_count)) {
+    if (is_rewritten(watch_fault_count(walk->tracked.watch, true), walk->tracked.page_count)) {
         tracked_drop(&walk->tracked, true);
         return tracking_stops(t, "many of the objects' pages are written");
     }
     ExtentVec written = {0};
-    for (Extent rest = everywhere, run; watch_take_written(walk->watch, &rest, &run);)
+    for (Extent rest = EVERYWHERE, run; watch_take_written(walk->tracked.watch, &rest, &run);)
         vec_push(arena, &written, run);
     for (uint32_t block = 0; written.count && block < block_count(walk); block++) {
         if (!written_part(&written, walk->blocks[block]).end)

@@ -174,8 +174,6 @@ static void walk_objects(void *context) {
 
 static void free_walk(Tracked *tracked) {
     TrackedWalk *walk = (TrackedWalk *)tracked;
-    watch_close(walk->watch);
-    device_free(tracked->device, walk->memory);
     arena_release(&walk->arena);
     free(walk);
 }

@@ -8,7 +8,6 @@
  * their fields and elements are copied again. The host holds the objects weakly. One launch has it at a time. */
 #pragma once
 
-#include "base/watch.h"
 #include "memory/tracking/evidence.h"
 
 /* Which of a kernel's objects could be in a tracked walk. */
@@ -38,8 +37,6 @@ typedef struct {
     bool is_sound;   /* the latest launch's work on it was not cut short */
 
     /* walk_pages.c */
-    Watch *watch;
-    uint64_t page_count;
     uint32_t collections;
     uint64_t *addresses; /* by object, less `first` */
     Extent *blocks;      /* each spans the addresses of some objects in a row */
@@ -47,8 +44,7 @@ typedef struct {
     uint32_t *sizes;     /* by group: the bytes that are watched of an object, or of each of an array's elements */
 
     /* walk_copy.c */
-    DeviceMemory memory;
-    bool *copies_group;  /* by group: its arrays are in that memory */
+    bool *copies_group;  /* by group: its arrays are in the walk's memory */
     int64_t *offsets;    /* of arrays there, by object, less `first`; 0 for others */
     WalkColumn *columns; /* by region */
 } TrackedWalk;
@@ -85,7 +81,7 @@ void walk_upload_changes(const TrackedWalk *walk, const Tracker *tracker, const 
 /* Where the walk's copy of one of its arrays is; 0 if it has none. */
 static inline int64_t walk_address(const TrackedWalk *walk, Ref array) {
     int64_t offset = walk->offsets[array - walk->first];
-    return offset ? (int64_t)walk->memory.address + offset : 0;
+    return offset ? (int64_t)walk->tracked.memory.address + offset : 0;
 }
 
 static inline uint32_t walk_group_of(const TrackedWalk *walk, Ref object) {
