@@ -11,7 +11,7 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
 /**
- * Decodes tokens with a small transformer whose weights are a mapped file. It is plain Java, and knows nothing of Bromo.
+ * Decodes tokens with a small transformer whose weights are a mapped file. It is plain Java, with no word of Bromo.
  * The weights are random, so the tokens mean nothing.
  *
  * <p>Arguments: the model's width (a multiple of 64), its layers, and how many tokens to decode.

@@ -40,6 +40,7 @@ static void note_event(const struct inotify_event *event) {
 
 /* The events of a file have no name, so they are all of one size. */
 static void read_events(void) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the descriptor does not block. */
     for (struct inotify_event event; read(events, &event, sizeof event) == sizeof event;)
         note_event(&event);
 }

@@ -47,8 +47,8 @@ typedef struct {
     Launch *launch;
     Needs needs;
     Costs *costs;
-    bool may_repeat;     /* with other scalars and items, which may reach other rows */
     TrackedWalk *walk;   /* or null */
+    bool may_repeat;     /* with other scalars and items, which may reach other rows */
     bool wants_evidence; /* of which arrays are constant, even if it works on them in place */
 
     Effects effects;
@@ -101,7 +101,7 @@ bool has_column(const Group *group, uint32_t field);
 /* These two are for the groups that are tracked, or else for the others; `is_tracked` is by group, or null for none. A
  * column is indexed by object. */
 Range field_holders(const Binding *binding, uint32_t field, const bool *is_tracked, bool tracked);
-void fill_field(const Binding *binding, uint32_t field, const bool *is_tracked, bool tracked, Range objects,
+void fill_field(const Binding *binding, uint32_t index, const bool *is_tracked, bool tracked, Range objects,
                 void *column);
 /* `source` is a member of the binding's first header. */
 void fill_header(const Binding *binding, const int32_t *source, Range objects, void *column);

@@ -8,7 +8,7 @@ from suites.core import Command, Context, Test, require, require_equal, run
 
 FOLDERS = ("bench", "demo", "examples", "java", "src", "tests")
 LINT = Path("tests/lint")
-COMPACT_JAVA = {Path("bench/spellings"), Path("tests/cases"), Path("tests/fuzz"), Path("tests/safety")}
+COMPACT_JAVA = set(map(Path, ("bench/spellings", "tests/cases", "tests/fuzz", "tests/safety", "tests/tracking")))
 ENTRY_POINTS = ["Java_dev_bromo_CompileCommand_translate", "Java_dev_bromo_Samples_allocate",
                 "Java_dev_bromo_Samples_set", "Java_dev_bromo_agent_Agent_accept",
                 "Java_dev_bromo_agent_Agent_configure", "Java_dev_bromo_agent_Agent_glueLinks",

@@ -98,8 +98,9 @@ def the_commands_say_how_to_allow_it(context: Context) -> None:
 
 def the_decoder_example_gives_the_same_tokens(context: Context) -> None:
     report = context.new_folder() / "report"
+    plain: list[str] = []
     texts = [run([context.jdks[-1].java, *flags, "-cp", context.classes(DECODER), "Decoder", "128", "2", "6"]).stdout
-             for flags in ([], context.agent(device="opencl", report=report))]
+             for flags in (plain, context.agent(device="opencl", report=report))]
     require_match("^tokens: ", texts[0], "the output")
     require_equal(texts[1].partition("\n")[0], texts[0].partition("\n")[0], "the tokens")
     harness.require_offload(harness.read_report(report), "opencl", timed=True)

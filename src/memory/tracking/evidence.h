@@ -21,4 +21,4 @@ bool evidence_suffices(uint64_t key, WalkSize *size);
 void evidence_refute(uint64_t site, uint64_t key);
 
 /* A hash of a few elements of a few of a group's primitive arrays, or of the fields of a few of its objects. */
-uint64_t sample_group(const Binding *binding, uint32_t group);
+uint64_t sample_group(const Binding *binding, uint32_t index);

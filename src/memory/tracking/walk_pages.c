@@ -101,12 +101,12 @@ static ExtentVec list_extents(Survey *s, Arena *arena) {
     s->lowest = all.start;
     s->pages = arena_array(arena, uint32_t, bitmap_words(count));
     heap_loop(s->heap, object_count(walk), mark_pages, s);
-    for (uint32_t from = 0, end = 0; (from = bitmap_find(s->pages, end, count, true)) < count;) {
-        if (!extents.count || from - end > LARGEST_GAP)
+    for (uint32_t from = 0, past = 0; (from = bitmap_find(s->pages, past, count, true)) < count;) {
+        if (!extents.count || from - past > LARGEST_GAP)
             vec_push(arena, &extents, (Extent){all.start + (uint64_t)from * PAGE_BYTES});
-        end = bitmap_find(s->pages, from, count, false);
-        extents.items[extents.count - 1].end = all.start + (uint64_t)end * PAGE_BYTES;
-        walk->tracked.page_count += end - from;
+        past = bitmap_find(s->pages, from, count, false);
+        extents.items[extents.count - 1].end = all.start + (uint64_t)past * PAGE_BYTES;
+        walk->tracked.page_count += past - from;
     }
     return extents;
 }
@@ -177,12 +177,13 @@ static void add_change(const TrackedWalk *walk, Arena *arena, WalkChanges *chang
     if (walk->binding.headers.items[object].length >= 0 && (bytes.start > whole.start || bytes.end < whole.end))
         elements =
             (Range){(int64_t)((bytes.start - whole.start) / size), (int64_t)((bytes.end - 1 - whole.start) / size)};
+    vec_reserve(arena, changes, (size_t)changes->count + 1);
     WalkChange *last = changes->count ? &changes->items[changes->count - 1] : NULL;
     if (last && last->objects.high + 1 == object && walk_group_of(walk, object - 1) == group &&
         last->elements.high == INT32_MAX && elements.high == INT32_MAX)
         last->objects.high++;
     else
-        vec_push(arena, changes, (WalkChange){{object, object}, elements});
+        changes->items[changes->count++] = (WalkChange){{object, object}, elements};
 }
 
 bool walk_find_changes(TrackedWalk *walk, const Tracker *t, WalkChanges *changes) {

@@ -61,7 +61,7 @@ void walk_release(TrackedWalk *walk);
  * anchor seem not to change. */
 bool walk_gather_evidence(const Tracker *tracker, WalkPlan *plan, bool pins);
 /* Whether a walk on such a device would hold a copy of the group's arrays. */
-bool walk_would_copy(const Binding *binding, const WalkPlan *plan, uint32_t group, bool pins);
+bool walk_would_copy(const Binding *binding, const WalkPlan *plan, uint32_t index, bool pins);
 
 /* Some objects in a row, of one group, that lie on written pages; for an array, with those of its elements. */
 typedef struct {

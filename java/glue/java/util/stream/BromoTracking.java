@@ -7,8 +7,8 @@ import java.util.Iterator;
 import java.util.Map;
 
 /**
- * The Java half of the C side's {@code HeapTracking} interface, which describes these methods. A tracked walk is a table
- * of objects whose start each launch fills with its own. The entry before the walk's first has its {@link Walk}.
+ * The Java half of the C side's {@code HeapTracking} interface, which describes these methods. A tracked walk is a
+ * table of objects whose start each launch fills with its own. The entry before the walk's first has its {@link Walk}.
  */
 class BromoTracking extends BromoTable {
     private static final long ELEMENTS = BromoClasses.infoOf(Object[].class).base;
