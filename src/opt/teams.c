@@ -2,12 +2,15 @@
  * memory slowly. But in `sum += f(k)` only the additions need their order. So a team of threads takes each item: each
  * works out f for one k, and then all of them add the results in order. After the loop only the first thread goes on.
  */
+#include <stdlib.h>
+
 #include "opt/cost.h"
 #include "opt/loops.h"
 #include "opt/passes.h"
 #include "opt/uniformity.h"
 
-enum { LARGEST_TEAM = 32, SMALLEST_TEAM = 4, MOST_TERMS_IN_MEMORY = 8 };
+enum { LARGEST_TEAM = 32, SMALLEST_TEAM = 4, MOST_TERMS_IN_MEMORY = 8, MOST_TERMS = 8, MOST_UNROLLED = 128 };
+static const double longest_repeated_term = 100;
 /* A GPU has no instruction for an exact division. A nest launches again and again with few items, whose threads mostly
  * wait for memory. */
 static const double division_factor = 4, waiting_cost = 30;
@@ -23,7 +26,7 @@ typedef struct {
     bool *ordered;    /* by node id: it depends on an earlier iteration */
     NodeVec frontier; /* the other values that those use */
     TeamLoop costs;
-    bool waits_for_loads;
+    bool waits_for_loads, has_loads;
 } Team;
 
 static bool uses_ordered(const Team *t, const Node *node) {
@@ -114,6 +117,7 @@ static bool split_body(Team *t) {
         double cost = node->parent == loop || node->parent->parent == loop ? operation_cost(node) : 0;
         if (node->op == OP_DIV || node->op == OP_SQRT)
             cost = division_factor * operation_cost(node);
+        t->has_loads |= node->op == OP_LOAD;
         if (node->op == OP_LOAD && t->waits_for_loads)
             cost = waiting_cost;
         *(t->ordered[node->id] ? &t->costs.ordered_cost : &t->costs.free_cost) += cost;
@@ -132,8 +136,9 @@ static Node *build_shuffle(Builder *b, Node *value, int32_t lane) {
                             1);
 }
 
-/* Puts a loop that takes `size` iterations at a time before the original, which is left to do the rest. */
-static void build_team_loop(const Team *t, int32_t size) {
+/* Puts a loop before the original, which is left to do the rest. Each of `size` threads works out `terms` terms at a
+ * time, so that it waits for all their loads together. */
+static void build_team_loop(const Team *t, int32_t size, int32_t terms) {
     Graph *graph = t->graph;
     Node *loop = t->counted.loop, *counter = t->counted.counter;
     Builder before = builder_before(graph, loop), scope = build_scope(&before);
@@ -147,19 +152,24 @@ static void build_team_loop(const Team *t, int32_t size) {
     Node *start = state[counter->value];
     Node *left = build_binary(&body, OP_SUB, build_convert(&body, TYPE_I64, t->counted.limit),
                               build_convert(&body, TYPE_I64, start));
-    Builder exit = build_when(&body, build_with_const(&body, OP_LT, left, size));
+    Builder exit = build_when(&body, build_with_const(&body, OP_LT, left, (int64_t)size * terms));
     build_jump(&exit, scope.parent, wide->outs.count, wide->outs.items);
-    Cloner own = {body};
-    clone_as(&own, counter, build_binary(&body, OP_ADD, start, graph_index(graph, OP_LANE)));
-    body_each (node, loop)
-        if (node != t->counted.exit->parent && (!t->ordered[node->id] || node == loop->last->inputs[counter->value]))
-            clone_node(&own, node);
-    for (int32_t lane = 0; lane < size; lane++) {
+    Cloner *own = arena_array(graph->arena, Cloner, terms);
+    Node *first = build_binary(&body, OP_ADD, start, graph_index(graph, OP_LANE));
+    for (int32_t term = 0; term < terms; term++) {
+        own[term] = (Cloner){body};
+        clone_as(&own[term], counter, build_with_const(&body, OP_ADD, first, (int64_t)term * size));
+        body_each (node, loop)
+            if (node != t->counted.exit->parent &&
+                (!t->ordered[node->id] || node == loop->last->inputs[counter->value]))
+                clone_node(&own[term], node);
+    }
+    for (int32_t taken = 0; taken < size * terms; taken++) {
         Cloner step = {body};
         for (uint32_t i = 0; i < loop->outs.count; i++)
             clone_as(&step, loop->outs.items[i], state[i]);
         vec_each (value, &t->frontier)
-            clone_as(&step, *value, build_shuffle(&body, clone_of(&own, *value), lane));
+            clone_as(&step, *value, build_shuffle(&body, clone_of(&own[taken / size], *value), taken % size));
         body_each (node, loop)
             if (t->ordered[node->id] && node != loop->last)
                 clone_node(&step, node);
@@ -238,6 +248,17 @@ static uint32_t choose_size(const TeamLoop *loop) {
     return best;
 }
 
+/* Only short terms are repeated, since those are mostly waiting for memory. */
+static int32_t choose_terms(const Team *t, uint32_t size, bool has_shuffles) {
+    uint32_t most = has_shuffles ? MIN(MOST_TERMS, MOST_UNROLLED / size) : 2, terms = 1;
+    if (getenv("TERMS"))
+        most = (uint32_t)atoi(getenv("TERMS"));
+    while (t->has_loads && t->costs.free_cost <= longest_repeated_term && terms < most &&
+           fewest_rounds * 2 * terms * size <= t->costs.trips)
+        terms *= 2;
+    return (int32_t)terms;
+}
+
 bool form_teams(Optimizer *o) {
     Graph *graph = o->graph;
     Node *root = graph->functions.items[0], *holder = NULL;
@@ -263,7 +284,10 @@ bool form_teams(Optimizer *o) {
     uint32_t size = choose_size(&t.costs);
     if (size == 1)
         return false;
-    build_team_loop(&t, (int32_t)size);
+    int32_t terms = choose_terms(&t, size, o->machine.has_shuffles);
+    if (terms > 1)
+        build_team_loop(&t, (int32_t)size, terms);
+    build_team_loop(&t, (int32_t)size, 1);
     Builder after = builder_before(graph, holder->next);
     Builder others =
         build_when(&after, build_not(&after, build_with_const(&after, OP_EQ, graph_index(graph, OP_LANE), 0)));
