@@ -2,6 +2,7 @@
  * them out from the headers, so the two sides cannot disagree. */
 #include <stdio.h>
 
+#include "heap/views.h"
 #include "jvm/jvm.h"
 #include "runtime/executor.h"
 #include "runtime/placement.h"
@@ -30,6 +31,19 @@ static const struct {
     SIZE(KEPT, Kept),
     FIELD(KEPT_NUMBER, Kept, number, jint),
     FIELD(KEPT_IS_OWNED, Kept, is_owned, jint),
+
+    SIZE(NATIVE, NativeArray),
+    FIELD(NATIVE_ADDRESS, NativeArray, address, jlong),
+    FIELD(NATIVE_FLAGS, NativeArray, flags, jint),
+    VALUE(NATIVE_FOREIGN),
+    VALUE(NATIVE_RAW),
+    VALUE(NATIVE_CONFINED),
+    VALUE(NATIVE_INACCESSIBLE),
+    VALUE(VIEW_OF_BUFFER),
+    VALUE(VIEW_OF_ADDRESS),
+    VALUE(VIEW_KIND_AT),
+    VALUE(VIEW_ORIGIN_AT),
+    VALUE(VIEW_PART_MASK),
 
     SIZE(STEP, TraceStep),
     FIELD(STEP_DETAIL, TraceStep, detail, jlong),

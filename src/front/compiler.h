@@ -160,6 +160,7 @@ struct Compiler {
     Vec(Class *) lambda_classes;
     Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
     Map synthetic_members; /* classes for lambdas, and retyped fields */
+    Map segment_uses, segment_addresses; /* by group; and the segment whose address a load gives */
     bool boxes_have_identity, uses_random, publishes;
     bool pools_array_contents; /* of all host arrays of one class, since groups may overlap */
     /* One attempt. */
@@ -382,10 +383,13 @@ bool new_array_of_mirror(Compiler *c, Call *call);
 Produced produce_intrinsic(Compiler *c, Call *call);
 Produced produce_atomic(Compiler *c, Call *call);
 Produced produce_buffer_access(Compiler *c, Call *call);
+Produced produce_segment_method(Compiler *c, Call *call);
+Produced produce_unsafe_warning(Compiler *c, Call *call);
 Produced produce_substitution(Compiler *c, Call *call);
 Produced produce_from_bytecode(Compiler *c, Call *call);
 bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result);
 void seed_random(Compiler *c);
+bool is_segment_address(const Field *field);
 
 static inline Produced produced(bool returned) {
     return returned ? PRODUCER_RETURNED : PRODUCER_FAULTED;

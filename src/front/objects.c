@@ -7,6 +7,8 @@ static bool never_changes(const Field *field) {
     const Class *owner = field->owner;
     if (class_is(owner, VECTOR_PACKAGE "LaneType"))
         return true; /* its initialiser sets those that are not final */
+    if (is_segment_address(field))
+        return false; /* as a constant, it would not show whose it is */
     if (!(field->modifiers & ACC_FINAL) || class_is(owner, "java/lang/System"))
         return false;
     return (field->modifiers & ACC_STATIC) || owner->loader == 0 || owner->hidden ||

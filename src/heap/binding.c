@@ -1,6 +1,7 @@
 #include "heap/binding.h"
 
 #include "heap/recipe.h"
+#include "heap/views.h"
 
 #include <stdatomic.h>
 
@@ -206,6 +207,15 @@ static void note_targets(void *context, uint32_t from, uint32_t end) {
         t->targets[t->holders[i]] = t->found[i] + 1;
 }
 
+static int64_t field_offset(Binding *b, uint32_t index) {
+    const ShapeField *field = &b->shape->fields.items[index];
+    if (!field->origin.exists)
+        return field->offset;
+    if (!b->groups.items[field->origin.group].members.count)
+        b->mismatch = "a view's origin has not been found";
+    return view_moved(field->offset, binding_argument(b, &(Arg){ARG_FIELD, field->origin.group, field->origin.field}));
+}
+
 /* A field is read once, so that every group that holds the object sees the same target. */
 static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t count, bool is_again) {
     RefVec *targets = &b->targets.items[edge->field];
@@ -221,7 +231,7 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
                 some[unread_count++] = from[i];
         unread = some;
     }
-    b->heap->follow(b->heap, unread, unread_count, b->shape->fields.items[edge->field].offset,
+    b->heap->follow(b->heap, unread, unread_count, field_offset(b, edge->field),
                     wants_unique(b, edge, count, is_again), found, binding_room_for(b, unread_count));
     binding_check_heap(b);
     heap_loop(b->heap, unread_count, note_targets, &(Targets){unread, found, targets->items});

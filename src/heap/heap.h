@@ -38,6 +38,19 @@ typedef struct {
     int32_t is_owned; /* it is an accelerator's buffer */
 } Kept;
 
+enum {
+    NATIVE_FOREIGN = 1,      /* it is not from allocateDirect, so a file may be behind it */
+    NATIVE_RAW = 2,          /* nothing says how long it is, or that it is there */
+    NATIVE_CONFINED = 4,     /* to the calling thread */
+    NATIVE_INACCESSIBLE = 8, /* its arena is closed, or is another thread's */
+};
+
+/* Native memory that a kernel sees as an array. */
+typedef struct {
+    uint64_t address;
+    uint32_t flags;
+} NativeArray;
+
 /* The variable of a Java atomic: a field (`index` is -1) or an element. */
 typedef struct {
     Ref object;
@@ -100,6 +113,7 @@ typedef struct {
 struct Heap {
     const HeapTracking *tracking; /* or null */
     bool failed;
+    bool lost_native; /* it failed because some native memory could not be read */
     uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */
     uint32_t most_objects;   /* unless 0, walking more would take longer than the job is worth */
@@ -149,19 +163,27 @@ struct Heap {
     bool (*log)(Heap *heap, uint32_t position, const TraceStep *steps, uint32_t step_count, int32_t first,
                 uint32_t count);
 
+    /* Describes native arrays, and keeps other threads from freeing them until the second call, which works even after
+     * a failure. */
+    void (*hold_native)(Heap *heap, const Ref *arrays, uint32_t count, NativeArray *found);
+    void (*release_native)(Heap *heap);
+
     /* Calls work(context) once on each of up to `threads` threads of the caller's pool. Hold no lock across it. */
     void (*parallel)(Heap *heap, uint32_t threads, void (*work)(void *context), void *context);
     /* The rest may be called by those threads too. These two copy where the slices overlap the window. */
     void (*copy_out)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
     void (*copy_in)(Heap *heap, const Slice *slices, uint32_t count, const Window *window);
     /* Calls work(context) while the arrays stay at `addresses`. It must be brief, and use no other call of this
-     * interface. It needs can_pin(), and is false, with nothing done, only if there is no memory. */
+     * interface. It needs can_pin(), and is false, with nothing done, if there is no memory. If a file that
+     * the work reads is truncated, the work is cut short, the heap fails, and this is false too. */
     bool (*with_pinned)(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),
                         void *context);
     bool (*can_pin)(Heap *heap);
 };
 
 static inline void heap_check(const Heap *heap, Arena *arena) {
+    if (heap->failed && heap->lost_native)
+        bail(arena, STATUS_TRANSIENT, "a mapped file has been truncated, or other native memory cannot be read");
     if (heap->failed)
         bail(arena, STATUS_NO_MEMORY, "the Java heap has no room for the tables of a launch");
 }

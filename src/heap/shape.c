@@ -38,6 +38,9 @@ void shape_prune(Shape *shape, const Graph *const *graphs, uint32_t count) {
                 needed[arg->subject] = true;
     for (uint32_t i = 0; i < shape->groups.count; i++)
         needed[i] |= shape->groups.items[i].columns.count > 0 || shape->groups.items[i].region != NO_INDEX;
+    vec_each (field, &shape->fields)
+        if (field->origin.exists)
+            needed[field->origin.group] = true;
     /* A constant's own edge precedes all that start from it or lead to it. */
     for (uint32_t i = shape->edges.count; i-- > 0;) {
         Edge *edge = &shape->edges.items[i];

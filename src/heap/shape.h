@@ -11,10 +11,17 @@
 
 typedef Vec(uint32_t) IndexVec;
 
+/* A long field of a single group's object, whose value is the origin of a view (views.h). */
 typedef struct {
-    int64_t offset;
+    bool exists;
+    uint32_t group, field;
+} ViewOrigin;
+
+typedef struct {
+    int64_t offset; /* negative for a view */
     Cell cell;
     uint32_t region; /* its column, or NO_INDEX */
+    ViewOrigin origin;
 } ShapeField;
 
 typedef struct {
@@ -30,6 +37,7 @@ typedef struct {
     uint32_t region;   /* of its elements, or NO_INDEX if the kernel leaves them alone */
     IndexVec columns;  /* the fields that the kernel reads from columns or writes */
     bool even_lengths; /* the kernel relies on its not being ragged */
+    bool is_native; /* its arrays stand for native memory */
 } Group;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* The Heap interface, as calls to a BromoHeap. */
 #include <stdatomic.h>
 
+#include "base/bus_errors.h"
 #include "jvm/jvm.h"
 
 jlong jvm_heap_call(Heap *heap, char kind, jmethodID method, ...) {
@@ -132,9 +133,25 @@ static bool trace(Heap *heap, const TraceStep *steps, uint32_t count, int64_t *r
     return highest >= 0 && !heap->failed;
 }
 
+static void lose_native(Heap *heap) {
+    __atomic_store_n(&heap->lost_native, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&heap->failed, true, __ATOMIC_RELAXED);
+}
+
+static void hold_native(Heap *heap, const Ref *arrays, uint32_t count, NativeArray *found) {
+    jvm_heap_call(heap, 'V', java.hold_native, address_of(arrays), count, address_of(found));
+}
+
+static void release_native(Heap *heap) {
+    JNIEnv *env = current_env();
+    (*env)->CallVoidMethod(env, jvm_job_of(heap)->object, java.release_native);
+    caught(env);
+}
+
 static void copy(Heap *heap, const Slice *slices, uint32_t count, const Window *window, bool out) {
-    jvm_heap_call(heap, 'V', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
-                  address_of(window->marks), out);
+    if (!jvm_heap_call(heap, 'Z', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
+                  address_of(window->marks), out) && !__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
+        lose_native(heap);
 }
 
 static void copy_out(Heap *heap, const Slice *slices, uint32_t count, const Window *window) {
@@ -169,6 +186,18 @@ static void parallel(Heap *heap, uint32_t threads, void (*work)(void *context), 
         work(context);
 }
 
+typedef struct {
+    Heap *heap;
+    void (*work)(void *context);
+    void *context;
+} NativeWork;
+
+static void work_on_native(void *context) {
+    const NativeWork *it = context;
+    if (!bus_errors_survive(it->work, it->context))
+        lose_native(it->heap);
+}
+
 static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **addresses, void (*work)(void *context),
                         void *context) {
     if (!count) {
@@ -178,10 +207,11 @@ static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **ad
     JNIEnv *env = current_env();
     jobjectArray table = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_objects);
     jobject direct = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_direct);
-    bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, work, context);
+    NativeWork guarded = {heap, work, context};
+    bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, direct ? work_on_native : work, direct ? &guarded : context);
     (*env)->DeleteLocalRef(env, direct);
     (*env)->DeleteLocalRef(env, table);
-    return ran;
+    return ran && !__atomic_load_n(&heap->lost_native, __ATOMIC_RELAXED);
 }
 
 static bool can_pin(Heap *heap) {
@@ -209,6 +239,8 @@ const Heap jvm_heap_functions = {
     .add_atomic = add_atomic,
     .keep = keep,
     .set_current = set_current,
+    .hold_native = hold_native,
+    .release_native = release_native,
     .trace = trace,
     .log = log_launch,
     .parallel = parallel,

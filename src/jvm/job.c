@@ -6,7 +6,7 @@
 static void reset(Job *job) {
     Heap *heap = job->heap;
     bool is_used = heap->count > 1 || heap->failed;
-    heap->failed = false;
+    heap->failed = heap->lost_native = false;
     if (is_used)
         jvm_heap_call(heap, 'V', java.reset);
     heap->count = 1;

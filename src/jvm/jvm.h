@@ -28,7 +28,9 @@
     INSTANCE(set_current, Heap, "setCurrent", "(II)V") \
     INSTANCE(trace, Heap, "trace", "(JIJJ)I") \
     INSTANCE(log, Heap, "log", "(IJIII)Z") \
-    INSTANCE(copy, Heap, "copy", "(JIJJJJZ)V") \
+    INSTANCE(copy, Heap, "copy", "(JIJJJJZ)Z") \
+    INSTANCE(hold_native, Heap, "holdNative", "(JIJ)V") \
+    INSTANCE(release_native, Heap, "releaseNative", "()V") \
     INSTANCE(locate, Heap, "locate", "(IIJIJI)V") \
     INSTANCE(elements_offset, Heap, "elementsOffset", "(I)I") \
     INSTANCE(begin_walk, Heap, "beginWalk", "(IJIJ)Z") \

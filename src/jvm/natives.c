@@ -1,5 +1,6 @@
 /* The native methods of BromoNative. */
 #include "base/bitmap.h"
+#include "base/mappings.h"
 #include "diag/timeline.h"
 #include "jvm/site_name.h"
 #include "runtime/executor.h"
@@ -160,6 +161,10 @@ static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlo
     jvm_job_close(&job, env);
 }
 
+static jboolean JNICALL copy_foreign(UNUSED JNIEnv *env, UNUSED jclass self, jlong from, jlong to, jlong bytes) {
+    return mappings_copy((void *)(intptr_t)to, (uint64_t)from, (size_t)bytes);
+}
+
 /* Unsafe's public way to ask changed its result type in JDK 25. */
 static jint JNICALL array_base(JNIEnv *env, UNUSED jclass self, jobject unsafe, jclass array) {
     jmethodID method =
@@ -185,6 +190,7 @@ bool register_natives(JNIEnv *env, jclass class) {
         {"notePart", "(JIJJJ)V", (void *)note_part},
         {"work", "(J)V", (void *)work},
         {"compile", "(JJ" HEAP "II)V", (void *)compile},
+        {"copyForeign", "(JJJ)Z", (void *)copy_foreign},
         {"arrayBase", "(Ljava/lang/Object;Ljava/lang/Class;)I", (void *)array_base},
     };
     return (*env)->RegisterNatives(env, class, methods, COUNT_OF(methods)) == 0 &&

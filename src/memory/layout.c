@@ -64,7 +64,7 @@ static bool worth_pinning(const Draft *l, uint32_t index, const Ranges *first_it
         const BoundGroup *bound = &layout->binding->groups.items[group];
         PinList list = arrays_of(l, group);
         Range used = pin_list_reach(&list, first_item);
-        if (!suits_pinning(bound, region->cell))
+        if (layout->needs_copy[group] || !suits_pinning(bound, region->cell))
             return false;
         count += range_is_empty(used) ? 0 : used.high - used.low + 1;
     }
@@ -352,6 +352,7 @@ void layout_build(Layout *layout) {
         layout->may_be_discarded |= region->synchronizes && is_used(region) && !region->only_added_to;
     }
     layout->may_be_discarded |= l.graph->faults_late;
+    layout_hold_native(layout);
     bool uses_cache = layout->cache && layout_opens_cache(layout);
     if (layout->walk)
         use_tracked_walk(&l);

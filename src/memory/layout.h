@@ -50,6 +50,8 @@ typedef struct {
     bool may_repeat;     /* with other scalars and items, which may reach other rows */
     TrackedWalk *walk;   /* or null */
     bool wants_evidence; /* of which arrays are constant, even if it works on them in place */
+    bool is_method; /* the JVM would run all of it on the calling thread */
+    bool is_plan; /* it runs as a method does, though it may be a stream */
 
     Effects effects;
     bool may_be_discarded; /* so it may not write in place */
@@ -57,6 +59,8 @@ typedef struct {
     Buffer **buffers;
     Vec(Buffer *) own_buffers; /* those that are not the cache's */
     bool *shares_arrays;       /* by region: another may use its copies */
+    bool *needs_copy; /* by group: it is native memory that a kernel may not use in place */
+    bool holds_native;
     Vec(Use) uses;
     Vec(CachedArray) cached_arrays;
     bool *is_tracked; /* by group: its arrays are in a tracked buffer or walk */
@@ -105,6 +109,10 @@ void fill_field(const Binding *binding, uint32_t field, const bool *is_tracked, 
                 void *column);
 /* `source` is a member of the binding's first header. */
 void fill_header(const Binding *binding, const int32_t *source, Range objects, void *column);
+
+/* native.c: bails out unless the launch may use its native memory, which then stays allocated until the second call. */
+void layout_hold_native(Layout *layout);
+void layout_release_native(Layout *layout, Heap *heap);
 
 /* uses.c: whether the launch may use its device cache. If not, that is emptied. */
 bool layout_opens_cache(Layout *layout);

@@ -197,6 +197,8 @@ static bool has_too_much_to_copy(const Layout *layout, const Rival *rival) {
 static uint32_t lay_out(Run *run) {
     BoundLaunch *b = run->bound;
     Layout *layout = &b->layout;
+    layout->is_method = b->site->method.name != NULL;
+    layout->is_plan = b->method != NULL;
     layout->may_repeat = launch_cache_admits(b->kernel) && !b->launch.todo;
     if (!layout->walk && may_track_walk(b, run->job)) {
         Tracker tracker = layout_tracker(layout, run->job->threads);
@@ -307,6 +309,7 @@ static void commit(void *context) {
     BoundLaunch *b = run->bound;
     Launch *launch = &b->launch;
     DeviceCache *cache = b->layout.cache;
+    heap_check(launch->heap, launch->arena); /* a truncated file may have cut the kernel short */
     bool needs_log = layout_writes_cache(&b->layout) && cache->is_recoverable;
     bool is_logged = needs_log && b->is_loggable && !launch->unfinished &&
                      launch->heap->log(launch->heap, cache->logged, b->kernel->trace.items, b->kernel->trace.count,
@@ -351,8 +354,10 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Rival rival, Costs *costs, Statu
     Run run = {b, job, clock_ns(), rival};
     bool works = arena_try(launch->arena, prepare, &run) && run_kernel(&run);
     /* Its results are all in copies of its own, and another thread may still be using those. */
-    if (b->trial.is_abandoned)
+    if (b->trial.is_abandoned) {
+        layout_release_native(layout, job->heap);
         return status_fail(why, STATUS_TOO_COSTLY, "a trial on %s fell behind", layout->device->name);
+    }
     costs->kernel_ns += launch->kernel_ns;
     if (has_run(&run, works))
         layout_note_run(layout);
@@ -364,6 +369,7 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Rival rival, Costs *costs, Statu
         *why = launch->arena->status;
     if (layout->effects != EFFECTS_COMPLETE)
         layout_discard(layout, works ? &(Status){STATUS_TRANSIENT, "a launch was discarded"} : why);
+    layout_release_native(layout, job->heap);
     arena_release(&passing);
     return works;
 }

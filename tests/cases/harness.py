@@ -49,7 +49,7 @@ class Site:
 
 
 def sources(*folders: str) -> list[Path]:
-    """The cases in the named folders: workloads, semantics, library, vectors or methods."""
+    """The cases in the named folders: workloads, semantics, library, vectors, segments or methods."""
     return [source for folder in folders for source in sorted((CASES / folder).glob("*.java"))]
 
 
@@ -61,6 +61,11 @@ def header(source: Path, key: str) -> str | None:
 def module_flags(source: Path) -> list[str]:
     """The flags, for javac and java, that add the modules that a case's header says it needs."""
     return [f"--add-modules={modules}"] if (modules := header(source, "needs")) else []
+
+
+def uses_preview(source: Path, version: int) -> bool:
+    """Whether a case's header says that it uses what is a preview in this version of the JDK."""
+    return header(source, "preview") == str(version)
 
 
 def suits(source: Path, version: int) -> bool:

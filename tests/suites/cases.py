@@ -11,7 +11,9 @@ import harness
 from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require, require_match, run
 
 CASES = harness.sources("workloads", "semantics", "library")
-VECTOR_CASES = [source for source in harness.sources("vectors") if harness.header(source, "needs")]
+# Each JDK compiles those of these that suit it.
+LATER_CASES = [*(source for source in harness.sources("vectors") if harness.header(source, "needs")),
+               *harness.sources("segments")]
 
 # By name: the JVM's flag, and the first JDK that has it.
 VARIANTS = {
@@ -33,7 +35,8 @@ CUDA_MAY_DECLINE = {("MathStrictBits", 17)}
 def _run_case(context: Context, source: Path, jdk: Jdk, flags: Sequence[str] = (),
               env: Mapping[str, str] | None = None) -> harness.Output:
     classes = context.case_classes(source, jdk)
-    return harness.run_case(source.stem, classes, [*harness.module_flags(source), *flags], java=jdk.java,
+    preview = ["--enable-preview"] if harness.uses_preview(source, jdk.version) else []
+    return harness.run_case(source.stem, classes, [*harness.module_flags(source), *preview, *flags], java=jdk.java,
                             env={**os.environ, **(env or {})})
 
 
@@ -49,7 +52,8 @@ def _check(context: Context, source: Path, jdk: Jdk, device: str, flags: Sequenc
     need_device(device)
     context.need_flags(jdk, flags)
     report = context.new_folder() / "report.json"
-    _compare(context, source, jdk, [*flags, *context.agent(device=device, report=report)])
+    methods = {"offload": names} if (names := harness.header(source, "methods")) else {}
+    _compare(context, source, jdk, [*flags, *context.agent(device=device, report=report, **methods)])
     sites = harness.read_report(report)
     require(sites, "the report has no site")
     excused = device == "auto" or (device == "cuda" and (source.stem, jdk.version) in CUDA_MAY_DECLINE)
@@ -76,7 +80,7 @@ def tests(context: Context) -> Iterator[Test]:
             except Skip:
                 yield Test(f"{len(CASES)} cases on {device}, {jdk}", partial(need_device, device))
                 continue
-            cases = CASES + [source for source in VECTOR_CASES if harness.suits(source, jdk.version)]
+            cases = CASES + [source for source in LATER_CASES if harness.suits(source, jdk.version)]
             for source in cases[index::len(context.jdks)] if device == "auto" else cases:
                 yield Test(f"{source.stem} on {device}, {jdk}", partial(_check, context, source, jdk, device))
     by_name = {source.stem: source for source in CASES}
@@ -129,7 +133,7 @@ def ptx_tests(context: Context) -> Iterator[Test]:
     assembles = bool(shutil.which("ptxas"))
     if not assembles:
         yield Test("the PTX assembles", _skip_assembly)
-    for source in CASES + [source for source in VECTOR_CASES if harness.suits(source, jdk.version)]:
+    for source in CASES + [source for source in LATER_CASES if harness.suits(source, jdk.version)]:
         if harness.requires_offload(source) and (source.stem, jdk.version) not in CUDA_MAY_DECLINE:
             yield Test(f"{source.stem} survives a full GPU{', and its PTX assembles' if assembles else ''}",
                        partial(_check_ptx, context, source))

@@ -152,11 +152,13 @@ class Context:
         return self.once(sources, compile_them)
 
     def case_classes(self, source: Path, jdk: Jdk) -> Path:
-        """The folder that holds a case compiled, with its neighbours. An incubating module differs between JDKs, so
-        the JDK that runs a case that needs one also compiles it."""
+        """The folder that holds a case compiled, with its neighbours. An incubating module differs between JDKs, and
+        JDK 17 lacks later APIs, so the JDK that runs a case that needs either also compiles it."""
         sources = [harness.CASES / "Check.java", *sorted(source.parent.glob("*.java"))]
-        if not (flags := harness.module_flags(source)):
+        if not (flags := harness.module_flags(source)) and not harness.header(source, "since"):
             return self.classes(*sources)
+        if harness.uses_preview(source, jdk.version):
+            flags += ["--enable-preview", "-source", str(jdk.version)]
 
         def compile_them() -> Path:
             folder = self.new_folder()

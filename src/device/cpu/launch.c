@@ -205,7 +205,7 @@ static void run_tile(Worker *w) {
         if (!fits ||
             !launch->heap->with_pinned(launch->heap, w->arrays, w->pin_count, w->addresses, run_while_pinned, w)) {
             run->interrupted = true;
-            skip(w, count);
+            skip(w, next_stretch(w, w->end));
         }
     }
 }

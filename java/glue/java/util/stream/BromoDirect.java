@@ -7,26 +7,28 @@ import java.nio.DoubleBuffer;
 import java.nio.LongBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.ShortBuffer;
-import java.util.IdentityHashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
 import jdk.internal.misc.Unsafe;
 
 /**
- * Shows a kernel the direct buffers of one launch as parts of arrays. All views of an allocation share one array, so
- * they alias as arrays do. Mapped files and foreign memory are left out: nothing tells which of those overlap.
+ * Shows a kernel the native memory of one launch as arrays. Views of the same memory with one size of element share an
+ * array, so they alias as arrays do; src/memory/native.c looks for other overlaps.
  */
 final class BromoDirect {
-    /** The offset of the made-up field in which a direct buffer has its {@link View}; src/front/buffers.c reads it. */
-    static final long VIEW_FIELD = -1;
-
+    private static final boolean KNOWS_SEGMENTS = Runtime.version().feature() >= 21;
     private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
     private static final long ADDRESS = UNSAFE.objectFieldOffset(Buffer.class, "address");
     private static final long SEGMENT = UNSAFE.objectFieldOffset(Buffer.class, "segment");
     private static final long FILE = UNSAFE.objectFieldOffset(MappedByteBuffer.class, "fd");
     private static final Class<?>[] ARRAY_BY_SHIFT = {byte[].class, short[].class, int[].class, long[].class};
 
-    private final Map<Object, Memory> allocations = new IdentityHashMap<>();
+    private final Map<List<Object>, Memory> memories = new HashMap<>();
+    private final ArrayList<BromoSession> held = new ArrayList<>();
 
     /** Where a buffer's elements lie. To a kernel, {@code memory} is an array. */
     static final class View {
@@ -39,17 +41,30 @@ final class BromoDirect {
         }
     }
 
-    /** What one {@code allocateDirect} gave, as an array. */
+    /** Some native memory, as an array. */
     static final class Memory {
         final long address;
         final int length;
         final Class<?> arrayClass;
-        /** The rest are for an accelerator's buffer. */
-        final BromoStore home;
+        final int flags;
+        /** These four are for an accelerator's buffer. */
+        BromoStore home;
         int kept;
         volatile boolean isOnDevice;
-        private final IntConsumer states;
-        private final Buffer owner;
+        private IntConsumer states;
+        /** Null unless it is a segment's. */
+        private final Object session;
+        /** It keeps the memory allocated. */
+        private final Object owner;
+
+        Memory(Object owner, long address, long bytes, int shift, int flags, Object session) {
+            this.owner = owner;
+            this.address = address;
+            this.flags = flags;
+            this.session = session;
+            length = (int) Math.min(Math.max(bytes, 0) >> shift, Integer.MAX_VALUE);
+            arrayClass = ARRAY_BY_SHIFT[shift];
+        }
 
         Memory(Buffer owner, int length, Class<?> arrayClass, BromoStore home, IntConsumer states) {
             this.owner = owner;
@@ -58,6 +73,8 @@ final class BromoDirect {
             this.home = home;
             this.states = states;
             address = UNSAFE.getLong(this.owner, ADDRESS);
+            flags = 0;
+            session = null;
         }
 
         void setCurrent(int current) {
@@ -82,24 +99,66 @@ final class BromoDirect {
         return UNSAFE.getReference(buffer, UNSAFE.objectFieldOffset(type, name));
     }
 
-    /** Null unless the buffer is an aligned view of an allocation that the launch uses with one size of element. */
-    synchronized View viewOf(Buffer buffer) {
+    /** What the made-up field at this offset holds (src/heap/views.h). Null if the JDK's segments are not known. */
+    synchronized Object viewOf(Object holder, long offset) {
+        int shift = (int) ~offset & BromoLayout.VIEW_PART_MASK;
+        int kind = (int) ~offset >> BromoLayout.VIEW_KIND_AT & BromoLayout.VIEW_PART_MASK;
+        long origin = ~offset >> BromoLayout.VIEW_ORIGIN_AT;
+        if (kind == BromoLayout.VIEW_OF_BUFFER) {
+            return viewOf((Buffer) holder);
+        }
+        if (kind == BromoLayout.VIEW_OF_ADDRESS) {
+            return new Memory(holder, origin, Long.MAX_VALUE, shift,
+                    BromoLayout.NATIVE_FOREIGN | BromoLayout.NATIVE_RAW, null);
+        }
+        return !KNOWS_SEGMENTS ? null : intern(new Memory(holder, BromoSession.addressOf(holder) + origin,
+                BromoSession.sizeOf(holder) - origin, shift, BromoLayout.NATIVE_FOREIGN, BromoSession.of(holder)));
+    }
+
+    private View viewOf(Buffer buffer) {
         Buffer owner = buffer;
         while (fieldOf(owner, "att") instanceof Buffer viewed && viewed.isDirect()) {
             owner = viewed;
         }
-        if (!(owner instanceof MappedByteBuffer) || fieldOf(owner, "cleaner") == null
-                || UNSAFE.getReference(owner, FILE) != null || UNSAFE.getReference(owner, SEGMENT) != null) {
+        Object segment = UNSAFE.getReference(buffer, SEGMENT);
+        if (!(owner instanceof MappedByteBuffer) || segment != null && !KNOWS_SEGMENTS) {
             return null;
         }
+        boolean isAllocated = fieldOf(owner, "cleaner") != null && UNSAFE.getReference(owner, FILE) == null;
         int shift = shiftOf(buffer);
-        Memory memory = allocations.get(owner);
-        if (memory == null) {
-            memory = new Memory(owner, owner.capacity() >> shift, ARRAY_BY_SHIFT[shift], null, null);
-            allocations.put(owner, memory);
+        long start = UNSAFE.getLong(owner, ADDRESS);
+        long offset = UNSAFE.getLong(buffer, ADDRESS) - start;
+        long skipped = offset % (1 << shift);
+        Memory memory = new Memory(owner, start + skipped, owner.capacity() - skipped, shift,
+                isAllocated ? 0 : BromoLayout.NATIVE_FOREIGN, segment != null ? BromoSession.of(segment) : null);
+        return new View(intern(memory), (int) (offset >> shift));
+    }
+
+    private Memory intern(Memory memory) {
+        Memory known = memories.putIfAbsent(
+                Arrays.asList(memory.address, memory.length, memory.arrayClass, memory.flags, memory.session), memory);
+        return known != null ? known : memory;
+    }
+
+    /** Gives the memory's NATIVE flags. Unless it is inaccessible, it stays allocated until {@link #release}. */
+    int hold(Memory memory) {
+        if (memory.session == null) {
+            return memory.flags;
         }
-        long offset = UNSAFE.getLong(buffer, ADDRESS) - memory.address;
-        boolean fits = memory.arrayClass == ARRAY_BY_SHIFT[shift] && offset % (1 << shift) == 0;
-        return fits ? new View(memory, (int) (offset >> shift)) : null;
+        BromoSession guard = BromoSession.guardOf(memory.session);
+        if (guard != null && !held.contains(guard)) {
+            held.ensureCapacity(held.size() + 1);
+            if (!guard.enter(memory.session)) {
+                return BromoLayout.NATIVE_INACCESSIBLE;
+            }
+            held.add(guard);
+        }
+        return memory.flags | BromoSession.flagsOf(memory.session);
+    }
+
+    void release() {
+        while (!held.isEmpty()) {
+            held.remove(held.size() - 1).leave();
+        }
     }
 }

@@ -199,6 +199,19 @@ final class BromoHeap extends BromoTracking {
         }
     }
 
+    void holdNative(long arrays, int count, long found) {
+        for (int i = 0; i < count; i++) {
+            BromoDirect.Memory memory = (BromoDirect.Memory) objects[intAt(arrays, i)];
+            long entry = found + (long) BromoLayout.NATIVE_BYTES * i;
+            UNSAFE.putLong(entry + BromoLayout.NATIVE_ADDRESS, memory.address);
+            UNSAFE.putInt(entry + BromoLayout.NATIVE_FLAGS, direct.hold(memory));
+        }
+    }
+
+    void releaseNative() {
+        direct.release();
+    }
+
     void setCurrent(int buffer, int current) {
         ((BromoDirect.Memory) store.objectAt(buffer)).setCurrent(current);
     }
@@ -249,15 +262,18 @@ final class BromoHeap extends BromoTracking {
         return true;
     }
 
-    /** Several threads may call this at once. */
-    void copy(long slices, int count, long start, long end, long data, long marks, boolean out) {
+    /** Several threads may call this at once. False if some native memory cannot be read. */
+    boolean copy(long slices, int count, long start, long end, long data, long marks, boolean out) {
         for (int done = 0; done < count; done += BromoPool.Bulk.RANGE) {
-            copySlices(slices + (long) BromoLayout.SLICE_BYTES * done, Math.min(BromoPool.Bulk.RANGE, count - done),
-                    start, end, data, marks, out);
+            if (!copySlices(slices + (long) BromoLayout.SLICE_BYTES * done,
+                    Math.min(BromoPool.Bulk.RANGE, count - done), start, end, data, marks, out)) {
+                return false;
+            }
         }
+        return true;
     }
 
-    private void copySlices(long slices, int count, long start, long end, long data, long marks, boolean out) {
+    private boolean copySlices(long slices, int count, long start, long end, long data, long marks, boolean out) {
         Class<?> type = null;
         long base = 0;
         for (int i = 0; i < count; i++) {
@@ -272,7 +288,9 @@ final class BromoHeap extends BromoTracking {
             if (bytes <= 0) {
                 continue;
             }
+            boolean isForeign = false;
             if (array instanceof BromoDirect.Memory memory) {
+                isForeign = (memory.flags & BromoLayout.NATIVE_FOREIGN) != 0;
                 array = null;
                 type = null;
                 base = memory.address;
@@ -281,7 +299,12 @@ final class BromoHeap extends BromoTracking {
                 base = BromoClasses.infoOf(type).base;
             }
             long inArray = base + ((long) UNSAFE.getInt(slice + BromoLayout.SLICE_START) << shift) + from - offset;
-            if (out) {
+            if (out && isForeign) {
+                // Unsafe would report a truncated file only some time later, and would crash on an unmapped address.
+                if (!BromoNative.copyForeign(inArray, data + from - start, bytes)) {
+                    return false;
+                }
+            } else if (out) {
                 UNSAFE.copyMemory(array, inArray, null, data + from - start, bytes);
             } else if (marks == 0) {
                 UNSAFE.copyMemory(null, data + from - start, array, inArray, bytes);
@@ -289,6 +312,7 @@ final class BromoHeap extends BromoTracking {
                 copyMarked(data + from - start, marks + (from - start >> shift), array, inArray, bytes >> shift, shift);
             }
         }
+        return true;
     }
 
     /** Whole runs of marked elements are copied at once, and unmarked ones are passed eight at a time. */

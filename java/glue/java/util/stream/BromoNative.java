@@ -44,6 +44,9 @@ final class BromoNative {
 
     static native void compile(long function, long context, BromoHeap heap, int first, int count);
 
+    /** False if the memory cannot be read. */
+    static native boolean copyForeign(long from, long to, long bytes);
+
     static native int arrayBase(Object unsafe, Class<?> arrayClass);
 
     /** Gives 0 if there is no memory. */

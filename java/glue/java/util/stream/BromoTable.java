@@ -2,7 +2,6 @@ package java.util.stream;
 
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
-import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReference;
 import jdk.internal.misc.Unsafe;
@@ -26,7 +25,7 @@ class BromoTable {
     /** Null unless arrays may stay on a device. */
     final BromoStore store;
     Object[] objects;
-    /** Null until a direct buffer is met. */
+    /** Null until native memory is met. */
     BromoDirect direct;
     int count;
     /** No object has this number or a higher one. */
@@ -98,7 +97,7 @@ class BromoTable {
     }
 
     private Object referenceAt(Object holder, long offset) {
-        return offset == BromoDirect.VIEW_FIELD ? direct.viewOf((Buffer) holder) : UNSAFE.getReference(holder, offset);
+        return offset < 0 ? direct.viewOf(holder, offset) : UNSAFE.getReference(holder, offset);
     }
 
     /** Only its own accelerator knows what of a buffer is on a device. */
@@ -233,7 +232,7 @@ class BromoTable {
     }
 
     final int follow(long from, int fromCount, long offset, boolean unique, long to, long headers) {
-        if (offset == BromoDirect.VIEW_FIELD && direct == null) {
+        if (offset < 0 && direct == null) {
             direct = new BromoDirect();
         }
         add(null, from, offset, fromCount, unique, to, headers);
