@@ -3,60 +3,87 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
-enum { READ_BYTES = 16 << 10, POPULATE_READ = 22 /* MADV_POPULATE_READ, of Linux 5.14 */ };
+/* The start of struct procmap_query, of Linux 6.11, whose whole size is part of the request's number. */
+typedef struct {
+    uint64_t size, flags, address;
+    uint64_t start, end, permissions, page_size, file_offset, inode;
+} Query;
+
+#define QUERY_REQUEST _IOC(_IOC_READ | _IOC_WRITE, 'f', 17, 104)
+enum { QUERY_READABLE = 1, QUERY_WRITABLE = 2, QUERY_SHARED = 8, QUERY_OR_NEXT = 0x10 };
+enum { READ_BYTES = 16 << 10 };
 
 typedef struct {
-    Arena *arena;
+    Mappings *mappings;
     int file;
-    Vec(char) text;
-} Listing;
+    uint64_t address;
+} Lookup;
 
-static void read_listing(void *context) {
-    Listing *l = context;
-    for (ssize_t got = 1; got > 0; l->text.count += (uint32_t)MAX(got, 0))
-        got =
-            read(l->file, vec_reserve(l->arena, &l->text, l->text.count + READ_BYTES + 1UL) + l->text.count, READ_BYTES);
+static void add(Mappings *m, Extent extent, bool is_readable, bool is_anonymous) {
+    MappingKind kind = !is_readable ? MAPPING_UNREADABLE : is_anonymous ? MAPPING_ANONYMOUS : MAPPING_READABLE;
+    vec_push(m->arena, &m->known, (Mapping){extent, kind});
 }
 
-ExtentVec mappings_anonymous(Arena *arena) {
-    Listing listing = {arena, open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
-    ExtentVec found = {0};
-    if (listing.file < 0)
-        return found;
-    bool works = arena_try(arena, read_listing, &listing);
-    close(listing.file);
-    if (!works)
-        bail_with(arena, &arena->status);
-    /* A line is: start-end permissions offset device inode path */
-    for (char *line = listing.text.items, *end; (end = strchr(line, '\n')); line = end + 1) {
+/* A line is: start-end permissions offset device inode path */
+static void list_all(Mappings *m, int file) {
+    Vec(char) text = {0};
+    for (ssize_t got = 1; got > 0; text.count += (uint32_t)MAX(got, 0))
+        got = read(file, vec_reserve(m->arena, &text, text.count + READ_BYTES + 1UL) + text.count, READ_BYTES);
+    for (char *line = text.items, *end; (end = strchr(line, '\n')); line = end + 1) {
         Extent extent = {strtoull(line, &line, 16)};
         extent.end = strtoull(line + 1, &line, 16);
-        if (!starts_with(line, " rw-p 00000000 00:00 0 "))
-            continue;
-        if (found.count && found.items[found.count - 1].end == extent.start)
-            found.items[found.count - 1].end = extent.end;
-        else
-            vec_push(arena, &found, extent);
+        add(m, extent, starts_with(line, " r"), starts_with(line, " rw-p 00000000 00:00 0 "));
     }
-    return found;
+    m->is_complete = true;
 }
 
-bool mappings_cover(const ExtentVec *mappings, Extent bytes) {
-    vec_each (mapping, mappings)
-        if (mapping->start <= bytes.start && bytes.end <= mapping->end)
-            return true;
-    return false;
+/* Asking about one address takes microseconds, and the whole list a hundred times as long. */
+static void look_up(void *context) {
+    const Lookup *l = context;
+    Query query = {sizeof query, QUERY_OR_NEXT, l->address};
+    if (ioctl(l->file, QUERY_REQUEST, &query) != 0) {
+        list_all(l->mappings, l->file);
+        return;
+    }
+    add(l->mappings, (Extent){query.start, query.end}, query.permissions & QUERY_READABLE,
+        (query.permissions & (QUERY_WRITABLE | QUERY_SHARED)) == QUERY_WRITABLE && !query.inode);
 }
 
-bool mappings_are_readable(Extent bytes) {
-    Extent pages = whole_pages(bytes);
-    return madvise((void *)pages.start, pages.end - pages.start, POPULATE_READ) == 0;
+static const Mapping *find_known(const Mappings *m, uint64_t address) {
+    vec_each (mapping, &m->known)
+        if (mapping->extent.start <= address && address < mapping->extent.end)
+            return mapping;
+    return NULL;
+}
+
+static const Mapping *find(Mappings *m, uint64_t address) {
+    const Mapping *known = find_known(m, address);
+    Lookup lookup = {m, known || m->is_complete ? -1 : open("/proc/self/maps", O_RDONLY | O_CLOEXEC), address};
+    if (lookup.file < 0)
+        return known;
+    bool works = arena_try(m->arena, look_up, &lookup);
+    close(lookup.file);
+    if (!works)
+        bail_with(m->arena, &m->arena->status);
+    return find_known(m, address);
+}
+
+MappingKind mappings_kind(Mappings *mappings, Extent bytes) {
+    MappingKind kind = bytes.start < bytes.end ? MAPPING_ANONYMOUS : MAPPING_UNREADABLE;
+    for (uint64_t at = bytes.start; at < bytes.end && kind != MAPPING_UNREADABLE;) {
+        const Mapping *mapping = find(mappings, at);
+        if (!mapping)
+            return MAPPING_UNREADABLE;
+        kind = MIN(kind, mapping->kind);
+        at = mapping->extent.end;
+    }
+    return kind;
 }
 
 bool mappings_copy(void *to, uint64_t from, size_t size) {

@@ -4,12 +4,26 @@
 #include "base/arena.h"
 #include "base/watch.h"
 
-typedef Vec(Extent) ExtentVec;
+/* Each kind can do all that those before it can. */
+typedef enum {
+    MAPPING_UNREADABLE, /* or the system does not say */
+    MAPPING_READABLE,   /* though reading past the end of a file raises SIGBUS */
+    MAPPING_ANONYMOUS,  /* private, writable, and with no file behind it */
+} MappingKind;
 
-/* The process's private, writable memory that no file backs, in order. None if the system does not say. */
-ExtentVec mappings_anonymous(Arena *arena);
-bool mappings_cover(const ExtentVec *mappings, Extent bytes);
-/* Whether all of it can be read now. False if the system cannot tell. */
-bool mappings_are_readable(Extent bytes);
+typedef struct {
+    Extent extent;
+    MappingKind kind;
+} Mapping;
+
+/* What has been learnt so far. Only `arena` need be set at first. */
+typedef struct {
+    Arena *arena;
+    Vec(Mapping) known;
+    bool is_complete;
+} Mappings;
+
+/* The least kind among those of the bytes. */
+MappingKind mappings_kind(Mappings *mappings, Extent bytes);
 /* As memcpy, but false where that would raise a signal. */
 bool mappings_copy(void *to, uint64_t from, size_t size);

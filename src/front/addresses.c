@@ -43,13 +43,18 @@ bool read_at_address(Compiler *c, Node *address, Cell cell, Value *result) {
 /* From JDK 24 on, the first access prints a warning. The JVM runs the items until it has done so. */
 static bool has_warned(Compiler *c, Call *call) {
     Field *flag = class_resolve_field(call->method->owner, "memoryAccessWarned", "Z");
-    return flag ? get_static(c, flag, &call->result) : unsupported(c, "it uses raw memory");
+    Value warned;
+    if (!flag)
+        return unsupported(c, "it uses raw memory");
+    call->result = primitive(build_int(&c->b, 1));
+    return get_static(c, flag, &warned) &&
+           require(c, build_not(&c->b, build_with_const(&c->b, OP_EQ, warned.node, 0)), "the JDK has yet to warn of its use of sun.misc.Unsafe");
 }
 
 Produced produce_unsafe_warning(Compiler *c, Call *call) {
     if (!class_is(call->method->owner, "sun/misc/Unsafe"))
         return PRODUCER_PASSED;
     if (same_text(call->method->name, "beforeMemoryAccessSlow"))
-        return produced(unsupported(c, "the JDK has yet to warn of its use of sun.misc.Unsafe, or forbids that"));
+        return produced(unsupported(c, "the JVM is told to report or deny each use of sun.misc.Unsafe"));
     return same_text(call->method->name, "isMemoryAccessWarned") ? produced(has_warned(c, call)) : PRODUCER_PASSED;
 }

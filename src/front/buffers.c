@@ -38,7 +38,7 @@ static bool find_direct_elements(Compiler *c, Value buffer, Node *index, Cell ce
         return false;
     note_native(c, found->array);
     found->index = build_convert(&c->b, TYPE_I32, index);
-    found->count = 1U << cell_shift(cell) >> cell_shift(descriptor_cell(exact_class(c, found->array)->name + 1));
+    found->count = 1U << cell_shift(cell) >> cell_shift(element_cell(c, found->array));
     return true;
 }
 

@@ -59,12 +59,18 @@ void note_native(Compiler *c, Value array) {
         group_at(c, *group)->is_native = true;
 }
 
+Cell element_cell(Compiler *c, Value array) {
+    return descriptor_cell(exact_class(c, array)->name + 1);
+}
+
 static Node *bits_of(Builder *b, Node *value) {
     return type_is_real(value->type) ? build_bitcast(b, value) : value;
 }
 
 bool read_elements(Compiler *c, Elements from, Cell cell, Value *result) {
     Builder *b = &c->b;
+    if (element_cell(c, from.array) == cell)
+        return array_load(c, from.array, from.index, result);
     Node *bits = graph_const(c->graph, cell_shift(cell) == 3 ? TYPE_I64 : TYPE_I32, 0);
     for (unsigned i = 0; i < from.count; i++) {
         Value element;
@@ -80,7 +86,7 @@ bool read_elements(Compiler *c, Elements from, Cell cell, Value *result) {
 bool write_elements(Compiler *c, Elements to, Node *value) {
     Builder *b = &c->b;
     Node *bits = bits_of(b, value);
-    bool holds_reals = type_is_real(cell_type(descriptor_cell(exact_class(c, to.array)->name + 1)));
+    bool holds_reals = type_is_real(cell_type(element_cell(c, to.array)));
     for (unsigned i = 0; i < to.count; i++) {
         Node *part = to.count > 1  ? build_convert(b, TYPE_I32, build_with_const(b, OP_SHR, bits, 8L * i))
                      : holds_reals ? build_bitcast(b, bits)

@@ -105,7 +105,7 @@ static Node *divide(Compiler *c, Node *value, unsigned shift) {
 
 bool elements_at(Compiler *c, Value array, Node *offset, Cell cell, Elements *found) {
     Builder *b = &c->b;
-    unsigned shift = cell_shift(descriptor_cell(exact_class(c, array)->name + 1));
+    unsigned shift = cell_shift(element_cell(c, array));
     Node *index = is_multiple(offset, shift) ? divide(c, offset, shift) : build_with_const(b, OP_SHR, offset, shift);
     if (!index)
         return false;

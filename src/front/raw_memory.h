@@ -24,6 +24,7 @@ Value holder_of_field(Compiler *c, const Node *arg);
 bool first_element_offset(Compiler *c, const Class *array, Node **offset);
 /* Notes that the array is native memory, which each launch must check. */
 void note_native(Compiler *c, Value array);
+Cell element_cell(Compiler *c, Value array);
 bool read_elements(Compiler *c, Elements from, Cell cell, Value *result);
 bool write_elements(Compiler *c, Elements to, Node *value);
 

@@ -7,9 +7,6 @@
 #include "base/mappings.h"
 #include "memory/layout.h"
 
-/* Copying less takes no longer than asking the system which memory is anonymous. */
-enum { SMALL_RESULTS = 256 << 10 };
-
 /* What the launch can touch of one array. */
 typedef struct {
     Extent bytes;
@@ -88,43 +85,23 @@ static bool has_written_overlap(Parts *parts) {
     return false;
 }
 
-static bool has_large_results(const Layout *layout) {
-    int64_t bytes = 0;
-    for (uint32_t i = 0; i < layout->shape->groups.count; i++) {
-        const Group *group = &layout->shape->groups.items[i];
-        const BoundGroup *bound = &layout->binding->groups.items[i];
-        Range used = is_written(layout, group) ? touched(layout, i, bound->max_length) : EMPTY_RANGE;
-        if (!range_is_empty(used))
-            bytes += ((used.high - used.low + 1) << cell_shift(group->cell)) * bound->members.count;
-    }
-    return bytes > SMALL_RESULTS;
-}
-
-/* A stream may read a file in place if its results are held until it ends. The threads of a plan wait for each
- * other, so none of them may be cut short. */
-static void check_foreign(Layout *layout, const Parts *parts) {
+/* A stream may read a file in place if its results are held until it ends. The threads of a plan wait for each other,
+ * so none of them may be cut short. */
+static void check_foreign(Layout *layout, const Part *part, Mappings *mappings) {
     Arena *arena = layout->launch->arena;
-    Heap *heap = layout->launch->heap;
-    bool has_foreign = false, writes_foreign = false;
-    vec_each (part, parts) {
-        has_foreign |= part->flags & NATIVE_FOREIGN;
-        writes_foreign |= (part->flags & NATIVE_FOREIGN) && part->is_written;
-    }
-    bool may_pin = has_foreign && layout->device->machine.runs_in_place && heap->can_pin(heap);
-    bool asks = writes_foreign || (may_pin && (layout->is_plan || has_large_results(layout)));
-    ExtentVec anonymous = asks ? mappings_anonymous(arena) : (ExtentVec){0};
-    bool is_caught = false;
-    vec_each (part, parts) {
-        if (!(part->flags & NATIVE_FOREIGN) || mappings_cover(&anonymous, part->bytes))
-            continue;
-        if (part->is_written)
-            bail(arena, STATUS_UNSUPPORTED, "it writes to a mapped file");
-        bool stays = may_pin && !layout->is_plan &&
-                     (!(part->flags & NATIVE_RAW) || mappings_are_readable(part->bytes)) &&
-                     (is_caught = is_caught || bus_errors_are_caught());
-        layout->needs_copy[part->group] |= !stays;
-        layout->may_be_discarded |= stays;
-    }
+    bool may_pin = layout->device->machine.runs_in_place && layout->launch->heap->can_pin(layout->launch->heap);
+    /* A copy is safe whatever is there. */
+    bool asks = may_pin || part->is_written || (part->flags & NATIVE_RAW);
+    MappingKind kind = asks ? mappings_kind(mappings, part->bytes) : MAPPING_UNREADABLE;
+    if (kind == MAPPING_ANONYMOUS)
+        return;
+    if (part->is_written)
+        bail(arena, STATUS_UNSUPPORTED, "it writes to a mapped file");
+    if (kind == MAPPING_UNREADABLE && (part->flags & NATIVE_RAW))
+        bail(arena, STATUS_UNSUPPORTED, "it reads raw memory within bounds that include unreadable addresses");
+    bool stays = may_pin && kind == MAPPING_READABLE && !layout->is_plan && bus_errors_are_caught();
+    layout->needs_copy[part->group] |= !stays;
+    layout->may_be_discarded |= stays;
 }
 
 void layout_hold_native(Layout *layout) {
@@ -136,7 +113,10 @@ void layout_hold_native(Layout *layout) {
             add_parts(layout, i, &parts);
     if (parts.count && has_written_overlap(&parts))
         bail(arena, STATUS_UNSUPPORTED, "it writes native memory that it also reaches through another view");
-    check_foreign(layout, &parts);
+    Mappings mappings = {arena};
+    vec_each (part, &parts)
+        if (part->flags & NATIVE_FOREIGN)
+            check_foreign(layout, part, &mappings);
 }
 
 void layout_release_native(Layout *layout, Heap *heap) {

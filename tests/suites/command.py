@@ -185,7 +185,7 @@ def explains_foreign_memory(context: Context) -> None:
     if context.jdks[-1].version < methods.FIRST_JDK_WITH_FOREIGN_CALLS:
         raise Skip("the foreign memory API needs a later JDK")
     said = _bromo(context, "explain", "-Dbromo.device=cpu", harness.ROOT / "tests/agent/apis/Segments.java").stderr
-    require_match(r"blocked .*it uses the foreign memory API, in Segments.*\n  remedy +keep the data", said,
+    require_match(r"blocked .*it uses the foreign memory API, in Segments.*\n  remedy +use a segment", said,
                   "the explanation")
 
 

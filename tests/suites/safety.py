@@ -9,6 +9,7 @@ from pathlib import Path
 import harness
 from suites.core import Context, Jdk, Skip, Test, need_device, require, require_equal, run
 from suites.memory_limit import measure
+from suites.methods import FIRST_JDK_WITH_FOREIGN_CALLS
 
 SOURCES = harness.ROOT / "tests/safety"
 COPYING = ("opencl", "cuda")
@@ -50,6 +51,7 @@ PROGRAMS = [
     Program("Pins", ("cpu",), "-Xmx600m -XX:MaxDirectMemorySize=32m -XX:+UseG1GC", jdk=0),
     Program("Pins systemGcCollects aCountedLoopThatGrowsStallsNobody", ("cpu",), "-Xmx600m -XX:+UseParallelGC"),
     Program("Loaders", ("cpu",), "-Dbromo.offload=Loaders$MethodPlugin::offloaded -Dseconds=30", jdk=0, offloads=False),
+    Program("TruncatedFiles", ("cpu", *COPYING)),
 ]
 # By variant of NativeMemory: its heap in MB.
 HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "eachItemGrowsListsOfObjects": 256}
@@ -90,6 +92,16 @@ def _check(context: Context, program: Program, device: str) -> None:
         require(any(site.items > site.handed_back for site in harness.read_report(report)), "nothing ran on a device")
 
 
+def _check_closed_arenas(context: Context, device: str) -> None:
+    need_device(device)
+    jdk, report = context.jdks[-1], context.new_folder() / "report.json"
+    if jdk.version < FIRST_JDK_WITH_FOREIGN_CALLS:
+        raise Skip("the foreign memory API needs a later JDK")
+    run([jdk.java, f"-XX:ErrorFile={harness.ROOT}/build/hs_err_%p.log", *context.agent(device=device, report=report),
+         SOURCES / "foreign/ClosedArenas.java"], env=context.cache_env)
+    require(device in harness.launches(harness.read_report(report)), "nothing ran on a device")
+
+
 def _check_memory(context: Context, variant: str, device: str, is_limited: bool) -> None:
     heap = HUNGRY[variant]
     flags = [f"-Xmx{heap}m", "-XX:+UseG1GC", "-XX:ActiveProcessorCount=2"]
@@ -113,6 +125,8 @@ def tests(context: Context) -> Iterator[Test]:
         for device in program.devices:
             yield Test(f"{program.name} on {device}, {context.jdks[program.jdk]}",
                        partial(_check, context, program, device))
+    for device in ("cpu", *COPYING):
+        yield Test(f"ClosedArenas on {device}", partial(_check_closed_arenas, context, device))
     for variant in HUNGRY:
         yield Test(f"NativeMemory {variant} on auto, with a quarter more memory than the JVM needs",
                    partial(_check_memory, context, variant, "auto", True))
