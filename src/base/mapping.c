@@ -11,7 +11,7 @@ typedef struct {
     uint64_t path, build_id;
 } Query;
 #define QUERY_MAPS _IOWR('f', 17, Query)
-enum { FLAG_WRITABLE = 2, FLAG_SHARED = 8 };
+enum { FLAG_READABLE = 1, FLAG_WRITABLE = 2, FLAG_SHARED = 8 };
 
 static int maps_file;
 
@@ -28,6 +28,7 @@ bool mapping_at(uint64_t address, Mapping *mapping, char *path, size_t path_size
     if (ioctl(maps_file, QUERY_MAPS, &query) != 0)
         return false;
     *mapping = (Mapping){{query.start, query.end},
+                         query.flags & FLAG_READABLE,
                          query.flags & FLAG_WRITABLE,
                          query.flags & FLAG_SHARED,
                          query.inode,

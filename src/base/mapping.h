@@ -7,7 +7,7 @@
 
 typedef struct {
     Extent pages;
-    bool is_writable, is_shared;
+    bool is_readable, is_writable, is_shared;
     uint64_t inode, device; /* 0 for anonymous memory */
     uint64_t origin;        /* the address that the file's first byte would have */
 } Mapping;

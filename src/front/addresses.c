@@ -26,8 +26,8 @@ static bool elements_at_address(Compiler *c, Node *address, Cell cell, Elements 
     holder = constant ? job_object(c) : holder_of_field(c, base);
     unsigned shift = is_multiple(offset, cell_shift(cell)) ? cell_shift(cell) : 0;
     Value array;
-    if (!get_view(c, holder, view_offset(VIEW_OF_ADDRESS, shift, constant & ~(int64_t)PAGE_MASK), constant ? NULL : base,
-                  &array))
+    if (!get_view(c, holder, view_offset(VIEW_OF_ADDRESS, shift, constant & ~(int64_t)PAGE_MASK),
+                  constant ? NULL : base, &array))
         return false;
     if (!single_group(c, array))
         return unsupported(c, "it reads raw memory at an address that has no fixed base");
@@ -47,8 +47,8 @@ static bool has_warned(Compiler *c, Call *call) {
     if (!flag)
         return unsupported(c, "it uses raw memory");
     call->result = primitive(build_int(&c->b, 1));
-    return get_static(c, flag, &warned) &&
-           require(c, build_not(&c->b, build_with_const(&c->b, OP_EQ, warned.node, 0)), "the JDK has yet to warn of its use of sun.misc.Unsafe");
+    return get_static(c, flag, &warned) && require(c, build_not(&c->b, build_with_const(&c->b, OP_EQ, warned.node, 0)),
+                                                   "the JDK has yet to warn of its use of sun.misc.Unsafe");
 }
 
 Produced produce_unsafe_warning(Compiler *c, Call *call) {

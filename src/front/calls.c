@@ -79,7 +79,9 @@ static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
                                        c->device_producer,
                                        produce_intrinsic,
                                        produce_atomic,
-                                       produce_buffer_access, produce_segment_method, produce_unsafe_warning,
+                                       produce_buffer_access,
+                                       produce_segment_method,
+                                       produce_unsafe_warning,
                                        produce_vector_operation,
                                        produce_substitution,
                                        produce_from_bytecode};

@@ -159,7 +159,7 @@ struct Compiler {
     Vec(AllocationSite) sites;
     Vec(Class *) lambda_classes;
     Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
-    Map synthetic_members; /* classes for lambdas, and retyped fields */
+    Map synthetic_members;               /* classes for lambdas, and retyped fields */
     Map segment_uses, segment_addresses; /* by group; and the segment whose address a load gives */
     bool boxes_have_identity, uses_random, publishes;
     bool pools_array_contents; /* of all host arrays of one class, since groups may overlap */

@@ -85,9 +85,9 @@ static Node *divide(Compiler *c, Node *value, unsigned shift) {
         /* The int must not have wrapped, or the long would differ. */
         Node *quotient = divide(c, x, shift);
         int64_t limit = INT64_C(1) << (31 - shift);
-        bool fits =
-            quotient && require(c, build_with_const(b, OP_ULT, build_with_const(b, OP_ADD, quotient, limit), 2 * limit - 1),
-                                "an offset overflows");
+        bool fits = quotient &&
+                    require(c, build_with_const(b, OP_ULT, build_with_const(b, OP_ADD, quotient, limit), 2 * limit - 1),
+                            "an offset overflows");
         return fits ? build_convert(b, TYPE_I64, quotient) : NULL;
     }
     unsigned left = shift, right = shift;

@@ -51,8 +51,9 @@ static bool has_address(Compiler *c, const Node *term, Value *segment) {
     if (noted || term->op != OP_ARG || c->graph->args.items[term->value].kind != ARG_FIELD)
         return noted != NULL;
     *segment = holder_of_field(c, term);
-    return is_native(c, *segment) && field_facts(c, class_resolve_field(exact_class(c, *segment), "min", NULL))->index ==
-                                         c->graph->args.items[term->value].detail;
+    return is_native(c, *segment) &&
+           field_facts(c, class_resolve_field(exact_class(c, *segment), "min", NULL))->index ==
+               c->graph->args.items[term->value].detail;
 }
 
 bool find_segment(Compiler *c, Node *address, Value *segment, Node **offset) {
@@ -117,7 +118,8 @@ bool segment_elements(Compiler *c, Value segment, Node *offset, Cell cell, bool 
 /* It asks more than Java does, which only looks at the sum of the two: but so each part can be proven. */
 static bool check_alignment(Compiler *c, Node *start, Node *offset, Node *alignment) {
     Builder *b = &c->b;
-    bool is_known = alignment->op == OP_CONST && is_multiple(offset, (unsigned)__builtin_ctzll((uint64_t)alignment->value));
+    bool is_known =
+        alignment->op == OP_CONST && is_multiple(offset, (unsigned)__builtin_ctzll((uint64_t)alignment->value));
     Node *bits = is_known ? start : build_binary(b, OP_OR, start, offset);
     Node *excess = build_binary(b, OP_AND, bits, build_with_const(b, OP_SUB, alignment, 1));
     return require(c, build_with_const(b, OP_EQ, excess, 0), "an access is misaligned");

@@ -231,8 +231,8 @@ static void follow_field(Binding *b, const Edge *edge, const Ref *from, uint32_t
                 some[unread_count++] = from[i];
         unread = some;
     }
-    b->heap->follow(b->heap, unread, unread_count, field_offset(b, edge->field),
-                    wants_unique(b, edge, count, is_again), found, binding_room_for(b, unread_count));
+    b->heap->follow(b->heap, unread, unread_count, field_offset(b, edge->field), wants_unique(b, edge, count, is_again),
+                    found, binding_room_for(b, unread_count));
     binding_check_heap(b);
     heap_loop(b->heap, unread_count, note_targets, &(Targets){unread, found, targets->items});
     for (uint32_t i = 0; i < count && unread_count < count; i++)

@@ -113,7 +113,7 @@ typedef struct {
 struct Heap {
     const HeapTracking *tracking; /* or null */
     bool failed;
-    bool lost_native; /* it failed because some native memory could not be read */
+    bool lost_native;        /* it failed because some native memory could not be read */
     uint32_t count;          /* one more than the highest number; some below it are unused */
     uint32_t expected_count; /* a hint, so that tables need not grow */
     uint32_t most_objects;   /* unless 0, walking more would take longer than the job is worth */

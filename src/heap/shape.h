@@ -37,7 +37,7 @@ typedef struct {
     uint32_t region;   /* of its elements, or NO_INDEX if the kernel leaves them alone */
     IndexVec columns;  /* the fields that the kernel reads from columns or writes */
     bool even_lengths; /* the kernel relies on its not being ragged */
-    bool is_native; /* its arrays stand for native memory */
+    bool is_native;    /* its arrays stand for native memory */
 } Group;
 
 typedef struct {

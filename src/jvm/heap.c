@@ -149,8 +149,9 @@ static void release_native(Heap *heap) {
 }
 
 static void copy(Heap *heap, const Slice *slices, uint32_t count, const Window *window, bool out) {
-    if (!jvm_heap_call(heap, 'Z', java.copy, address_of(slices), count, window->start, window->end, address_of(window->data),
-                  address_of(window->marks), out) && !__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
+    if (!jvm_heap_call(heap, 'Z', java.copy, address_of(slices), count, window->start, window->end,
+                       address_of(window->data), address_of(window->marks), out) &&
+        !__atomic_load_n(&heap->failed, __ATOMIC_RELAXED))
         lose_native(heap);
 }
 
@@ -208,7 +209,8 @@ static bool with_pinned(Heap *heap, const Ref *arrays, uint32_t count, void **ad
     jobjectArray table = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_objects);
     jobject direct = (*env)->GetObjectField(env, jvm_job_of(heap)->object, java.heap_direct);
     NativeWork guarded = {heap, work, context};
-    bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, direct ? work_on_native : work, direct ? &guarded : context);
+    bool ran = pinning_run(env, table, direct != NULL, arrays, count, addresses, direct ? work_on_native : work,
+                           direct ? &guarded : context);
     (*env)->DeleteLocalRef(env, direct);
     (*env)->DeleteLocalRef(env, table);
     return ran && !__atomic_load_n(&heap->lost_native, __ATOMIC_RELAXED);

@@ -1,6 +1,6 @@
 /* The native methods of BromoNative. */
 #include "base/bitmap.h"
-#include "base/mappings.h"
+#include "base/foreign_memory.h"
 #include "diag/timeline.h"
 #include "jvm/site_name.h"
 #include "runtime/executor.h"
@@ -162,7 +162,7 @@ static void JNICALL compile(JNIEnv *env, UNUSED jclass self, jlong function, jlo
 }
 
 static jboolean JNICALL copy_foreign(UNUSED JNIEnv *env, UNUSED jclass self, jlong from, jlong to, jlong bytes) {
-    return mappings_copy((void *)(intptr_t)to, (uint64_t)from, (size_t)bytes);
+    return copy_foreign_memory((void *)(intptr_t)to, (uint64_t)from, (size_t)bytes);
 }
 
 /* Unsafe's public way to ask changed its result type in JDK 25. */

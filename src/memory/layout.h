@@ -50,8 +50,8 @@ typedef struct {
     bool may_repeat;     /* with other scalars and items, which may reach other rows */
     TrackedWalk *walk;   /* or null */
     bool wants_evidence; /* of which arrays are constant, even if it works on them in place */
-    bool is_method; /* the JVM would run all of it on the calling thread */
-    bool is_plan; /* it runs as a method does, though it may be a stream */
+    bool is_method;      /* the JVM would run all of it on the calling thread */
+    bool is_plan;        /* it runs as a method does, though it may be a stream */
 
     Effects effects;
     bool may_be_discarded; /* so it may not write in place */
@@ -59,7 +59,7 @@ typedef struct {
     Buffer **buffers;
     Vec(Buffer *) own_buffers; /* those that are not the cache's */
     bool *shares_arrays;       /* by region: another may use its copies */
-    bool *needs_copy; /* by group: it is native memory that a kernel may not use in place */
+    bool *needs_copy;          /* by group: it is native memory that a kernel may not use in place */
     bool holds_native;
     Vec(Use) uses;
     Vec(CachedArray) cached_arrays;

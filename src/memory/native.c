@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/bus_errors.h"
-#include "base/mappings.h"
+#include "base/foreign_memory.h"
 #include "memory/layout.h"
 
 /* What the launch can touch of one array. */
@@ -87,19 +87,19 @@ static bool has_written_overlap(Parts *parts) {
 
 /* A stream may read a file in place if its results are held until it ends. The threads of a plan wait for each other,
  * so none of them may be cut short. */
-static void check_foreign(Layout *layout, const Part *part, Mappings *mappings) {
+static void check_foreign(Layout *layout, const Part *part, MemoryMap *map) {
     Arena *arena = layout->launch->arena;
     bool may_pin = layout->device->machine.runs_in_place && layout->launch->heap->can_pin(layout->launch->heap);
     /* A copy is safe whatever is there. */
     bool asks = may_pin || part->is_written || (part->flags & NATIVE_RAW);
-    MappingKind kind = asks ? mappings_kind(mappings, part->bytes) : MAPPING_UNREADABLE;
-    if (kind == MAPPING_ANONYMOUS)
+    MemoryKind kind = asks ? memory_kind(map, part->bytes) : MEMORY_UNREADABLE;
+    if (kind == MEMORY_ANONYMOUS)
         return;
     if (part->is_written)
         bail(arena, STATUS_UNSUPPORTED, "it writes to a mapped file");
-    if (kind == MAPPING_UNREADABLE && (part->flags & NATIVE_RAW))
+    if (kind == MEMORY_UNREADABLE && (part->flags & NATIVE_RAW))
         bail(arena, STATUS_UNSUPPORTED, "it reads raw memory within bounds that include unreadable addresses");
-    bool stays = may_pin && kind == MAPPING_READABLE && !layout->is_plan && bus_errors_are_caught();
+    bool stays = may_pin && kind == MEMORY_READABLE && !layout->is_plan && bus_errors_are_caught();
     layout->needs_copy[part->group] |= !stays;
     layout->may_be_discarded |= stays;
 }
@@ -113,10 +113,10 @@ void layout_hold_native(Layout *layout) {
             add_parts(layout, i, &parts);
     if (parts.count && has_written_overlap(&parts))
         bail(arena, STATUS_UNSUPPORTED, "it writes native memory that it also reaches through another view");
-    Mappings mappings = {arena};
+    MemoryMap map = {arena};
     vec_each (part, &parts)
         if (part->flags & NATIVE_FOREIGN)
-            check_foreign(layout, part, &mappings);
+            check_foreign(layout, part, &map);
 }
 
 void layout_release_native(Layout *layout, Heap *heap) {

@@ -20,7 +20,6 @@ import jdk.internal.misc.Unsafe;
  * array, so they alias as arrays do; src/memory/native.c looks for other overlaps.
  */
 final class BromoDirect {
-    private static final boolean KNOWS_SEGMENTS = Runtime.version().feature() >= 21;
     private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
     private static final long ADDRESS = UNSAFE.objectFieldOffset(Buffer.class, "address");
     private static final long SEGMENT = UNSAFE.objectFieldOffset(Buffer.class, "segment");
@@ -111,7 +110,7 @@ final class BromoDirect {
             return new Memory(holder, origin, Long.MAX_VALUE, shift,
                     BromoLayout.NATIVE_FOREIGN | BromoLayout.NATIVE_RAW, null);
         }
-        return !KNOWS_SEGMENTS ? null : intern(new Memory(holder, BromoSession.addressOf(holder) + origin,
+        return !BromoSession.isKnown() ? null : intern(new Memory(holder, BromoSession.addressOf(holder) + origin,
                 BromoSession.sizeOf(holder) - origin, shift, BromoLayout.NATIVE_FOREIGN, BromoSession.of(holder)));
     }
 
@@ -121,7 +120,7 @@ final class BromoDirect {
             owner = viewed;
         }
         Object segment = UNSAFE.getReference(buffer, SEGMENT);
-        if (!(owner instanceof MappedByteBuffer) || segment != null && !KNOWS_SEGMENTS) {
+        if (!(owner instanceof MappedByteBuffer) || segment != null && !BromoSession.isKnown()) {
             return null;
         }
         boolean isAllocated = fieldOf(owner, "cleaner") != null && UNSAFE.getReference(owner, FILE) == null;

@@ -11,18 +11,20 @@ import jdk.internal.misc.Unsafe;
  * waits for the launches. The glue is compiled for JDK 17, so it finds the JDK's classes by name.
  */
 final class BromoSession implements Runnable {
+    private static final int FIRST_JDK = 21;
     private static final Unsafe UNSAFE = BromoClasses.UNSAFE;
     private static final Class<?> SESSION = jdkClass("MemorySessionImpl");
     private static final Class<?> SHARED = jdkClass("SharedSession");
-    private static final long OWNER = UNSAFE.objectFieldOffset(SESSION, "owner");
-    private static final long STATE = UNSAFE.objectFieldOffset(SESSION, "state");
-    private static final long ACTIONS = UNSAFE.objectFieldOffset(SESSION, "resourceList");
-    private static final long NEWEST = UNSAFE.objectFieldOffset(jdkClass("MemorySessionImpl$ResourceList"), "fst");
-    private static final long NEXT =
-            UNSAFE.objectFieldOffset(jdkClass("MemorySessionImpl$ResourceList$ResourceCleanup"), "next");
-    private static final long SCOPE = UNSAFE.objectFieldOffset(jdkClass("AbstractMemorySegmentImpl"), "scope");
-    private static final long LENGTH = UNSAFE.objectFieldOffset(jdkClass("AbstractMemorySegmentImpl"), "length");
-    private static final long ADDRESS = UNSAFE.objectFieldOffset(jdkClass("NativeMemorySegmentImpl"), "min");
+    private static final long OWNER = offsetOf(SESSION, "owner");
+    private static final long STATE = offsetOf(SESSION, "state");
+    private static final long ACTIONS = offsetOf(SESSION, "resourceList");
+    private static final long NEWEST = offsetOf(jdkClass("MemorySessionImpl$ResourceList"), "fst");
+    private static final long NEXT = offsetOf(jdkClass("MemorySessionImpl$ResourceList$ResourceCleanup"), "next");
+    private static final long SCOPE = offsetOf(jdkClass("AbstractMemorySegmentImpl"), "scope");
+    private static final long LENGTH = offsetOf(jdkClass("AbstractMemorySegmentImpl"), "length");
+    private static final long ADDRESS = offsetOf(jdkClass("NativeMemorySegmentImpl"), "min");
+    private static final boolean IS_KNOWN =
+            SHARED != null && (OWNER | STATE | ACTIONS | NEWEST | NEXT | SCOPE | LENGTH | ADDRESS) >= 0;
     private static final Map<Object, BromoSession> BY_SESSION = new WeakHashMap<>();
 
     /** Its latest entry among the session's close actions; null if that is not known. */
@@ -31,7 +33,22 @@ final class BromoSession implements Runnable {
     private boolean isClosed;
 
     private static Class<?> jdkClass(String name) {
-        return Class.forName(Object.class.getModule(), "jdk.internal.foreign." + name);
+        return Runtime.version().feature() < FIRST_JDK ? null
+                : Class.forName(Object.class.getModule(), "jdk.internal.foreign." + name);
+    }
+
+    /** Negative if there is no such field. */
+    private static long offsetOf(Class<?> type, String field) {
+        try {
+            return type == null ? -1 : UNSAFE.objectFieldOffset(type, field);
+        } catch (InternalError e) {
+            return -1;
+        }
+    }
+
+    /** Whether this JDK's segments are as expected. If not, nothing else here may be called. */
+    static boolean isKnown() {
+        return IS_KNOWN;
     }
 
     static Object of(Object segment) {
