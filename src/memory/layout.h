@@ -47,20 +47,20 @@ typedef struct {
     Launch *launch;
     Needs needs;
     Costs *costs;
-    bool may_repeat;     /* with other scalars and items, which may reach other rows */
     TrackedWalk *walk;   /* or null */
+    bool may_repeat;     /* with other scalars and items, which may reach other rows */
     bool wants_evidence; /* of which arrays are constant, even if it works on them in place */
     bool is_method;      /* the JVM would run all of it on the calling thread */
     bool is_plan;        /* it runs as a method does, though it may be a stream */
 
     Effects effects;
     bool may_be_discarded; /* so it may not write in place */
+    bool holds_native;
     /* By region; null for one that needs none. A region that only reads may use more of the cache's than this one. */
     Buffer **buffers;
     Vec(Buffer *) own_buffers; /* those that are not the cache's */
     bool *shares_arrays;       /* by region: another may use its copies */
     bool *needs_copy;          /* by group: it is native memory that a kernel may not use in place */
-    bool holds_native;
     Vec(Use) uses;
     Vec(CachedArray) cached_arrays;
     bool *is_tracked; /* by group: its arrays are in a tracked buffer or walk */

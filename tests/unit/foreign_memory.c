@@ -15,7 +15,8 @@ static char *map_pages(void) {
     int file = memfd_create("foreign", 0);
     assert_ptr_not_equal(pages, MAP_FAILED);
     assert_int_equal(ftruncate(file, PAGE_BYTES), 0);
-    assert_ptr_not_equal(mmap(pages + PAGE_BYTES, 2UL * PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0), MAP_FAILED);
+    assert_ptr_not_equal(mmap(pages + PAGE_BYTES, 2UL * PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0),
+                         MAP_FAILED);
     close(file);
     assert_int_equal(mprotect(pages + (size_t)FORBIDDEN * PAGE_BYTES, PAGE_BYTES, PROT_NONE), 0);
     assert_int_equal(munmap(pages + (size_t)UNMAPPED * PAGE_BYTES, PAGE_BYTES), 0);
