@@ -101,17 +101,15 @@ static ExtentVec list_extents(Survey *s, Arena *arena) {
     s->lowest = all.start;
     s->pages = arena_array(arena, uint32_t, bitmap_words(count));
     heap_loop(s->heap, object_count(walk), mark_pages, s);
-    for (uint32_t from = 0, end = 0; (from = bitmap_find(s->pages, end, count, true)) < count;) {
-        if (!extents.count || from - end > LARGEST_GAP)
+    for (uint32_t from = 0, past = 0; (from = bitmap_find(s->pages, past, count, true)) < count;) {
+        if (!extents.count || from - past > LARGEST_GAP)
             vec_push(arena, &extents, (Extent){all.start + (uint64_t)from * PAGE_BYTES});
-        end = bitmap_find(s->pages, from, count, false);
-        extents.items[extents.count - 1].end = all.start + (uint64_t)end * PAGE_BYTES;
-        walk->page_count += end - from;
+        past = bitmap_find(s->pages, from, count, false);
+        extents.items[extents.count - 1].end = all.start + (uint64_t)past * PAGE_BYTES;
+        walk->tracked.page_count += past - from;
     }
     return extents;
 }
-
-static const Extent everywhere = {0, UINT64_MAX};
 
 bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     _Static_assert(HEAP_BLOCK % OBJECTS_IN_A_BLOCK == 0, "one thread works on a block");
@@ -126,10 +124,10 @@ bool walk_watch(TrackedWalk *walk, const Tracker *t) {
     ExtentVec extents = list_extents(&survey, &walk->arena);
     if (extents.count > object_count(walk) / OBJECTS_FOR_AN_EXTENT + FEW_EXTENTS)
         return tracking_stops(t, "the objects are scattered over too many pages");
-    walk->watch = extents.count ? watch_open(extents.items, extents.count) : NULL;
-    if (!walk->watch || !watch_poll(walk->watch, everywhere))
+    walk->tracked.watch = extents.count ? watch_open(extents.items, extents.count) : NULL;
+    if (!walk->tracked.watch || !watch_poll(walk->tracked.watch, EVERYWHERE))
         return tracking_stops(t, "the objects' pages cannot be watched");
-    for (Extent rest = everywhere, written; watch_take_written(walk->watch, &rest, &written);) {
+    for (Extent rest = EVERYWHERE, written; watch_take_written(walk->tracked.watch, &rest, &written);) {
     }
     return true;
 }
@@ -179,24 +177,25 @@ static void add_change(const TrackedWalk *walk, Arena *arena, WalkChanges *chang
     if (walk->binding.headers.items[object].length >= 0 && (bytes.start > whole.start || bytes.end < whole.end))
         elements =
             (Range){(int64_t)((bytes.start - whole.start) / size), (int64_t)((bytes.end - 1 - whole.start) / size)};
+    vec_reserve(arena, changes, (size_t)changes->count + 1);
     WalkChange *last = changes->count ? &changes->items[changes->count - 1] : NULL;
     if (last && last->objects.high + 1 == object && walk_group_of(walk, object - 1) == group &&
         last->elements.high == INT32_MAX && elements.high == INT32_MAX)
         last->objects.high++;
     else
-        vec_push(arena, changes, (WalkChange){{object, object}, elements});
+        changes->items[changes->count++] = (WalkChange){{object, object}, elements};
 }
 
 bool walk_find_changes(TrackedWalk *walk, const Tracker *t, WalkChanges *changes) {
     Arena *arena = t->binding->arena;
-    if (!watch_poll(walk->watch, everywhere))
+    if (!watch_poll(walk->tracked.watch, EVERYWHERE))
         return tracking_stops(t, "the objects' pages have been mapped anew");
-    if (is_rewritten(watch_take_fault_count(walk->watch), walk->page_count)) {
+    if (is_rewritten(watch_fault_count(walk->tracked.watch, true), walk->tracked.page_count)) {
         tracked_drop(&walk->tracked, true);
         return tracking_stops(t, "many of the objects' pages are written");
     }
     ExtentVec written = {0};
-    for (Extent rest = everywhere, run; watch_take_written(walk->watch, &rest, &run);)
+    for (Extent rest = EVERYWHERE, run; watch_take_written(walk->tracked.watch, &rest, &run);)
         vec_push(arena, &written, run);
     for (uint32_t block = 0; written.count && block < block_count(walk); block++) {
         if (!written_part(&written, walk->blocks[block]).end)
