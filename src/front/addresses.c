@@ -36,7 +36,7 @@ static bool elements_at_address(Compiler *c, Node *address, Cell cell, Elements 
 }
 
 bool read_at_address(Compiler *c, Node *address, Cell cell, Value *result) {
-    Elements elements;
+    Elements elements = {0};
     return elements_at_address(c, address, cell, &elements) && read_elements(c, elements, cell, result);
 }
 

@@ -32,9 +32,9 @@ static bool get_named(Compiler *c, Value holder, const char *name, Value *result
     bool has_field = field != NULL;
     for (uint32_t i = 1; has_field && holder.kind == VALUE_REFERENCE && i < holder.set->count; i++)
         has_field = class_is_subtype(group_class(c, holder.set->items[i]), field->owner);
-    *result = (Value){.kind = VALUE_NONE};
-    return has_field ? get_field(c, holder, field, result)
-                     : unsupported(c, "a segment may be either on the heap or off it");
+    if (!has_field)
+        unsupported(c, "a segment may be either on the heap or off it");
+    return has_field && get_field(c, holder, field, result);
 }
 
 static bool is_native(Compiler *c, Value segment) {
@@ -215,7 +215,7 @@ static bool access_segment(Compiler *c, Call *call, Cell cell) {
     if (a.writes && (!get_named(c, a.segment, "readOnly", &is_read_only) ||
                      !require(c, build_with_const(b, OP_EQ, is_read_only.node, 0), "a segment is read-only")))
         return false;
-    Elements elements;
+    Elements elements = {0};
     if (!(is_native(c, a.segment) ? find_native : find_on_heap)(c, &a, alignment.node, &elements))
         return false;
     if (!a.writes)

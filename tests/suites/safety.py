@@ -51,7 +51,8 @@ PROGRAMS = [
     Program("Pins", ("cpu",), "-Xmx600m -XX:MaxDirectMemorySize=32m -XX:+UseG1GC", jdk=0),
     Program("Pins systemGcCollects aCountedLoopThatGrowsStallsNobody", ("cpu",), "-Xmx600m -XX:+UseParallelGC"),
     Program("Loaders", ("cpu",), "-Dbromo.offload=Loaders$MethodPlugin::offloaded -Dseconds=30", jdk=0, offloads=False),
-    Program("TruncatedFiles", ("cpu", *COPYING)),
+    # JDK 17 throws the error late, perhaps in the pool's own code, and the stream then never ends.
+    Program("TruncatedFiles", ("cpu", *COPYING), since=21),
 ]
 # By variant of NativeMemory: its heap in MB.
 HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "eachItemGrowsListsOfObjects": 256}
