@@ -2,8 +2,6 @@
  * memory slowly. But in `sum += f(k)` only the additions need their order. So a team of threads takes each item: each
  * works out f for one k, and then all of them add the results in order. After the loop only the first thread goes on.
  */
-#include <stdlib.h>
-
 #include "opt/cost.h"
 #include "opt/loops.h"
 #include "opt/passes.h"
@@ -251,8 +249,6 @@ static uint32_t choose_size(const TeamLoop *loop) {
 /* Only short terms are repeated, since those are mostly waiting for memory. */
 static int32_t choose_terms(const Team *t, uint32_t size, bool has_shuffles) {
     uint32_t most = has_shuffles ? MIN(MOST_TERMS, MOST_UNROLLED / size) : 2, terms = 1;
-    if (getenv("TERMS"))
-        most = (uint32_t)atoi(getenv("TERMS"));
     while (t->has_loads && t->costs.free_cost <= longest_repeated_term && terms < most &&
            fewest_rounds * 2 * terms * size <= t->costs.trips)
         terms *= 2;
