@@ -84,6 +84,9 @@ typedef struct {
     Range up, down; /* offsets, from `low` up to but not including `high` */
 } Parcel;
 
+/* On a GPU, unless the kernel says otherwise. */
+enum { THREADS_FOR_A_SPREAD_ITEM = 128 };
+
 /* A JNI frame holds a reference to each. */
 enum { MAX_PINNED_ARRAYS = 8192 };
 

@@ -27,6 +27,7 @@ typedef struct Buffer {
     int64_t start, size; /* of its data */
     int64_t mask;        /* where its dirty mask is, or 0 */
     SliceVec slices;
+    PinList rows; /* unless empty, the slices are of these arrays, which items find by index */
     /* A table, of which the host fills the first `filled` bytes. The rest is for objects that the kernel makes. */
     void *table;
     int64_t filled;

@@ -178,6 +178,9 @@ static void lay_out_arrays(const Draft *l, uint32_t index) {
                          : range_union(footprint.read, footprint.written);
         layout->shares_arrays[index] |= l->shared[group];
         RefVec arrays = arrays_to_copy(l, group, is_whole);
+        PinList rows = arrays_of(l, group);
+        if (arrays.count)
+            buffer->rows = buffer->slices.count || rows.index_region == NO_INDEX ? (PinList){0} : rows;
         place_arrays(l->arena, layout->binding, arrays.items, arrays.count, used, buffer->shift, &buffer->slices,
                      &layout->size);
     }

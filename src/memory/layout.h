@@ -127,8 +127,9 @@ void layout_note_uses_written(const Layout *layout);
 bool layout_end_snapshots(const Layout *layout, bool restore, Status *status);
 bool layout_writes_cache(const Layout *layout);
 
-/* overlap.c: into how many parts the launch is best cut. If there are several, overlap_launch() does the upload, the
- * launch, and the download of the arrays. */
+/* overlap.c: into how many parts the launch can be cut, and is best cut. If there are several, overlap_launch() does
+ * the upload and the launch, and downloads the arrays if it may. */
+uint32_t overlap_most_parts(const Layout *layout);
 uint32_t overlap_part_count(const Layout *layout);
 void overlap_launch(Layout *layout, const Code *code, uint32_t part_count);
 

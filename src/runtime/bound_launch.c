@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "runtime/placement.h"
 #include "runtime/residency.h"
 
 /* Iterations of metered loops: a few milliseconds on pinned arrays, and what a contended retry loop may need. */
@@ -202,6 +203,15 @@ static void gather_evidence(BoundLaunch *b, Job *job) {
     b->has_constant_rows = b->layout.wants_evidence && walk_gather_evidence(&tracker, plan, false);
 }
 
+static uint32_t choose_parts(const BoundLaunch *b) {
+    if (b->method || b->may_be_abandoned)
+        return 1;
+    if (!options_shuffle())
+        return overlap_part_count(&b->layout);
+    uint32_t drawn = 1 + shuffle_next(4);
+    return MIN(drawn, overlap_most_parts(&b->layout));
+}
+
 /* Gives the parts in which the launch is to overlap its copies; 1 if its data is now on the device. */
 static uint32_t lay_out(Run *run) {
     BoundLaunch *b = run->bound;
@@ -218,7 +228,7 @@ static uint32_t lay_out(Run *run) {
     if (layout->uses.count && b->kernel->trace.count && !b->launch.todo)
         check_loggable(b, run->job);
     layout->costs->marshal_ns += end_step(run, "lay out");
-    uint32_t parts = b->method || b->may_be_abandoned ? 1 : overlap_part_count(layout);
+    uint32_t parts = choose_parts(b);
     if (parts == 1)
         layout_upload(layout, !b->method);
     layout->costs->upload_ns += end_step(run, "upload");
@@ -381,7 +391,6 @@ bool bound_launch_run(BoundLaunch *b, Job *job, Rival rival, Costs *costs, Statu
 }
 
 Profile bound_launch_profile(const BoundLaunch *b) {
-    enum { THREADS_FOR_A_SPREAD_ITEM = 128 };
     const Shape *shape = b->kernel->shape;
     double bytes = 0;
     for (uint32_t i = 0; i < shape->groups.count; i++) {

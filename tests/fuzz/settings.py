@@ -8,8 +8,8 @@ HEAPS = (("-XX:+UseG1GC", "-Xmx1g"), ("-XX:+UseSerialGC", "-Xmx1g", "-Xmn8m"), (
 
 
 def varied_flags(number: int, device: str) -> tuple[str, ...]:
-    """Those of the batch with this number. `auto` then places each launch at random."""
-    shuffle = (f"-Dbromo.shuffle={number + 1}",) if device == "auto" else ()
+    """Those of the batch with this number. Launches are placed and cut at random in `auto`, and in some batches."""
+    shuffle = (f"-Dbromo.shuffle={number + 1}",) if device == "auto" or number % 11 in (0, 3, 6) else ()
     # The JVM's optimising compiler adds half to a batch's time.
     compilers = ("-XX:TieredStopAtLevel=1",) if number % 5 != 4 else ()
     return (*LIMITS[number % len(LIMITS)], *HEAPS[number % len(HEAPS)], *compilers, *shuffle,

@@ -8,7 +8,7 @@
 #include "device/cuda/tensor.h"
 #include "target/llvm/compile.h"
 
-enum { LARGEST_BLOCK = 256, SPREAD_BLOCK = 128, CORES_PER_MULTIPROCESSOR = 64, MAX_RECURSIVE_NODES = 8000 };
+enum { LARGEST_BLOCK = 256, CORES_PER_MULTIPROCESSOR = 64, MAX_RECURSIVE_NODES = 8000 };
 
 static Status open_status;
 
@@ -194,7 +194,7 @@ static bool run_kernel(Channel *channel, void *context, Status *status) {
 static void launch_cuda(Device *device, const Code *code, Launch *launch) {
     Run run = {.code = code};
     grid_plan(&run.grid, device, launch,
-              &(GridLimits){PTX_WARP, LARGEST_BLOCK, SPREAD_BLOCK, (uint32_t)driver.resident_threads,
+              &(GridLimits){PTX_WARP, LARGEST_BLOCK, THREADS_FOR_A_SPREAD_ITEM, (uint32_t)driver.resident_threads,
                             CORES_PER_MULTIPROCESSOR});
     Status status;
     bool done, queues = launch->queue && !run.grid.memory.size && !run.grid.is_paced;
