@@ -9,7 +9,7 @@ typedef struct {
     double marshal_ns, kernel_ns;
     double bytes;         /* of its arrays, both ways */
     double threads;       /* that it could keep busy on a GPU */
-    bool awaits_tracking; /* its objects seem not to change, so later launches should not have to walk them */
+    bool awaits_tracking; /* its objects have not been seen to change, so later launches may not have to walk them */
 } Profile;
 
 /* The time of a warm launch. `host_ns` is that of the faster of the kernel and the JVM, on `cores`. */

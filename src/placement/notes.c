@@ -12,6 +12,8 @@ static const double confirming_share = 0.15;
  * with each further one. */
 static const double hold_factor = 30, shortest_failure_ns = 20e3;
 enum { MOST_DOUBLINGS = 16, TRIES_FOR_A_COMPILATION = 2 };
+/* Tracking begins at the third launch that sees the same objects, so until then only the account holds a place back. */
+enum { FAILURES_BEFORE_TRACKING = 3 };
 
 static const double first_walk_ns_per_object = 40;
 
@@ -138,7 +140,8 @@ void policy_note_failure(Policy *policy, Placement place, int64_t elements, int6
     policy->devices[place].free_tries = 0;
     if (size) {
         Standing *standing = &size->places[place];
-        double hold_ns = hold_factor * MAX((double)ns, shortest_failure_ns);
+        bool may_pass = standing->timing.awaits_tracking && standing->failures < FAILURES_BEFORE_TRACKING;
+        double hold_ns = may_pass ? 0 : hold_factor * MAX((double)ns, shortest_failure_ns);
         standing->held_until_ns = size->total_ns + ldexp(hold_ns, (int)MIN(standing->failures, MOST_DOUBLINGS));
         standing->failures++;
         standing->was_slow = was_slow;

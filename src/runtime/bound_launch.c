@@ -199,8 +199,9 @@ static void gather_evidence(BoundLaunch *b, Job *job) {
         return;
     Tracker tracker = layout_tracker(&b->layout, job->threads);
     WalkPlan *plan = &b->kernel->walk_plan;
-    b->awaits_tracking = !b->layout.walk && walk_gather_evidence(&tracker, plan, tracker.device->machine.runs_in_place);
-    b->has_constant_rows = b->layout.wants_evidence && walk_gather_evidence(&tracker, plan, false);
+    b->awaits_tracking =
+        !b->layout.walk && walk_gather_evidence(&tracker, plan, tracker.device->machine.runs_in_place) != DATA_CHANGES;
+    b->has_constant_rows = b->layout.wants_evidence && walk_gather_evidence(&tracker, plan, false) >= DATA_IS_CONSTANT;
 }
 
 static uint32_t choose_parts(const BoundLaunch *b) {

@@ -17,7 +17,7 @@ typedef struct BoundLaunch {
     bool cuts_rows;       /* and that is because it needs whole rows */
     const char *obstacle; /* why the results of its run could not stand; or null */
 
-    bool awaits_tracking;   /* its objects seem not to change, but are not tracked yet */
+    bool awaits_tracking;   /* its objects have not been seen to change, but are not tracked yet */
     bool has_constant_rows; /* so it seems, if the layout wants evidence; a GPU could then keep them */
 
     bool may_be_abandoned; /* the caller allows it, if this is a trial whose results are all on copies of its own */

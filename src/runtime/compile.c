@@ -116,7 +116,8 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
 static bool takes_nest(Compilation *c, Optimizer *items) {
     Optimizer nest;
     bool has_few_items;
-    if (!nest_from_items(items, c->kernel->device->processors, &nest, &has_few_items))
+    if (site_needs(c->site, c->elements).throws ||
+        !nest_from_items(items, c->kernel->device->processors, &nest, &has_few_items))
         return false;
     c->args = nest.args;
     PlanRequest request = request_plan(c, nest.graph);

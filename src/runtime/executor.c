@@ -296,6 +296,11 @@ static Next recover(Executor *e, const BoundLaunch *b) {
     const Reason *reason =
         launch->first_fault == NO_FAULT ? NULL : &launch->graph->reasons.items[launch->first_fault & UINT32_MAX];
     bool committed = b->layout.effects == EFFECTS_COMPLETE;
+    if (b->method && !e->site->method.name && reason && reason->kind == REASON_JAVA && !committed) {
+        site_raise_needs(e->site, e->job->elements, (Needs){.throws = true});
+        site_retire(e->site, e->place, b->kernel);
+        return NEXT_ROUND;
+    }
     bool progressed =
         committed && bitmap_count(launch->unfinished, launch->count) < bitmap_count(launch->todo, launch->count);
     bool retries = !reason || launch->interrupted || provide_more(e, b, reason->kind, progressed);

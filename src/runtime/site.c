@@ -30,9 +30,12 @@ void site_publish(Site *site, Placement place) {
 }
 
 static Needs larger_needs(Needs x, Needs y) {
-    return (Needs){MAX(x.scratch_limit, y.scratch_limit), MAX(x.objects_per_item, y.objects_per_item),
-                   MAX(x.bytes_per_item, y.bytes_per_item), MAX(x.temporaries, y.temporaries),
-                   x.runs_long || y.runs_long};
+    return (Needs){MAX(x.scratch_limit, y.scratch_limit),
+                   MAX(x.objects_per_item, y.objects_per_item),
+                   MAX(x.bytes_per_item, y.bytes_per_item),
+                   MAX(x.temporaries, y.temporaries),
+                   x.runs_long || y.runs_long,
+                   x.throws || y.throws};
 }
 
 Needs site_needs(Site *site, int64_t elements) {

@@ -122,7 +122,7 @@ def tests(context: Context) -> Iterator[Test]:
                                "-Dbromo.tracking=eager"))
     yield Test("rowsChangeALittle on cpu", partial(_goes_up_seldom, context, "rowsChangeALittle", "cpu", newest))
     for device in ("opencl", "cuda"):
-        for name in ("directBufferChangesALittle", "fileIsWrittenOnce"):
+        for name in ("directBufferChangesALittle", "directBufferIsReadInAQuietLoop", "fileIsWrittenOnce"):
             yield Test(f"{name} on {device}", partial(_goes_up_seldom, context, name, device, newest))
         for source in harness.sources("iterative"):
             yield Test(f"{source.stem} on {device} copies its constant data seldom",

@@ -75,6 +75,20 @@ public class Tracked {
         }
     }
 
+    static void addSums(IntBuffer data, int[] totals) {
+        IntStream.range(0, totals.length).parallel().forEach(part -> {
+            for (int i = part; i < LENGTH; i += 64) totals[part] += data.get(i);
+        });
+    }
+
+    /** The loop touches no array, so it is a residency scope too. */
+    public static void directBufferIsReadInAQuietLoop() {
+        IntBuffer data = ByteBuffer.allocateDirect(4 * LENGTH).asIntBuffer().put(IntStream.range(0, LENGTH).toArray());
+        int[] totals = new int[64];
+        for (int i = 0; i < LAUNCHES; i++) addSums(data, totals);
+        show(totals);
+    }
+
     public static void fileIsWrittenOnce() throws Exception {
         Path file = Files.write(Files.createTempFile(Path.of("/dev/shm"), "tracked", null), new byte[4 * LENGTH]);
         try (FileChannel reader = FileChannel.open(file)) {

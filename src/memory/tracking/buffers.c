@@ -152,7 +152,7 @@ TrackedArray track_array(const Tracker *t, uint32_t group, Range elements, bool 
     if (!r.buffer) {
         Finding finding = evidence_note(t->site, key, r.samples, (double)used / (double)size, (WalkSize){0});
         if (finding != DATA_IS_WORTH_TRACKING || !copies || is_busy || !(r.buffer = add_buffer(&r, key)))
-            return (TrackedArray){.constant_bytes = finding == DATA_CHANGES ? 0 : used};
+            return (TrackedArray){.constant_bytes = finding < DATA_IS_CONSTANT ? 0 : used};
     }
     return use_buffer(&r, start_ns)
                ? (TrackedArray){&r.buffer->tracked, (int64_t)r.buffer->tracked.memory.address, used}

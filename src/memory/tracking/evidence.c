@@ -23,7 +23,7 @@ Finding evidence_note(uint64_t site, uint64_t key, uint64_t samples, double shar
     bool is_known = entry->key == key, is_same = is_known && entry->samples == samples;
     float price = MAX(is_known ? entry->price : 1, (float)(1 << site_doublings[site % SITES]));
     float copied = is_same ? entry->copied : 0;
-    Finding finding = DATA_CHANGES;
+    Finding finding = is_known || price > 1 ? DATA_CHANGES : DATA_IS_NEW;
     if (tracking_is_eager() || copied >= price)
         finding = DATA_IS_WORTH_TRACKING;
     else if (is_same && price == 1)

@@ -7,7 +7,7 @@
 
 #include "memory/tracking/tracking.h"
 
-typedef enum { DATA_CHANGES, DATA_IS_CONSTANT, DATA_IS_WORTH_TRACKING } Finding;
+typedef enum { DATA_CHANGES, DATA_IS_NEW, DATA_IS_CONSTANT, DATA_IS_WORTH_TRACKING } Finding;
 
 /* The objects that a walk finds, and those of its whole launch. */
 typedef struct {

@@ -69,10 +69,10 @@ static uint64_t evidence_key(const Binding *binding, uint32_t anchor, uint64_t s
     return address ? hash_combine(address + pins, site) : 0;
 }
 
-bool walk_gather_evidence(const Tracker *t, WalkPlan *plan, bool pins) {
+Finding walk_gather_evidence(const Tracker *t, WalkPlan *plan, bool pins) {
     const Binding *binding = t->binding;
     const Shape *shape = binding->shape;
-    bool is_any_constant = false;
+    Finding best = DATA_CHANGES;
     vec_each (anchor, &plan->anchors) {
         uint64_t objects = 0, bytes = 0, samples = 0;
         for (uint32_t i = 0; i < shape->groups.count; i++) {
@@ -92,11 +92,12 @@ bool walk_gather_evidence(const Tracker *t, WalkPlan *plan, bool pins) {
             samples += plan->anchor_of[i] == *anchor && is_read ? sample_group(binding, i) : 0;
         }
         WalkSize size = {(uint32_t)objects, binding->heap->count};
-        is_any_constant |= key && evidence_note(t->site, key, samples, 1, size) != DATA_CHANGES;
+        Finding finding = key ? evidence_note(t->site, key, samples, 1, size) : DATA_CHANGES;
+        best = MAX(best, finding);
     }
-    if (is_any_constant)
+    if (best >= DATA_IS_CONSTANT)
         plan->has_evidence = true;
-    return is_any_constant;
+    return best;
 }
 
 /* Null if one of the groups has no object. */

@@ -57,9 +57,9 @@ WalkPlan walk_plan(Arena *arena, const Shape *shape, const Graph *graph);
 bool walk_with_tracking(const Tracker *tracker, const WalkPlan *plan, TrackedWalk **walk);
 /* Takes null too. */
 void walk_release(TrackedWalk *walk);
-/* For a whole binding, and a device that `pins` long arrays or one that copies all. Returns whether the objects of some
- * anchor seem not to change. */
-bool walk_gather_evidence(const Tracker *tracker, WalkPlan *plan, bool pins);
+/* For a whole binding, and a device that `pins` long arrays or one that copies all. Gives the best finding among its
+ * anchors. */
+Finding walk_gather_evidence(const Tracker *tracker, WalkPlan *plan, bool pins);
 /* Whether a walk on such a device would hold a copy of the group's arrays. */
 bool walk_would_copy(const Binding *binding, const WalkPlan *plan, uint32_t index, bool pins);
 

@@ -22,6 +22,17 @@ public class FaultAfterStores {
             });
             Check.exact("rows", pixels);
         }
+        // So few items are planned as one loop nest, until one throws.
+        int[] thirds = new int[3 * 50_000];
+        Arrays.setAll(thirds, i -> i == 70_000 ? -1 : i % 1000);
+        IntStream.range(0, 3).parallel().forEach(y -> {
+            try {
+                for (int x = y * 50_000; x < y * 50_000 + 50_000; x++) thirds[x] = table[thirds[x]];
+            } catch (ArrayIndexOutOfBoundsException e) {
+                thirds[y * 50_000] += 5000;
+            }
+        });
+        Check.exact("thirds", thirds);
         short[] pairs = new short[2 * 3001];
         for (int i = 0; i < pairs.length; i++) pairs[i] = (short) (i == 2001 ? 1000 : i % 1000);
         IntStream.range(0, 3001).parallel().forEach(i -> {

@@ -195,7 +195,8 @@ final class BromoHeap extends BromoTracking {
             Object array = objects[intAt(arrays, i)];
             long entry = kept + (long) BromoLayout.KEPT_BYTES * i;
             UNSAFE.putInt(entry + BromoLayout.KEPT_NUMBER, store.numberOf(array, adds));
-            UNSAFE.putInt(entry + BromoLayout.KEPT_IS_OWNED, array instanceof BromoDirect.Memory ? 1 : 0);
+            boolean isOwned = array instanceof BromoDirect.Memory memory && memory.home != null;
+            UNSAFE.putInt(entry + BromoLayout.KEPT_IS_OWNED, isOwned ? 1 : 0);
         }
     }
 
