@@ -2,6 +2,7 @@
  * them out from the headers, so the two sides cannot disagree. */
 #include <stdio.h>
 
+#include "classfile/nest_hooks.h"
 #include "heap/views.h"
 #include "jvm/jvm.h"
 #include "runtime/executor.h"
@@ -74,6 +75,7 @@ static const struct {
     VALUE(RELEASE_TO_WRITE),
     VALUE(RELEASE_TO_CLOSE),
 
+    VALUE(MOST_NESTS),
     VALUE(PLACE_JVM),
     VALUE(PLACE_COUNT),
     VALUE(MOVE_COMPILE),

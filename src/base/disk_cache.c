@@ -30,6 +30,10 @@ CacheKey cache_key(const char *const *parts, size_t count) {
     return (CacheKey){hash.low64, hash.high64};
 }
 
+uint64_t hash_bytes(const void *bytes, size_t size) {
+    return XXH3_64bits(bytes, size);
+}
+
 static void name_entry(char *path, const char *folder, CacheKey key, const char *suffix) {
     snprintf(path, PATH_MAX, "%s/%03x%s", folder, (unsigned)(key.low % FILES), suffix);
 }

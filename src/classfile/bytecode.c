@@ -81,6 +81,13 @@ Instruction bytecode_decode(Arena *arena, const uint8_t *code, uint32_t length, 
     return instruction;
 }
 
+InstructionVec bytecode_decode_all(Arena *arena, const uint8_t *code, uint32_t length) {
+    InstructionVec all = {0};
+    for (uint32_t pc = 0; pc < length; pc = all.items[all.count - 1].next)
+        vec_push(arena, &all, bytecode_decode(arena, code, length, pc));
+    return all;
+}
+
 const char *descriptor_skip(const char *type) {
     type += strspn(type, "[");
     return *type == 'L' ? strchr(type, ';') + 1 : type + 1;

@@ -8,6 +8,7 @@ enum {
     BC_NOP = 0,
     BC_ACONST_NULL = 1,
     BC_ICONST_M1 = 2,
+    BC_ICONST_0 = 3,
     BC_LCONST_0 = 9,
     BC_FCONST_0 = 11,
     BC_DCONST_0 = 14,
@@ -32,6 +33,8 @@ enum {
     BC_DUP2_X2 = 94,
     BC_SWAP = 95,
     BC_IADD = 96,
+    BC_ISUB = 100,
+    BC_IDIV = 108,
     BC_INEG = 116,
     BC_ISHL = 120,
     BC_IAND = 126,
@@ -43,6 +46,7 @@ enum {
     BC_DCMPL = 151,
     BC_DCMPG = 152,
     BC_IFEQ = 153,
+    BC_IFNE = 154,
     BC_IF_ICMPEQ = 159,
     BC_IF_ACMPEQ = 165,
     BC_IF_ACMPNE = 166,
@@ -93,10 +97,26 @@ typedef struct {
     SwitchCase *cases;
 } Instruction;
 
+typedef Vec(Instruction) InstructionVec;
+
 Instruction bytecode_decode(Arena *arena, const uint8_t *code, uint32_t length, uint32_t pc);
+InstructionVec bytecode_decode_all(Arena *arena, const uint8_t *code, uint32_t length);
 
 static inline bool bytecode_is_conditional(uint8_t opcode) {
     return (opcode >= BC_IFEQ && opcode <= BC_IF_ACMPNE) || opcode == BC_IFNULL || opcode == BC_IFNONNULL;
+}
+
+/* Its operand is where it may go. A switch has its cases besides. */
+static inline bool bytecode_has_target(uint8_t opcode) {
+    return bytecode_is_conditional(opcode) || opcode == BC_GOTO || opcode == BC_LOOKUPSWITCH;
+}
+
+static inline bool bytecode_reads_local(uint8_t opcode) {
+    return (opcode >= BC_ILOAD && opcode <= BC_ALOAD) || opcode == BC_IINC;
+}
+
+static inline bool bytecode_writes_local(uint8_t opcode) {
+    return (opcode >= BC_ISTORE && opcode <= BC_ASTORE) || opcode == BC_IINC;
 }
 
 static inline bool bytecode_is_return(uint8_t opcode) {
@@ -105,6 +125,10 @@ static inline bool bytecode_is_return(uint8_t opcode) {
 
 static inline bool bytecode_ends_block(uint8_t opcode) {
     return bytecode_is_conditional(opcode) || (opcode >= BC_GOTO && opcode <= BC_RETURN) || opcode == BC_ATHROW;
+}
+
+static inline bool bytecode_falls_through(uint8_t opcode) {
+    return bytecode_is_conditional(opcode) || !bytecode_ends_block(opcode);
 }
 
 /* In a descriptor, the position after the type that starts at `type`. */

@@ -8,9 +8,9 @@
 static Reader find_attribute(Reader *reader, const ConstantPool *pool, const char *wanted) {
     Reader found = {.arena = reader->arena};
     for (uint32_t count = read_u2(reader); count > 0; count--) {
-        const char *name = pool_utf8(pool, read_u2(reader));
+        const uint8_t *name = pool_entry(pool, read_u2(reader), CONSTANT_UTF8);
         const uint8_t *start = read_bytes(reader, read_u4(reader));
-        if (same_text(name, wanted))
+        if (u2_at(name) == strlen(wanted) && memcmp(name + 2, wanted, u2_at(name)) == 0)
             found = (Reader){reader->arena, start, reader->at};
     }
     return found;
@@ -64,10 +64,14 @@ const char *class_file_name(const ClassFile *file) {
     return pool_text(&file->pool, class_file_self(file), CONSTANT_CLASS);
 }
 
-uint32_t method_first_line(const ClassFile *file, const MethodBody *method) {
+Reader method_code_attribute(const ClassFile *file, const MethodBody *method, const char *name) {
     Reader reader = {file->pool.arena, method->code + method->code_length, method->attribute.end};
     read_bytes(&reader, (size_t)HANDLER_SIZE * read_u2(&reader));
-    Reader lines = find_attribute(&reader, &file->pool, "LineNumberTable");
+    return find_attribute(&reader, &file->pool, name);
+}
+
+uint32_t method_first_line(const ClassFile *file, const MethodBody *method) {
+    Reader lines = method_code_attribute(file, method, "LineNumberTable");
     return lines.at && read_u2(&lines) ? u2_at(read_bytes(&lines, 4) + 2) : 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include "classfile/constant_pool.h"
 
-enum { MAJOR_VERSION_OFFSET = 6, POOL_COUNT_OFFSET = 8, HANDLER_SIZE = 8 };
+enum { MAJOR_VERSION_OFFSET = 6, POOL_COUNT_OFFSET = 8, HANDLER_SIZE = 8, STATIC_METHOD = 0x8 };
 
 /* Exceptions in [start, end) go to `target`. */
 typedef struct {
@@ -34,6 +34,8 @@ ClassFile class_file_read(Arena *arena, const uint8_t *bytes, size_t size);
 const MethodBody *class_file_method(const ClassFile *file, const char *name, const char *descriptor);
 /* java/lang/String */
 const char *class_file_name(const ClassFile *file);
+/* One of the attributes of its code; empty if there is none. */
+Reader method_code_attribute(const ClassFile *file, const MethodBody *method, const char *name);
 /* 0 if the class was compiled without line numbers. */
 uint32_t method_first_line(const ClassFile *file, const MethodBody *method);
 /* `type` is a descriptor. Only annotations that are kept at run time count. */

@@ -1,12 +1,7 @@
-/* Makes a method call hooks around its body, which otherwise stays as it is.
- *
- * Hooks are public static methods of a public class in java.util.stream, which every loader can reach. That class's
- * name starts with HOOKS_PREFIX, so that the compiler leaves the hooks out when it inlines a wrapped method. */
+/* Makes a method call hooks (edit.h) around its body, which otherwise stays as it is. */
 #pragma once
 
-#include "classfile/class_file.h"
-
-#define HOOKS_PREFIX "java/util/stream/BromoBridge"
+#include "classfile/edit.h"
 
 typedef struct {
     const char *name, *descriptor; /* not a constructor */

@@ -1,6 +1,6 @@
 #include "classfile/writer.h"
 
-#include <string.h>
+#include "base/text.h"
 
 void write_bytes(Writer *writer, const void *bytes, size_t count) {
     vec_reserve(writer->arena, &writer->bytes, writer->bytes.count + count + 1);
@@ -64,8 +64,14 @@ uint32_t add_class(PoolWriter *pool, const char *name) {
 }
 
 uint32_t add_method(PoolWriter *pool, uint32_t owner, const char *name, const char *descriptor) {
+    vec_each (known, &pool->methods)
+        if (known->owner == owner && same_text(known->name, name) && same_text(known->descriptor, descriptor))
+            return known->index;
     uint32_t name_index = add_utf8(pool, name), type_index = add_utf8(pool, descriptor);
-    return add_pair(pool, CONSTANT_METHOD, owner, add_pair(pool, CONSTANT_NAME_AND_TYPE, name_index, type_index));
+    uint32_t index =
+        add_pair(pool, CONSTANT_METHOD, owner, add_pair(pool, CONSTANT_NAME_AND_TYPE, name_index, type_index));
+    vec_push(pool->added.arena, &pool->methods, (AddedMethod){owner, index, name, descriptor});
+    return index;
 }
 
 uint8_t *finish_class_file(const PoolWriter *pool, const uint8_t *rest, size_t rest_size, size_t *size) {

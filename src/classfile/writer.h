@@ -16,9 +16,15 @@ void put_u2(uint8_t *at, uint32_t value);
 void put_u4(uint8_t *at, uint32_t value);
 
 typedef struct {
+    uint32_t owner, index;
+    const char *name, *descriptor;
+} AddedMethod;
+
+typedef struct {
     Writer added;
     const ClassFile *file;
     uint32_t next_index;
+    Vec(AddedMethod) methods;
 } PoolWriter;
 
 PoolWriter pool_writer(const ClassFile *file);

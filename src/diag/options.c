@@ -21,6 +21,8 @@ static struct {
     const char *dump_folder;
     bool relaxed;
     Tracking tracking;
+    Discovery discovery;
+    OffloadNameVec choices;
     uint64_t shuffle;
 } options = {.device = PLACE_AUTO};
 
@@ -182,6 +184,20 @@ static bool set_tracking(const char *value, Status *status) {
            status_fail(status, STATUS_UNSUPPORTED, "bromo.tracking is '%s', but must be true, false or eager", value);
 }
 
+static void parse_choices(void *list) {
+    OffloadNameVec names = offload_names_parse(&options.arena, "bromo.offload", list);
+    vec_each (entry, &names) {
+        if (entry->mistake)
+            bail(&options.arena, STATUS_UNSUPPORTED, "%s", entry->mistake);
+        if (is_off(entry->typed) || is_word(entry->typed, "none"))
+            options.discovery = DISCOVERY_OFF;
+        else if (is_word(entry->typed, "eager"))
+            options.discovery = DISCOVERY_EAGER;
+        else if (!is_on(entry->typed) && !is_word(entry->typed, "auto"))
+            vec_push(&options.arena, &options.choices, *entry);
+    }
+}
+
 /* A malformed entry excludes nothing, which changes no result, so the program may go on. */
 static void parse_exclusions(void *list) {
     options.exclusions = offload_names_parse(&options.arena, "bromo.exclude", list);
@@ -199,6 +215,8 @@ bool options_set(const Properties *properties, Status *status) {
         return false;
     if (!arena_try(&options.arena, parse_exclusions, (void *)(properties->exclude ? properties->exclude : "")))
         return status_fail(status, STATUS_NO_MEMORY, "bromo.exclude cannot be read: %s", options.arena.status.message);
+    if (!arena_try(&options.arena, parse_choices, (void *)(properties->offload ? properties->offload : "")))
+        return status_fail(status, STATUS_UNSUPPORTED, "%s", options.arena.status.message);
     options.relaxed = !is_off(properties->relaxed);
     if (options.relaxed && !is_on(properties->relaxed))
         return status_fail(status, STATUS_UNSUPPORTED, "bromo.relaxed is '%s', but must be true or false",
@@ -247,6 +265,14 @@ bool options_exclude(const char *class, const char *method) {
         if (offload_name_covers(entry, class, method))
             entry->is_settled = is_excluded = true;
     return is_excluded;
+}
+
+Discovery options_discovery(void) {
+    return options.device == PLACE_JVM ? DISCOVERY_OFF : options.discovery;
+}
+
+const OffloadNameVec *options_choices(void) {
+    return &options.choices;
 }
 
 const OffloadNameVec *options_exclusions(void) {

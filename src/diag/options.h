@@ -17,7 +17,8 @@ typedef enum {
 /* As the user typed them; null where unset. They must last for the life of the process. */
 typedef struct {
     const char *device, *report, *log, *dump, *exclude, *relaxed, *timeline, *memory, *shuffle, *tracking;
-    const char *offload, *cache; /* the Java side reads these for itself */
+    const char *offload;
+    const char *cache; /* the Java side reads this for itself */
 } Properties;
 
 /* Stores the value of a property, such as bromo.device. One that does not exist gets a warning. */
@@ -30,6 +31,10 @@ const char *options_report(void);
 bool options_relaxed(void);
 typedef enum { TRACKING_ON, TRACKING_OFF, TRACKING_EAGER } Tracking;
 Tracking options_tracking(void);
+typedef enum { DISCOVERY_ON, DISCOVERY_OFF, DISCOVERY_EAGER } Discovery;
+Discovery options_discovery(void);
+/* The names in bromo.offload. */
+const OffloadNameVec *options_choices(void);
 /* The seed with which `auto` places launches at random, for tests; 0 if it places them by their times. */
 uint64_t options_shuffle(void);
 /* Whether bromo.exclude covers this method. The entries that do are settled. */

@@ -10,6 +10,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SiteRecord *records, **last_link = &records;
 static atomic_long queued_copy_ns, queued_kernel_ns;
 static _Atomic(const char *) tracking_obstacle;
+static const HotLoop *hot_loops;
+static uint32_t hot_loop_count;
 
 SiteRecord *report_add(const char *source) {
     SiteRecord *record = calloc(1, sizeof *record + strlen(source) + 1);
@@ -74,6 +76,18 @@ void report_reason(const SiteRecord *record, Status *why) {
 
 void report_tracking_obstacle(const char *why) {
     tracking_obstacle = why;
+}
+
+void report_hot_loops(const HotLoop *loops, uint32_t count) {
+    hot_loops = loops;
+    hot_loop_count = count;
+}
+
+bool record_was_offloaded(const SiteRecord *record) {
+    bool ran = false;
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++)
+        ran |= record->runs[place] > 0;
+    return ran;
 }
 
 static json_t *note_json(const SiteRecord *record, Note note) {
@@ -141,40 +155,56 @@ static json_t *site_json(const SiteRecord *record) {
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         if (record->runs[place])
             json_object_set_new(runs, place_name(place), json_integer(record->runs[place]));
-    json_t *site =
-        json_pack("{so so sI sI so sI sI sI sI sI so so* so* so*}", "source", json_from_jvm(record->source), "runs",
-                  runs, "items", (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back,
-                  "handed_back_because", note_json(record, NOTE_HANDED_BACK), "bytes_up", (json_int_t)record->bytes_up,
-                  "bytes_down", (json_int_t)record->bytes_down, "compile_ns", (json_int_t)record->compile_ns, "copy_ns",
-                  (json_int_t)record->copy_ns, "kernel_ns", (json_int_t)record->kernel_ns, "declined",
-                  declined_json(record), "sequential", lines_json(record->notes[NOTE_SEQUENTIAL]), "stages",
-                  stages_json(record), "schedule", lines_json(record->notes[NOTE_SCHEDULE]));
+    json_t *site = json_pack(
+        "{so so sI sI so sI sI sI sI sI so so* so* so*}", "source", json_from_jvm(record->source), "runs", runs,
+        "items", (json_int_t)record->items, "handed_back", (json_int_t)record->handed_back, "handed_back_because",
+        note_json(record, NOTE_HANDED_BACK), "bytes_up", (json_int_t)record->bytes_up, "bytes_down",
+        (json_int_t)record->bytes_down, "compile_ns", (json_int_t)record->compile_ns, "copy_ns",
+        (json_int_t)record->copy_ns, "kernel_ns", (json_int_t)record->kernel_ns, "declined",
+        record->is_nest ? json_null() : declined_json(record), "sequential", lines_json(record->notes[NOTE_SEQUENTIAL]),
+        "stages", stages_json(record), "schedule", lines_json(record->notes[NOTE_SCHEDULE]));
     add_tally(site, record);
+    if (record->is_nest)
+        json_object_set_new(site, "found", json_true());
     return site;
 }
 
 /* Kernels that only ever ran fused with others, or that could not be fused, leave empty records. */
 static bool has_news(const SiteRecord *record) {
-    bool ran = false;
-    for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
-        ran |= record->runs[place] > 0;
-    return ran || record->notes[NOTE_DECLINED];
+    return record_was_offloaded(record) ||
+           (!record->is_nest && (record->runs[PLACE_JVM] > 0 || record->notes[NOTE_DECLINED]));
+}
+
+static json_t *loop_json(const HotLoop *loop) {
+    const SiteRecord *record = loop->record;
+    bool is_offloaded = record && record_was_offloaded(record);
+    const char *why = loop->why;
+    if (record && !is_offloaded)
+        for (const Note *note = (Note[]){NOTE_STOPPED, NOTE_HANDED_BACK, NOTE_DECLINED, NOTE_COUNT};
+             *note != NOTE_COUNT; note++)
+            why = record->notes[*note] ? record->notes[*note] : why;
+    return json_pack("{so so sf sb so so}", "source", json_from_jvm(loop->source), "method",
+                     json_from_jvm(loop->method), "share", loop->share, "offloaded", is_offloaded, "saved_ns",
+                     record ? json_integer((json_int_t)record->tally.saved_ns) : json_null(), "why",
+                     is_offloaded ? json_null() : json_from_jvm(why));
 }
 
 void report_write(void) {
     if (!options_report())
         return;
-    json_t *sites = json_array();
+    json_t *sites = json_array(), *loops = json_array();
     pthread_mutex_lock(&lock);
     for (const SiteRecord *record = records; record; record = record->next)
         if (has_news(record))
             json_array_append_new(sites, site_json(record));
+    for (uint32_t i = 0; i < hot_loop_count; i++)
+        json_array_append_new(loops, loop_json(&hot_loops[i]));
     pthread_mutex_unlock(&lock);
-    json_t *report = json_pack("{so s{sI sI} s{sI sI} ss*}", "sites", sites, "queued", "copy_ns",
+    json_t *report = json_pack("{so so s{sI sI} s{sI sI} ss*}", "sites", sites, "loops", loops, "queued", "copy_ns",
                                (json_int_t)queued_copy_ns, "kernel_ns", (json_int_t)queued_kernel_ns, "memory",
                                "budget", (json_int_t)MIN(budget_limit(), INT64_MAX), "peak", (json_int_t)budget_peak(),
                                "untracked_because", (const char *)tracking_obstacle);
-    if (json_dump_file(report, options_report(), JSON_INDENT(2)) != 0)
+    if (json_dump_file(report, options_report(), JSON_INDENT(2) | JSON_REAL_PRECISION(3)) != 0)
         fprintf(stderr, "bromo: cannot write the report %s: %s\n", options_report(), strerror(errno));
     json_decref(report);
 }

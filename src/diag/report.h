@@ -38,6 +38,7 @@ typedef struct SiteRecord {
     atomic_bool items_throw;     /* that is why the latest were handed back, which is no fault of the site's */
     char *notes[NOTE_COUNT];     /* the latest of each, or null; guarded by the report's lock */
     Tally tally;                 /* the site's policy writes this */
+    bool is_nest;                /* it is among the report's sites only if a device has run it */
     char source[];
 } SiteRecord;
 
@@ -54,4 +55,14 @@ bool report_set_text(SiteRecord *record, Note note, const char *text);
 void report_reason(const SiteRecord *record, Status *why);
 /* Says why data that could have stayed on a device cannot. The text must last. */
 void report_tracking_obstacle(const char *why);
+typedef struct {
+    const char *source, *method;
+    double share;       /* of the time that the program's threads ran */
+    SiteRecord *record; /* or null */
+    const char *why;    /* it stayed on the JVM, unless the record says */
+} HotLoop;
+
+/* They and their texts must last. */
+void report_hot_loops(const HotLoop *loops, uint32_t count);
+bool record_was_offloaded(const SiteRecord *record);
 void report_write(void);

@@ -58,14 +58,14 @@ void decode_steps(Arena *arena, CallNode *node) {
     for (Instruction at = {0}; at.next < node->code_length;) {
         at = bytecode_decode(arena, node->code, node->code_length, at.next);
         vec_push(arena, &node->steps, (Step){at, own_effects(node, &at)});
-        if (has_target(at.opcode))
+        if (bytecode_has_target(at.opcode))
             is_target[at.operand] = true;
         for (uint32_t i = 0; i < at.case_count; i++)
             is_target[at.cases[i].target] = true;
     }
     /* Code that nothing jumps or falls to is a handler. */
     vec_each (step, &node->steps)
-        if (!falls_through(step->instruction.opcode) && step->instruction.next < node->code_length &&
+        if (!bytecode_falls_through(step->instruction.opcode) && step->instruction.next < node->code_length &&
             !is_target[step->instruction.next])
             node->effects |= EFFECT_ORDERED;
 }

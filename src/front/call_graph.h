@@ -82,12 +82,3 @@ void call_graph_print(const CallGraph *graph, const CallNode *root, bool as_grap
 static inline bool disturbs_stay(unsigned effects) {
     return (effects & (EFFECT_ARRAYS | EFFECT_SYNCHRONIZES | EFFECT_OUTPUT | EFFECT_DISPATCH)) != 0;
 }
-
-static inline bool falls_through(uint8_t opcode) {
-    return !bytecode_ends_block(opcode) || bytecode_is_conditional(opcode);
-}
-
-static inline bool has_target(uint8_t opcode) {
-    return bytecode_is_conditional(opcode) || opcode == BC_GOTO || opcode == BC_TABLESWITCH ||
-           opcode == BC_LOOKUPSWITCH;
-}

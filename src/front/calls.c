@@ -66,15 +66,16 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
 
 /* A wrapped method is inlined as if it had no hooks, and none diverts it. */
 static Produced produce_hook(Compiler *c, Call *call) {
-    (void)c;
     if (call->method->owner->loader != 0 || !starts_with(call->method->owner->name, HOOKS_PREFIX))
         return PRODUCER_PASSED;
-    call->result = (Value){.kind = *descriptor_result(call->method->descriptor) == 'V' ? VALUE_NONE : VALUE_NULL};
+    const char *type = descriptor_result(call->method->descriptor);
+    call->result = *type == 'V' ? (Value){.kind = VALUE_NONE} : zero_value(c, descriptor_cell(type));
     return PRODUCER_RETURNED;
 }
 
 static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
     const GraphProducer producers[] = {produce_hook,
+                                       produce_exclusion,
                                        users,
                                        c->device_producer,
                                        produce_intrinsic,

@@ -42,6 +42,7 @@ typedef struct {
     /* Set by ClassSource.load_code(). */
     const uint8_t *code;
     uint32_t code_length, max_locals;
+    uint64_t fingerprint; /* of the code as the JVM has it, with any hooks */
     Vec(LineStart) lines;
     struct Flow *flow;
     bool recursive; /* it becomes a function instead of being inlined */
@@ -75,6 +76,12 @@ struct Class {
 typedef Vec(Class *) ClassVec;
 typedef Vec(Method *) MethodVec;
 
+/* How the JVM computes one of Math's inexact functions. If neither is set, that is not known. */
+typedef struct {
+    bool is_strict; /* as StrictMath does */
+    void *address;  /* or with this C function */
+} MathRoutine;
+
 typedef struct ClassSource ClassSource;
 struct ClassSource {
     /* The classes whose code was loaded, and how often they had been redefined, in all. */
@@ -96,6 +103,8 @@ struct ClassSource {
      * compiled, for a reason. The function is null if there are no producers. */
     Method *(*ask_user)(ClassSource *source, Method *method, const char **refusal);
     const char *device;
+    /* False unless the method is one of those functions. */
+    bool (*math_routine)(const Method *method, MathRoutine *routine);
 };
 
 static inline bool class_is_array(const Class *class) {

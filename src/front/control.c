@@ -79,12 +79,14 @@ static Label *label_for(Compiler *c, const Block *from, const Block *to) {
                                     : NULL;
 }
 
-static const char throws[] = "it throws an exception";
+static const char *why_cold(const Compiler *c) {
+    return is_nest_frame(c) ? "it throws an exception or leaves its loop early" : "it throws an exception";
+}
 
 static void go_to(Compiler *c, const Block *from, Block *to) {
     Label *label = to->warm ? label_for(c, from, to) : NULL;
     if (!to->warm)
-        fault(c, throws);
+        fault(c, why_cold(c));
     else if (label)
         arrive(c, label, build_jump(&c->b, label->target, 0, NULL), state_entering(c, to));
     else
@@ -94,7 +96,7 @@ static void go_to(Compiler *c, const Block *from, Block *to) {
 /* Goes to `to` if the condition holds. Returns whether parsing goes on, for when it does not. */
 static bool go_to_if(Compiler *c, const Block *from, Block *to, Node *condition) {
     if (!to->warm)
-        return require(c, build_not(&c->b, condition), throws);
+        return require(c, build_not(&c->b, condition), why_cold(c));
     if (condition->op == OP_CONST) {
         if (condition->value)
             go_to(c, from, to);
@@ -202,6 +204,8 @@ static void parse_block(Compiler *c, Block *block) {
         parse_conditional(c, block, last, taken);
     else if (last->opcode == BC_LOOKUPSWITCH)
         parse_switch(c, block, last);
+    else if (bytecode_is_return(last->opcode) && is_nest_frame(c))
+        leave_nest(c);
     else if (bytecode_is_return(last->opcode))
         leave_with(c, &c->frame->exit, pop_value(c, descriptor_slots(descriptor_result(c->frame->method->descriptor))));
     else
@@ -310,7 +314,7 @@ void parse_body(Compiler *c) {
     if (flow->irreducible) {
         unsupported(c, "a loop has two entrances");
     } else if (!flow->blocks.count) {
-        fault(c, throws);
+        fault(c, why_cold(c));
     } else {
         c->frame->labels = arena_array(c->arena, Label *, flow->blocks.count);
         c->frame->back_edges = arena_array(c->arena, Label *, flow->blocks.count);

@@ -5,6 +5,7 @@ typedef struct {
     const Method *method;
     Flow *flow;
     BlockVec all;
+    Block *entry;
 } Analysis;
 
 static const Instruction *last_of(const Block *block) {
@@ -22,28 +23,25 @@ static Block *block_at(Analysis *a, uint32_t pc) {
 static BlockVec targets_of(Analysis *a, const Instruction *instruction) {
     BlockVec targets = {0};
     uint8_t opcode = instruction->opcode;
-    if (bytecode_is_conditional(opcode) || opcode == BC_GOTO || opcode == BC_LOOKUPSWITCH)
+    if (bytecode_has_target(opcode))
         vec_push(a->arena, &targets, block_at(a, (uint32_t)instruction->operand));
     for (uint32_t i = 0; i < instruction->case_count; i++)
         vec_push(a->arena, &targets, block_at(a, instruction->cases[i].target));
-    if (bytecode_is_conditional(opcode) || !bytecode_ends_block(opcode))
+    if (bytecode_falls_through(opcode))
         vec_push(a->arena, &targets, block_at(a, instruction->next));
     return targets;
 }
 
-static void split_blocks(Analysis *a) {
-    Vec(Instruction) code = {0};
+static void split_blocks(Analysis *a, const InstructionVec *code) {
     Block *current = block_at(a, 0);
-    for (uint32_t pc = 0; pc < a->method->code_length; pc = code.items[code.count - 1].next) {
-        Instruction instruction = bytecode_decode(a->arena, a->method->code, a->method->code_length, pc);
-        vec_push(a->arena, &code, instruction);
-        if (bytecode_ends_block(instruction.opcode)) {
-            targets_of(a, &instruction);
-            if (instruction.next < a->method->code_length)
-                block_at(a, instruction.next);
+    vec_each (instruction, code) {
+        if (bytecode_ends_block(instruction->opcode)) {
+            targets_of(a, instruction);
+            if (instruction->next < a->method->code_length)
+                block_at(a, instruction->next);
         }
     }
-    vec_each (instruction, &code) {
+    vec_each (instruction, code) {
         if (a->flow->at[instruction->pc])
             vec_push(a->arena, &a->all, current = a->flow->at[instruction->pc]);
         vec_push(a->arena, &current->code, *instruction);
@@ -86,7 +84,7 @@ static void visit(Analysis *a, Block *block) {
 }
 
 static void order_blocks(Analysis *a) {
-    visit(a, a->flow->at[0]);
+    visit(a, a->entry);
     BlockVec *blocks = &a->flow->blocks;
     for (uint32_t i = 0; i < blocks->count / 2; i++) {
         Block *swapped = blocks->items[i];
@@ -169,10 +167,6 @@ static void place_label(Analysis *a, Block *block) {
         vec_push(a->arena, left ? &left->exits : &block->dominator->merges, block);
 }
 
-static bool writes_local(const Instruction *instruction) {
-    return (instruction->opcode >= BC_ISTORE && instruction->opcode <= BC_ASTORE) || instruction->opcode == BC_IINC;
-}
-
 static bool update_liveness(Block *block, bool *live, uint32_t locals) {
     memset(live, 0, locals);
     vec_each (successor, &block->successors)
@@ -180,11 +174,10 @@ static bool update_liveness(Block *block, bool *live, uint32_t locals) {
             live[local] |= (*successor)->live[local];
     for (uint32_t i = block->code.count; i-- > 0;) {
         const Instruction *instruction = &block->code.items[i];
-        bool reads =
-            (instruction->opcode >= BC_ILOAD && instruction->opcode <= BC_ALOAD) || instruction->opcode == BC_IINC;
-        if (reads || writes_local(instruction))
+        bool reads = bytecode_reads_local(instruction->opcode), writes = bytecode_writes_local(instruction->opcode);
+        if (reads || writes)
             live[instruction->operand] = reads;
-        if (writes_local(instruction))
+        if (writes)
             for (Block *loop = block->loop; loop; loop = loop->outer_loop)
                 loop->assigned[instruction->operand] = true;
     }
@@ -206,12 +199,18 @@ static void find_live_locals(Analysis *a) {
 }
 
 Flow *flow_analyze(Arena *arena, const Method *method) {
+    InstructionVec code = bytecode_decode_all(arena, method->code, method->code_length);
+    return flow_analyze_code(arena, method, &code, 0);
+}
+
+Flow *flow_analyze_code(Arena *arena, const Method *method, const InstructionVec *code, uint32_t entry) {
     Flow *flow = arena_new(arena, Flow);
     Analysis a = {.arena = arena, .method = method, .flow = flow};
     flow->at = arena_array(arena, Block *, method->code_length);
-    split_blocks(&a);
+    a.entry = block_at(&a, entry);
+    split_blocks(&a, code);
     find_warm_blocks(&a);
-    if (!flow->at[0]->warm)
+    if (!a.entry->warm)
         return flow;
     order_blocks(&a);
     find_dominators(flow);

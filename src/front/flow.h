@@ -12,7 +12,7 @@ typedef struct Block Block;
 typedef Vec(Block *) BlockVec;
 
 struct Block {
-    Vec(Instruction) code;
+    InstructionVec code;
     BlockVec successors, predecessors; /* warm ones only */
     bool warm;
     uint32_t order; /* reverse post-order */
@@ -34,4 +34,6 @@ typedef struct Flow {
 } Flow;
 
 Flow *flow_analyze(Arena *arena, const Method *method);
+/* Likewise for instructions that stand in for the method's own, and start at `entry`. */
+Flow *flow_analyze_code(Arena *arena, const Method *method, const InstructionVec *code, uint32_t entry);
 bool block_in_loop(const Block *block, const Block *header);

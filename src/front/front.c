@@ -42,14 +42,14 @@ static void attempt(void *context) {
     Value job = job_object(c);
     if (c->uses_random)
         seed_random(c);
-    if ((c->root ? invoke_root : invoke_item)(c, job))
+    if ((is_in_nest(c) ? invoke_nest : c->root ? invoke_root : invoke_item)(c, job))
         build_jump(&c->b, c->b.parent, 0, NULL);
 }
 
 Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const FrontTarget *target,
                       const MethodRoot *root) {
     Compiler *c = arena_new(arena, Compiler);
-    c->root = root ? arena_copy(arena, &(Root){root}, sizeof(Root)) : NULL;
+    c->root = root ? arena_copy(arena, &(Root){root, target->is_excluded}, sizeof(Root)) : NULL;
     c->arena = arena;
     c->classes = classes;
     c->relaxed = target->relaxed;

@@ -37,22 +37,27 @@ typedef struct {
     Map names;             /* for the report, by NAME_OF and then by the shape's index */
 } Program;
 
-/* An offloaded method. */
+/* An offloaded method, or one loop nest of it. */
 typedef struct {
     int32_t class_id;
     const char *name, *descriptor;
-    uint32_t shared_depth; /* arrays that are made in fewer loops than this stay out of scratch memory */
+    uint32_t shared_depth;   /* arrays that are made in fewer loops than this stay out of scratch memory */
+    const struct Nest *nest; /* or null */
+    uint64_t fingerprint;    /* of the code that the nest was found in */
 } MethodRoot;
 
 /* What the device asks of the graph. */
 typedef struct {
     GraphProducer producer; /* or null */
     bool relaxed;
-    bool reuses_temporaries; /* see ALLOCATOR_TEMPORARY */
+    bool reuses_temporaries;                                    /* see ALLOCATOR_TEMPORARY */
+    bool (*is_excluded)(const char *class, const char *method); /* which a nest may not call */
 } FrontTarget;
 
 /* `root` is null unless the job is a call of that method. Bails out if the job is beyond the compiler's limits. */
 Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const FrontTarget *target,
                       const MethodRoot *root);
+/* Whether a method of the JDK is one that never compiles. */
+bool is_hopeless_method(const char *class, const char *method);
 /* Where the user's code has a node, as File.java:line. */
 const char *program_place(Arena *arena, const Program *program, const Node *node, bool with_method);

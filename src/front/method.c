@@ -9,13 +9,13 @@ static Field *own_field(Compiler *c, Value holder, const char *name) {
     return field;
 }
 
-static Value read_own(Compiler *c, Value holder, const char *name) {
+Value read_own(Compiler *c, Value holder, const char *name) {
     Value value = {.kind = VALUE_NONE};
     get_field(c, holder, own_field(c, holder, name), &value);
     return value;
 }
 
-static void add_argument(Compiler *c, Call *call, Value *link, const char *type, const char *name) {
+Value read_argument(Compiler *c, Value *link, const char *type, const char *name) {
     static const char *const fields[TYPE_COUNT] = {
         [TYPE_I32] = "intValue", [TYPE_I64] = "longValue", [TYPE_F32] = "floatValue", [TYPE_F64] = "doubleValue"};
     *link = read_own(c, *link, "next");
@@ -23,7 +23,11 @@ static void add_argument(Compiler *c, Call *call, Value *link, const char *type,
         read_own(c, *link, descriptor_is_reference(type) ? "reference" : fields[cell_type(descriptor_cell(type))]);
     if (single_group(c, value) && !map_get(&c->program.names, NAME_OF_GROUP, value.set->items[0]))
         map_put(c->arena, &c->program.names, NAME_OF_GROUP, value.set->items[0], (void *)name);
-    call->arguments[call->slot_count] = value;
+    return value;
+}
+
+static void add_argument(Compiler *c, Call *call, Value *link, const char *type, const char *name) {
+    call->arguments[call->slot_count] = read_argument(c, link, type, name);
     call->slot_count += descriptor_slots(type);
 }
 
@@ -36,24 +40,29 @@ static bool is_from_host(Compiler *c, Value value) {
 }
 
 /* An object that the host has already goes back as its number, since a launch that stores references runs on copies. */
-static bool leave_result(Compiler *c, Value job, Value result) {
+bool leave_result(Compiler *c, Value holder, Value result) {
     result = materialize(c, result);
     if (!is_from_host(c, result))
-        return put_field(c, job, own_field(c, job, "object"), result);
+        return put_field(c, holder, own_field(c, holder, "object"), result);
     Node *bits = result.kind == VALUE_NULL ? build_int(&c->b, NULL_REF) : result.node;
     bits = build_convert(&c->b, TYPE_I64, type_is_real(bits->type) ? build_bitcast(&c->b, bits) : bits);
-    return put_field(c, job, own_field(c, job, "bits"), primitive(bits));
+    return put_field(c, holder, own_field(c, holder, "bits"), primitive(bits));
 }
 
-bool invoke_root(Compiler *c, Value job) {
+Method *root_method(Compiler *c) {
     const MethodRoot *root = c->root->request;
     Method *method = class_declared_method(c->classes->by_id(c->classes, root->class_id), root->name, root->descriptor);
     if (!method)
         bail(c->arena, STATUS_TRANSIENT, "its class is not linked yet");
+    return method;
+}
+
+bool invoke_root(Compiler *c, Value job) {
+    Method *method = root_method(c);
     /* The caller holds the lock. */
     if (method->modifiers & ACC_SYNCHRONIZED) {
-        method = c->root->unlocked =
-            c->root->unlocked ? c->root->unlocked : arena_copy(c->arena, method, sizeof *method);
+        method = c->root->stand_in =
+            c->root->stand_in ? c->root->stand_in : arena_copy(c->arena, method, sizeof *method);
         method->modifiers &= ~(uint32_t)ACC_SYNCHRONIZED;
     }
     Call call = {method, arena_array(c->arena, Value, argument_slots(method->descriptor) + 1)};

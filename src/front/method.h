@@ -6,8 +6,21 @@
 
 /* method.c */
 bool invoke_root(Compiler *c, Value job);
+Method *root_method(Compiler *c);
+/* A field of one of the glue's objects. */
+Value read_own(Compiler *c, Value holder, const char *name);
+/* Moves `*link`, the call or one of its arguments, on to the next argument, and reads that. */
+Value read_argument(Compiler *c, Value *link, const char *type, const char *name);
+/* `holder` is the call, or one of its arguments. */
+bool leave_result(Compiler *c, Value holder, Value result);
 void note_position(Compiler *c);
 void note_field_names(Compiler *c);
+
+/* nest.c */
+bool invoke_nest(Compiler *c, Value job);
+/* In place of a return, in the nest's own frame. */
+void leave_nest(Compiler *c);
+Produced produce_exclusion(Compiler *c, Call *call);
 
 /* made_arrays.c. False, with nothing built, unless the host is to make this array before the launch. */
 bool make_on_host(Compiler *c, uint32_t site, Class *class, const Value *lengths, uint32_t dimensions, Value *result);
@@ -45,13 +58,24 @@ typedef struct {
 /* What a method's compilation adds to the Compiler. */
 typedef struct Root {
     const MethodRoot *request;
-    Method *unlocked;   /* stands for a synchronized method */
+    bool (*is_excluded)(const char *class, const char *method);
+    Method *stand_in;   /* for a synchronized method, or for a nest */
     Map shared_sites;   /* by allocation site: those in loops that the host makes */
     Map fixed_branches; /* by context and pc */
     /* One attempt. */
     Map fixable_branches; /* by the id of their test */
+    ValueVec outputs;     /* the arguments that take a nest's results */
     Vec(FieldStore) field_stores;
     NodeVec distinct_loads; /* of elements that all differ when the call begins */
     IndexVec shareable_sites;
     uint32_t made_count;
 } Root;
+
+/* Nobody asked for a nest to be offloaded, so it keeps even the bits that Java leaves open. */
+static inline bool is_in_nest(const Compiler *c) {
+    return c->root && c->root->request->nest;
+}
+
+static inline bool is_nest_frame(const Compiler *c) {
+    return is_in_nest(c) && c->frame->method == c->root->stand_in;
+}

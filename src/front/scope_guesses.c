@@ -20,7 +20,8 @@ static void guess_call(const ClassFile *file, CallNode *nodes, Step *step, bool 
 
 static bool has_loop(const CallNode *node) {
     vec_each (step, &node->steps)
-        if (has_target(step->instruction.opcode) && (uint32_t)step->instruction.operand <= step->instruction.pc)
+        if (bytecode_has_target(step->instruction.opcode) &&
+            (uint32_t)step->instruction.operand <= step->instruction.pc)
             return true;
     return false;
 }

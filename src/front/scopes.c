@@ -23,14 +23,16 @@ static Walk start_walk(Arena *arena, const CallNode *node) {
 
 static uint32_t successor_count(const Walk *w, uint32_t step) {
     const Instruction *instruction = &w->steps[step].instruction;
-    return falls_through(instruction->opcode) + has_target(instruction->opcode) + instruction->case_count;
+    return bytecode_falls_through(instruction->opcode) + bytecode_has_target(instruction->opcode) +
+           instruction->case_count;
 }
 
 static uint32_t successor(const Walk *w, uint32_t step, uint32_t index) {
     const Instruction *instruction = &w->steps[step].instruction;
     uint32_t pc = index < instruction->case_count ? instruction->cases[index].target
-                  : index == instruction->case_count && has_target(instruction->opcode) ? (uint32_t)instruction->operand
-                                                                                        : instruction->next;
+                  : index == instruction->case_count && bytecode_has_target(instruction->opcode)
+                      ? (uint32_t)instruction->operand
+                      : instruction->next;
     return w->step_at[pc];
 }
 

@@ -1,5 +1,5 @@
 /* The producer that replaces JDK methods with Java of Bromo's own, and refuses those that could never compile. */
-#include "front/compiler.h"
+#include "front/method.h"
 
 enum { MOST_BUILT = 1 << 30 };
 
@@ -56,11 +56,14 @@ static const char *const hopeless[] = {
     "jdk/internal/misc/ScopedMemoryAccess.copy",
 };
 
-static bool is_hopeless(Compiler *c, const Method *method) {
-    const char *name = arena_format(c->arena, "%s.%s", method->owner->name, method->name);
-    for (size_t i = 0; i < COUNT_OF(hopeless); i++)
-        if (starts_with(name, hopeless[i]))
-            return true;
+bool is_hopeless_method(const char *class, const char *method) {
+    size_t length = strlen(class);
+    for (size_t i = 0; i < COUNT_OF(hopeless) && *class == 'j'; i++) {
+        const char *prefix = hopeless[i];
+        if (starts_with(class, prefix) ||
+            (starts_with(prefix, class) && prefix[length] == '.' && starts_with(method, prefix + length + 1)))
+            return !same_text(method, "arraycopy");
+    }
     return false;
 }
 
@@ -111,8 +114,14 @@ Produced produce_substitution(Compiler *c, Call *call) {
         return PRODUCER_PASSED;
     if (!bound_builder_size(c, call))
         return produced(false);
+    MathRoutine routine;
+    if (is_in_nest(c) && c->classes->math_routine(call->method, &routine))
+        return routine.is_strict
+                   ? PRODUCER_PASSED
+                   : produced(unsupported(c, "it calls %s, which this device may round differently from the JVM",
+                                          method_display_name(c, call->method)));
     Method *replacement = find_replacement(c, call);
-    if (!replacement && is_hopeless(c, call->method))
+    if (!replacement && is_hopeless_method(call->method->owner->name, call->method->name))
         return produced(unsupported(c, "it calls %s", method_display_name(c, call->method)));
     if (!replacement)
         return PRODUCER_PASSED;

@@ -4,6 +4,7 @@
 
 #include "jvm/assumptions.h"
 #include "jvm/linkage.h"
+#include "jvm/nests.h"
 #include "jvm/offload.h"
 #include "jvm/patching.h"
 
@@ -96,8 +97,10 @@ void JNICALL Java_dev_bromo_agent_Agent_accept(JNIEnv *env, jobject agent, jobje
 jbyteArray JNICALL Java_dev_bromo_agent_Agent_hookStreams(JNIEnv *env, jclass self) {
     (void)self;
     jbyteArray failure = install(env, NULL, hook_streams);
-    if (!failure && !caught(env))
+    if (!failure && !caught(env)) {
         offload_start(env);
+        nests_start(env);
+    }
     return failure;
 }
 

@@ -1,6 +1,9 @@
 /* Describes loaded classes through JVMTI. JNI's own look-ups would initialise them. */
+#include "base/disk_cache.h"
+#include "classfile/nest_hooks.h"
 #include "jvm/assumptions.h"
 #include "jvm/bootstraps.h"
+#include "jvm/math_routines.h"
 #include "jvm/offload.h"
 
 typedef struct {
@@ -217,7 +220,9 @@ static void load_code(ClassSource *source, Method *method) {
     check(c, (*jvmti)->GetMaxLocals(jvmti, method->handle, &count));
     method->max_locals = (uint32_t)count;
     check(c, (*jvmti)->GetBytecodes(jvmti, method->handle, &count, &code));
-    method->code = adopt(c, code, method->code_length = (uint32_t)count);
+    method->code = code = adopt(c, code, method->code_length = (uint32_t)count);
+    method->fingerprint = hash_bytes(code, method->code_length);
+    erase_nest_hooks(c->arena, &method->owner->pool, code, method->code_length);
     jvmtiLineNumberEntry *lines;
     if ((*jvmti)->GetLineNumberTable(jvmti, method->handle, &count, &lines) != JVMTI_ERROR_NONE)
         return;
@@ -319,6 +324,7 @@ ClassSource *jvm_class_source(Arena *arena) {
                               .is_initialized = is_initialized,
                               .initialize = initialize,
                               .field_offset = field_offset,
+                              .math_routine = jvm_math_routine,
                               .ask_user = has_user_producers() ? ask_user : NULL};
     c->arena = arena;
     c->env = current_env();

@@ -4,6 +4,7 @@
 #include "diag/timeline.h"
 #include "jvm/install.h"
 #include "jvm/linkage.h"
+#include "jvm/nests.h"
 #include "jvm/offload.h"
 #include "runtime/placement.h"
 
@@ -29,7 +30,7 @@ void define_glue(Installation *it) {
         (*env)->DeleteLocalRef(env, class);
     }
     require(it, register_natives(env, glue_class(it, "Native")), "it refuses native methods");
-    require(it, offload_link(env), "it refuses native methods");
+    require(it, offload_link(env) && nests_link(env), "it refuses native methods");
     java.Heap = glue_class(it, "Heap");
     java.Room = glue_class(it, "Room");
     java.Pool = glue_class(it, "Pool");
@@ -112,6 +113,7 @@ void start_runtime(int64_t heap_size) {
 void stop_runtime(void) {
     arena_end_all_deadlines();
     budget_stop();
+    discovery_finish();
     placement_stop();
     report_write();
     timeline_close();

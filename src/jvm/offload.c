@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "classfile/bytecode.h"
+#include "classfile/nests.h"
 #include "jvm/linkage.h"
 #include "jvm/patching.h"
 #include "runtime/offload_names.h"
@@ -15,11 +15,9 @@ enum { ACC_SYNTHETIC = 0x1000 };
 
 static const char annotation[] = "Ldev/bromo/Offload;";
 
-/* Only the flags of `names` change once classes are watched; the lock guards the rest. */
 static struct {
     pthread_mutex_t lock;
     Arena arena;
-    OffloadNameVec names;
     Choice *choices;
 } chosen = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -46,19 +44,15 @@ static char *with_dots(Arena *arena, const char *start, size_t length) {
 }
 
 bool offload_may_concern(const char *name, const uint8_t *bytes, size_t size) {
-    vec_each (entry, &chosen.names)
+    vec_each (entry, options_choices())
         if (name && offload_name_method(entry, name))
             return true;
     return bytes && memmem(bytes, size, annotation, sizeof annotation - 1);
 }
 
 static bool has_loop(Arena *arena, const MethodBody *method) {
-    for (Instruction it = {0}; it.next < method->code_length;) {
-        it = bytecode_decode(arena, method->code, method->code_length, it.next);
-        if ((bytecode_is_conditional(it.opcode) || it.opcode == BC_GOTO) && (uint32_t)it.operand <= it.pc)
-            return true;
-    }
-    return false;
+    InstructionVec code = bytecode_decode_all(arena, method->code, method->code_length);
+    return find_loop_ranges(arena, &code).count > 0;
 }
 
 /* A method with no loop of its own gains nothing over the methods that it calls, so `*` leaves it out. */
@@ -168,7 +162,7 @@ static bool has_nested_class(const ClassFile *file, const char *simple_name) {
 
 static void check_names(const ClassFile *file, const char *class) {
     Arena *arena = file->pool.arena;
-    vec_each (entry, &chosen.names) {
+    vec_each (entry, options_choices()) {
         const char *wanted = offload_name_method(entry, class);
         bool means_nested_class = wanted && !entry->has_separator && has_nested_class(file, wanted);
         if (!wanted || means_nested_class || atomic_exchange(&entry->has_class, true))
@@ -181,7 +175,7 @@ static void check_names(const ClassFile *file, const char *class) {
 }
 
 void offload_settle(const char *class, const char *method) {
-    vec_each (entry, &chosen.names) {
+    vec_each (entry, options_choices()) {
         const char *wanted = offload_name_method(entry, class);
         if (wanted && (same_text(wanted, "*") || same_text(wanted, method)))
             entry->is_settled = true;
@@ -195,7 +189,7 @@ void offload_patch(JNIEnv *env, jobject loader, ClassFile *file) {
     check_names(file, class);
     vec_each (method, &original.methods) {
         bool is_chosen = method_has_annotation(&original, method, annotation) && is_named(arena, method->name, method);
-        vec_each (entry, &chosen.names)
+        vec_each (entry, options_choices())
             is_chosen |=
                 offload_name_method(entry, class) && is_named(arena, offload_name_method(entry, class), method);
         if (!is_chosen || is_foundation(class) || !glue_links(env))
@@ -266,19 +260,8 @@ static void patch_if_concerned(JNIEnv *env, jclass class, const char *name, bool
     (*jvmti)->Deallocate(jvmti, pool);
 }
 
-static void parse_list(void *context) {
-    OffloadNameVec names = offload_names_parse(&chosen.arena, "bromo.offload", context);
-    vec_each (entry, &names)
-        if (entry->mistake)
-            bail(&chosen.arena, STATUS_UNSUPPORTED, "%s", entry->mistake);
-    chosen.names = names;
-}
-
-const char *offload_choose(JNIEnv *env, const char *list) {
-    if (!arena_try(&chosen.arena, parse_list, (void *)list))
-        return chosen.arena.status.message;
+void offload_start(JNIEnv *env) {
     walk_loaded_classes(&(ClassWalk){env, .visit = patch_if_concerned});
-    return NULL;
 }
 
 typedef struct {
@@ -322,8 +305,9 @@ static void report_unused(ClassWalk *walk, const char *property, const OffloadNa
 }
 
 static void report_unused_names(void *walk) {
-    report_unused(walk, "bromo.offload", &chosen.names, "the JVM never called a method that it chooses");
-    report_unused(walk, "bromo.exclude", options_exclusions(), "no parallel stream or offloaded method ran there");
+    report_unused(walk, "bromo.offload", options_choices(), "the JVM never called a method that it chooses");
+    report_unused(walk, "bromo.exclude", options_exclusions(),
+                  "no parallel stream, hot loop or offloaded method ran there");
 }
 
 void offload_finish(JNIEnv *env) {

@@ -14,8 +14,8 @@ typedef struct Choice {
     const char *source;
 } Choice;
 
-/* offload.c. Gives what is wrong with the list, or null; then patches the classes that are loaded already. */
-const char *offload_choose(JNIEnv *env, const char *list);
+/* offload.c. Patches the classes that are loaded already. */
+void offload_start(JNIEnv *env);
 /* Whether the class could have a chosen method. It is quick, since every class is asked. */
 bool offload_may_concern(const char *name, const uint8_t *bytes, size_t size);
 /* Wraps the chosen methods of a class file, in its arena. */
@@ -30,8 +30,6 @@ void offload_finish(JNIEnv *env);
 bool offload_link(JNIEnv *env);
 /* Makes the glue forget what it knows of a choice. */
 bool offload_reset(JNIEnv *env, int32_t id);
-/* Reads bromo.offload, and watches classes from then on. */
-void offload_start(JNIEnv *env);
 /* As ClassSource.ask_user. `*replacement` is a reflected method. */
 const char *ask_user_producers(JNIEnv *env, Arena *arena, jclass class, const Method *method, const char *device,
                                jobject *replacement);

@@ -15,13 +15,6 @@ static Site *site_at(jlong address) {
     return (Site *)(intptr_t)address;
 }
 
-static jstring JNICALL choose_methods(JNIEnv *env, UNUSED jclass self, jstring list) {
-    const char *text = (*env)->GetStringUTFChars(env, list, NULL), *error = text ? offload_choose(env, text) : NULL;
-    if (text)
-        (*env)->ReleaseStringUTFChars(env, list, text);
-    return error ? (*env)->NewStringUTF(env, error) : NULL;
-}
-
 static jlong JNICALL new_site(UNUSED JNIEnv *env, UNUSED jclass self, jint id, jint class_id) {
     const Choice *choice = offload_choice(id);
     if (!choice)
@@ -65,11 +58,12 @@ static void JNICALL note_producers(UNUSED JNIEnv *env, UNUSED jclass self) {
     glue.has_producers = true;
 }
 
-static jboolean JNICALL launch(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jlong size,
-                               jint threads) {
+static jboolean JNICALL launch(JNIEnv *env, UNUSED jclass self, jlong site, jint place, jobject heap, jlong whole,
+                               jlong size, jint threads) {
     JvmJob job;
     jvm_job_open(&job, env, heap, 0, 1);
-    job.job.elements = job.job.whole = size;
+    job.job.whole = whole;
+    job.job.elements = size;
     job.job.threads = (uint32_t)threads;
     Execution execution;
     bool ran = method_run(site_at(site), (Placement)place, &job.job, &execution);
@@ -90,16 +84,11 @@ bool offload_link(JNIEnv *env) {
 #define STRING "Ljava/lang/String;"
 #define HEAP "Ljava/util/stream/BromoHeap;"
     static const JNINativeMethod methods[] = {
-        {"chooseMethods", "(" STRING ")" STRING, (void *)choose_methods},
-        {"newSite", "(II)J", (void *)new_site},
-        {"signature", "(JZ)" STRING, (void *)signature},
-        {"isAutomatic", "()Z", (void *)is_automatic},
-        {"choose", "(JJZ)I", (void *)choose},
-        {"noteCall", "(JJJ)I", (void *)note_call},
-        {"openDevice", "(JI)" STRING, (void *)open_device},
-        {"noteSkipped", "(JI)V", (void *)note_skipped},
-        {"noteProducers", "()V", (void *)note_producers},
-        {"launch", "(JI" HEAP "JI)Z", (void *)launch},
+        {"newSite", "(II)J", (void *)new_site},         {"signature", "(JZ)" STRING, (void *)signature},
+        {"isAutomatic", "()Z", (void *)is_automatic},   {"choose", "(JJZ)I", (void *)choose},
+        {"noteCall", "(JJJ)I", (void *)note_call},      {"openDevice", "(JI)" STRING, (void *)open_device},
+        {"noteSkipped", "(JI)V", (void *)note_skipped}, {"noteProducers", "()V", (void *)note_producers},
+        {"launch", "(JI" HEAP "JJI)Z", (void *)launch},
     };
     jclass class = (*env)->FindClass(env, "java/util/stream/BromoMethod");
     if (caught(env) || (*env)->RegisterNatives(env, class, methods, COUNT_OF(methods)) != 0)
@@ -114,12 +103,6 @@ bool offload_link(JNIEnv *env) {
 bool offload_reset(JNIEnv *env, int32_t id) {
     (*env)->CallStaticVoidMethod(env, glue.Method, glue.reset, id);
     return !caught(env);
-}
-
-void offload_start(JNIEnv *env) {
-    if (glue.Method)
-        (*env)->CallStaticVoidMethod(env, glue.Method, (*env)->GetStaticMethodID(env, glue.Method, "start", "()V"));
-    caught(env);
 }
 
 bool has_user_producers(void) {

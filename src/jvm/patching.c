@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "classfile/wrap.h"
+#include "jvm/nests.h"
 #include "jvm/offload.h"
 #include "jvm/scopes.h"
 
@@ -61,7 +62,8 @@ static void add_hooks(void *context) {
     bool has_hooks = p->loader && memmem(bytes, size, HOOKS_PREFIX, sizeof HOOKS_PREFIX - 1);
     bool may_loop = p->loader && scopes_may_concern(p->name, bytes, size);
     bool may_offload = offload_may_concern(p->name, bytes, size);
-    if (!is_pipeline && !has_hooks && !may_loop && !may_offload)
+    bool may_nest = !has_hooks && nests_may_concern(p->name, p->loader != NULL);
+    if (!is_pipeline && !has_hooks && !may_loop && !may_offload && !may_nest)
         return;
     ClassFile file = class_file_read(&p->arena, bytes, size);
     if (is_pipeline) {
@@ -76,6 +78,9 @@ static void add_hooks(void *context) {
         scopes_patch(p->env, p->loader, &file);
     if (may_offload)
         offload_patch(p->env, p->loader, &file);
+    p->output = (Bytes){file.bytes, file.size};
+    if (may_nest)
+        nests_patch(p->env, p->loader, &file);
     p->output = (Bytes){file.bytes, file.size};
 }
 

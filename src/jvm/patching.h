@@ -1,5 +1,5 @@
-/* Puts Bromo's hooks into classes: those of streams, of offloaded methods, and of loops over which arrays may stay on a
- * device. */
+/* Puts Bromo's hooks into classes: those of streams, of offloaded methods, of loop nests, and of loops over which
+ * arrays may stay on a device. */
 #pragma once
 
 #include "jvm/install.h"

@@ -11,12 +11,12 @@
 #include "jvm/assumptions.h"
 #include "jvm/patching.h"
 
-enum { MOST_FRAMES = 48, LONGEST_COMPILED_METHOD = 8000 /* HotSpot's HugeMethodLimit */ };
+enum { MOST_FRAMES = 48 };
 
 /* The program's first class with a `main`. */
 static _Atomic(char *) main_class;
 
-static bool is_the_programs(const char *name) {
+bool is_the_programs(const char *name) {
     static const char *const others[] = {"java/", "javax/", "jdk/", "sun/", "com/sun/", "dev/bromo/"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(name, others[i]))

@@ -64,8 +64,8 @@ static void note_run(Policy *policy, SizeClass *size, Placement place, double do
         standing->retrial_ns -= MAX(ns - size_expected_ns(size, place) * done, 0);
     timing_add(&standing->timing, ns / done, done >= (double)size->elements);
     if (place == PLACE_JVM) {
-        standing->timing.warmth =
-            jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->jvm_launches, policy->placer->cores);
+        standing->timing.warmth = jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->jvm_launches,
+                                             policy->is_nest ? 1 : policy->placer->cores);
         policy->jvm_launches += policy->jvm_launches < COLD_LAUNCHES;
         policy->jvm_ns += ns;
         if (done >= (double)size->elements && (size->least_jvm_ns == 0 || ns < size->least_jvm_ns))
@@ -111,7 +111,7 @@ void policy_note_work(Policy *policy, int64_t elements, double work) {
     pthread_mutex_lock(&policy->lock);
     SizeClass *size = size_of(policy, elements);
     Timing *jvm = size ? &size->places[PLACE_JVM].timing : NULL;
-    if (jvm && !jvm->whole_runs && jvm->recalled == 0)
+    if (jvm && !policy->is_nest && !jvm->whole_runs && jvm->recalled == 0)
         *jvm =
             (Timing){MAX(work, 1) * jvm_ns_per_work / (double)size->elements, .warmth = guessed_warmth, .samples = 1};
     pthread_mutex_unlock(&policy->lock);

@@ -30,6 +30,10 @@ static const double least_warmth_to_move = 0.25;
 enum { LARGE_CALL = 1 << 16 };
 static const double long_call_ns = 500.0 * MILLISECOND;
 
+/* A slice of a nest's call must be long beside a launch's fixed costs, and have iterations enough to share out. */
+static const double shortest_slice_ns = 60.0 * MILLISECOND;
+static const double most_slices = 12;
+
 /* A trial may fall behind by this share of its rival's time, or else by what cold code and sleeping threads can cost.
  */
 static const double trial_slack_share = 0.1, least_trial_slack_ns = 15.0 * MILLISECOND;
@@ -172,7 +176,8 @@ static Decision choose_first(const Policy *policy, const SizeClass *size, const 
     bool may_be_long = request->is_call ? request->elements >= LARGE_CALL
                                         : request->is_cheap_start && request->elements >= FEWEST_TO_MOVE &&
                                               (guess_ns == 0 || guess_ns >= long_stream_ns);
-    if (!may_be_long || request->is_retry || policy->readiness[PLACE_CPU] == UNUSABLE || size_is_held(size, PLACE_CPU))
+    if (!may_be_long || policy->is_nest || request->is_retry || policy->readiness[PLACE_CPU] == UNUSABLE ||
+        size_is_held(size, PLACE_CPU))
         return (Decision){PLACE_JVM};
     return (Decision){PLACE_CPU, request->is_call ? 0 : first_lead_ns};
 }
@@ -271,7 +276,7 @@ Terms policy_terms(Policy *policy, Placement place, int64_t elements, bool has_m
 static double patience_ns(const Policy *policy, const SizeClass *size, Placement place, bool is_call) {
     if (may_await(policy, size, place) && best_place(policy, size) == place)
         return MIN(credit(policy), 4 * expected_wait_ns(policy, place));
-    if (!is_call || place != PLACE_CPU || policy->devices[place].has_waited)
+    if (!is_call || policy->is_nest || place != PLACE_CPU || policy->devices[place].has_waited)
         return 0;
     double call_ns = size->places[PLACE_JVM].timing.ns * (double)size->elements;
     return call_ns == 0 ? credit(policy) : call_ns > long_call_ns ? call_ns : 0;
@@ -290,6 +295,40 @@ double policy_jvm_ns(Policy *policy, int64_t elements) {
     double ns = extrapolated_jvm_ns(policy, elements);
     pthread_mutex_unlock(&policy->lock);
     return ns;
+}
+
+int64_t policy_slice(Policy *policy, Placement place, int64_t elements) {
+    pthread_mutex_lock(&policy->lock);
+    const SizeClass *size = size_of(policy, elements);
+    double ns = size ? size_expected_ns(size, place) : 0;
+    ns = ns > 0 || !size ? ns : timing_likely(&size->places[PLACE_JVM].timing);
+    double affordable = ns > 0 ? MAX(credit(policy), shortest_slice_ns) / ns : (double)elements;
+    pthread_mutex_unlock(&policy->lock);
+    return (int64_t)MIN(MAX(affordable, (double)elements / most_slices + 1), (double)elements);
+}
+
+static Outlook outlook_of(const Policy *policy, const SizeClass *size) {
+    if (policy->readiness[PLACE_CPU] == COMPILING)
+        return OUTLOOK_COMPILING;
+    if (policy->readiness[PLACE_CPU] == UNUSABLE || policy->devices[PLACE_CPU].price_ns > 0)
+        return OUTLOOK_LOSES;
+    if (!size)
+        return OUTLOOK_OPEN;
+    Outlook outlook = size->places[PLACE_CPU].failures ? OUTLOOK_LOSES : OUTLOOK_OPEN;
+    for (Placement place = PLACE_CPU; place < PLACE_COUNT; place++) {
+        double ns = size_is_held(size, place) ? 0 : timing_hope(&size->places[place].timing, false);
+        if (ns > 0 && ns < timing_likely(&size->places[PLACE_JVM].timing))
+            return OUTLOOK_GAINS;
+        outlook = ns > 0 ? OUTLOOK_LOSES : outlook;
+    }
+    return outlook;
+}
+
+Outlook policy_outlook(Policy *policy) {
+    pthread_mutex_lock(&policy->lock);
+    Outlook outlook = outlook_of(policy, policy->sizes[size_class(policy->tally->elements)]);
+    pthread_mutex_unlock(&policy->lock);
+    return outlook;
 }
 
 bool policy_can_compile(Policy *policy, Placement place) {

@@ -63,6 +63,7 @@ typedef struct {
     Placer *placer;
     Tally *tally;
     uint64_t key; /* of its verdicts */
+    bool is_nest; /* its calls are timed on the JVM before anything else, and can move part-way */
     _Atomic Readiness readiness[PLACE_COUNT];
     pthread_mutex_t lock;           /* guards all below */
     SizeClass *sizes[SIZE_CLASSES]; /* null until one is met */
@@ -128,6 +129,14 @@ Terms policy_terms(Policy *policy, Placement place, int64_t elements, bool has_m
 int64_t policy_patience_ns(Policy *policy, Placement place, int64_t elements, bool is_call);
 /* The time that the JVM is thought to need; 0 if that is not known. */
 double policy_jvm_ns(Policy *policy, int64_t elements);
+
+/* How much of a nest's call of `elements` one launch may run. All of that is lost if the launch fails. */
+int64_t policy_slice(Policy *policy, Placement place, int64_t elements);
+
+typedef enum { OUTLOOK_OPEN, OUTLOOK_COMPILING, OUTLOOK_GAINS, OUTLOOK_LOSES } Outlook;
+
+/* What devices have come to, for the size that has taken the most time. */
+Outlook policy_outlook(Policy *policy);
 
 /* Whether the site has the credit to compile in the background. */
 bool policy_can_compile(Policy *policy, Placement place);

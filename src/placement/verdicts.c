@@ -47,6 +47,15 @@ Placement verdicts_gpu(const Verdicts *verdicts) {
     return PLACE_JVM;
 }
 
+Verdict verdicts_find(Verdicts *verdicts, uint64_t key) {
+    Verdict found = {0};
+    pthread_mutex_lock(&verdicts->lock);
+    for (const Verdict *verdict = verdicts->all; verdict < verdicts->all + verdicts->count && !found.key; verdict++)
+        found = verdict->key == key ? *verdict : found;
+    pthread_mutex_unlock(&verdicts->lock);
+    return found;
+}
+
 Verdict *verdicts_claim(Verdicts *verdicts, uint64_t key) {
     pthread_mutex_lock(&verdicts->lock);
     Verdict *found = verdicts->all, *end = found + verdicts->count;

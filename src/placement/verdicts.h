@@ -32,6 +32,8 @@ void verdicts_load(Verdicts *verdicts, const char *folder, CacheKey program);
 void verdicts_save(Verdicts *verdicts, const char *folder, CacheKey program);
 /* The GPU that the last process found to be worth its start; or the JVM. Call it before any is claimed. */
 Placement verdicts_gpu(const Verdicts *verdicts);
+/* A copy of the one with this key; a blank one if there is none. */
+Verdict verdicts_find(Verdicts *verdicts, uint64_t key);
 /* Gives the caller the verdict with this key, or a blank one, to keep up to date. Sites that share a key are told apart
  * by the order in which they ask. Null if there is no room. */
 Verdict *verdicts_claim(Verdicts *verdicts, uint64_t key);

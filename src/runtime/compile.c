@@ -109,7 +109,7 @@ static PlanRequest request_plan(Compilation *c, Graph *graph) {
                          dump_enabled() ? dump_stage : NULL,
                          load_step,
                          c,
-                         .must_pay = placement_adapts() && c->site->method.name,
+                         .must_pay = site_adapts(c->site) && c->site->method.name,
                          .is_stream = !c->site->method.name};
 }
 
@@ -209,7 +209,7 @@ static bool build_graph(Compilation *c, const MethodRoot *root) {
         c->classes = c->job->classes(c->job, &c->arena);
         c->classes->device = device->name;
         c->job->reset(c->job);
-        FrontTarget target = {device->backend->producer, options_relaxed(), device->machine.is_vector};
+        FrontTarget target = {device->backend->producer, options_relaxed(), device->machine.is_vector, options_exclude};
         c->program = front_compile(&c->arena, c->classes, heap, &target, root);
         if (optimize_for_job(c))
             break;

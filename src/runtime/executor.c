@@ -61,7 +61,7 @@ static Next fall_behind(Executor *e) {
 }
 
 static bool adapts(const Executor *e) {
-    return placement_adapts() && !is_explicit(e);
+    return site_adapts(e->site) && !is_explicit(e);
 }
 
 static uint32_t pool_sharers(const Job *job) {

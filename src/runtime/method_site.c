@@ -18,11 +18,11 @@ bool method_run(Site *site, Placement place, Job *job, Execution *execution) {
         return false;
     if (execution->left) {
         site->record->handed_back++;
-        policy_note_failure(&site->policy, place, job->elements, ns, false);
+        policy_note_failure(&site->policy, place, job->whole, ns, false);
         return false;
     }
     site->record->runs[place]++;
     if (!execution->is_untimed)
-        policy_note_run(&site->policy, place, job->elements, (double)job->elements, ns);
+        policy_note_run(&site->policy, place, job->whole, (double)job->elements, ns);
     return true;
 }

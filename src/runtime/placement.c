@@ -80,12 +80,14 @@ static Decision choose_at_random(const Site *site) {
 
 Decision site_choose(Site *site, Request request, const Residency *residency) {
     Placement named = options_device();
+    if (site->method.nest)
+        named = site_adapts(site) ? PLACE_AUTO : named == PLACE_AUTO && !options_shuffle() ? PLACE_CPU : named;
     Status loss;
     if (named == PLACE_JVM || (named != PLACE_AUTO && request.is_retry))
         return (Decision){PLACE_JVM};
     if (named != PLACE_AUTO && !device_is_usable(place_device(named), &loss))
         event_decline(site->record, loss.message);
-    if (options_shuffle())
+    if (options_shuffle() && !site_adapts(site))
         return choose_at_random(site);
     if (named != PLACE_AUTO)
         return (Decision){is_usable(site, named) ? named : PLACE_JVM};

@@ -9,6 +9,11 @@ static inline bool placement_adapts(void) {
     return options_device() == PLACE_AUTO && !options_shuffle();
 }
 
+/* Nobody asked for a nest to move, so it goes by its policy even where a device is named. */
+static inline bool site_adapts(const Site *site) {
+    return site->method.nest ? options_discovery() != DISCOVERY_EAGER : placement_adapts();
+}
+
 Placer *process_placer(void);
 /* Opens a device on a thread of its own, as thread_start() makes them. */
 bool place_start(Placement place, pthread_t *thread);

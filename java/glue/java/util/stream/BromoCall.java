@@ -6,7 +6,7 @@ import java.lang.reflect.Modifier;
 import java.util.Arrays;
 
 /** One call of an offloaded method, as a job. The compiler reads its arguments, and the kernels write its result. */
-final class BromoCall extends BromoJob {
+class BromoCall extends BromoJob {
     private static final ArrayFields ARRAY_FIELDS = new ArrayFields();
 
     final BromoMethod method;
@@ -26,6 +26,9 @@ final class BromoCall extends BromoJob {
         double doubleValue;
         Object reference;
         Argument next;
+        /** Where a nest leaves a new value, as a call leaves its result. */
+        long bits;
+        Object object;
 
         Object boxed(Class<?> type) {
             if (!type.isPrimitive() || type == long.class) {
@@ -135,6 +138,13 @@ final class BromoCall extends BromoJob {
             values[at++] = argument.boxed(i < 0 ? Object.class : parameters[i]);
         }
         return values;
+    }
+
+    /** {@code objects} are the launch's, by their numbers. */
+    void takeResult(Object[] objects) {
+        if (method.returnsReference() && object == null) {
+            object = objects[(int) bits];
+        }
     }
 
     /** Takes a launcher's result. */

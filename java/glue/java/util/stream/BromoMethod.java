@@ -19,11 +19,11 @@ final class BromoMethod implements Runnable {
     static volatile int producerGeneration;
     private static volatile BiFunction<Method, String, Object> producers;
     private static volatile BromoMethod[] byId = {};
-    private static boolean automatic;
 
     private final int id;
     private volatile long site;
     private boolean returnsReference;
+    private boolean automatic;
     // Threads may lose each other's updates to the rest, which only steers placement.
     /** Calls that are yet to go straight to the body, of so many in all. */
     private int toSkip;
@@ -58,15 +58,6 @@ final class BromoMethod implements Runnable {
 
     private BromoMethod(int id) {
         this.id = id;
-    }
-
-    static void start() {
-        automatic = isAutomatic();
-        String error = chooseMethods(System.getProperty("bromo.offload", ""));
-        if (error != null) {
-            System.err.println("bromo: " + error);
-            Runtime.getRuntime().halt(1);
-        }
     }
 
     static BromoMethod of(int id) {
@@ -137,6 +128,7 @@ final class BromoMethod implements Runnable {
         if (site == 0 && address != 0) {
             String descriptor = signature(address, false);
             returnsReference = "L[".indexOf(descriptor.charAt(descriptor.lastIndexOf(')') + 1)) >= 0;
+            automatic = isAutomatic();
             CleanerFactory.cleaner().register(owner, this);
             site = address;
         }
@@ -158,7 +150,7 @@ final class BromoMethod implements Runnable {
             if (producers != null && callLauncher(call, place, size)) {
                 return true;
             }
-            boolean ran = launch(site, place, new BromoHeap(call, null), size, BromoPool.threads());
+            boolean ran = launch(site, place, new BromoHeap(call, null), size, size, BromoPool.threads());
             BromoWorkerGroup.endLaunch();
             if (ran || tried != BromoLayout.PLACE_JVM) {
                 return ran || runsOnJvm(size);
@@ -179,10 +171,11 @@ final class BromoMethod implements Runnable {
 
     /** While the launch's objects still have their numbers. */
     static void takeResult(BromoHeap heap) {
-        BromoCall call = (BromoCall) heap.job;
-        if (call.method.returnsReference && call.object == null) {
-            call.object = heap.objects[(int) call.bits];
-        }
+        ((BromoCall) heap.job).takeResult(heap.objects);
+    }
+
+    boolean returnsReference() {
+        return returnsReference;
     }
 
     static void setProducers(BiFunction<Method, String, Object> registered) {
@@ -242,9 +235,6 @@ final class BromoMethod implements Runnable {
         return true;
     }
 
-    /** Gives what is wrong with the list, or null. */
-    private static native String chooseMethods(String list);
-
     /** Gives 0 if there is no memory. */
     private static native long newSite(int id, int classId);
 
@@ -253,7 +243,7 @@ final class BromoMethod implements Runnable {
 
     private static native boolean isAutomatic();
 
-    private static native int choose(long site, long size, boolean isRetry);
+    static native int choose(long site, long size, boolean isRetry);
 
     /** Of one that ran on the JVM. Gives how many more should go there unasked. */
     private static native int noteCall(long site, long size, long nanos);
@@ -266,5 +256,6 @@ final class BromoMethod implements Runnable {
 
     private static native void noteProducers();
 
-    private static native boolean launch(long site, int place, BromoHeap heap, long size, int threads);
+    /** The job is {@code size} of a call of size {@code whole}. */
+    static native boolean launch(long site, int place, BromoHeap heap, long whole, long size, int threads);
 }

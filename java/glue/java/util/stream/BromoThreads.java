@@ -29,7 +29,8 @@ final class BromoThreads {
     }
 
     private static boolean runsNoProgram(Thread thread) {
-        return thread instanceof BromoCompiler || thread.getName().equals("DestroyJavaVM")
+        return thread instanceof BromoCompiler || thread instanceof BromoSampler
+                || thread.getName().equals("DestroyJavaVM")
                 || thread.isDaemon() && JVMS_OWN.contains(thread.getName());
     }
 
