@@ -41,6 +41,13 @@ static void make_parcel(Layout *layout, const SpanVec *uploads) {
     layout->launch->parcel = parcel;
 }
 
+/* Memory that the host shares is written directly, so it needs no copies. */
+static bool suits_parcel(const Layout *layout) {
+    const Device *device = layout->device;
+    return device->backend->takes_parcels && !device->shares_memory && layout->size <= LARGEST_PARCEL &&
+           !layout->walk; /* a parcel would overwrite what a tracked walk has put in the block */
+}
+
 static void do_nothing(void *context) {
     (void)context;
 }
@@ -48,8 +55,7 @@ static void do_nothing(void *context) {
 void layout_upload(Layout *layout, bool is_one_kernel) {
     Launch *launch = layout->launch;
     SpanVec spans = layout_upload_spans(layout);
-    /* A parcel would overwrite what a tracked walk has put in the block. */
-    if (is_one_kernel && layout->device->backend->takes_parcels && layout->size <= LARGEST_PARCEL && !layout->walk)
+    if (is_one_kernel && suits_parcel(layout))
         make_parcel(layout, &spans);
     /* Threads that are woken now will be ready for the download. */
     launch->heap->parallel(launch->heap, transfer_threads((size_t)layout->size), do_nothing, NULL);
