@@ -21,12 +21,12 @@ MAY_DECLINE = {("MathStrictBits", 17)}
 FEATURES = ("ints", "floats", "division", "doubles", "atomics")
 
 
-def check_case(context: Context, name: str, device: str, size: str,
+def check_case(context: Context, name: str, device: str, size: str, env: Mapping[str, str] | None = None,
                **properties: str | Path) -> list[harness.Site]:
     """Gives the report of a case that matches the plain JVM."""
     source, jdk, report = CASES[name], context.jdks[-1], context.new_folder() / "report.json"
     launch = partial(harness.run_case, name, context.case_classes(source, jdk), java=jdk.java, size=size,
-                     env={**os.environ, **context.cache_env})
+                     env={**os.environ, **context.cache_env, **(env or {})})
     methods = {"offload": names} if (names := harness.header(source, "methods")) else {}
     modules = harness.module_flags(source)
     expected = launch(modules)
@@ -184,11 +184,20 @@ def opencl_shares_long_sums_on_a_gpu(context: Context) -> None:
     require(len(shared) >= 3, f"only {len(shared)} kernels have teams")
 
 
-def reductions_finish_in_groups(context: Context) -> None:
+def _count_grouped_kernels(context: Context, env: Mapping[str, str] | None = None, **properties: str) -> int:
     folder = context.new_folder()
-    check_case(context, "ReduceInGroups", "opencl", "small", shuffle="1", dump=folder)
-    grouped = [path for path in folder.glob("*.ir") if "each item is a group of 256" in path.read_text()]
-    require(len(grouped) >= 5, f"only {len(grouped)} kernels have groups")
+    check_case(context, "ReduceInGroups", "opencl", "small", env, dump=folder, **properties)
+    return sum("each item is a group of 256" in path.read_text() for path in folder.glob("*.ir"))
+
+
+def reductions_finish_in_groups(context: Context) -> None:
+    grouped = _count_grouped_kernels(context, disguise(context, "discrete"))
+    require(grouped >= 5, f"only {grouped} kernels have groups")
+
+
+def shuffled_reductions_have_groups_in_shared_memory(context: Context) -> None:
+    # How many depends on the draws, which leave some launches to the JVM.
+    require(_count_grouped_kernels(context, shuffle="1") > 0, "no kernel has groups")
 
 
 def _runs_on(context: Context, device: str, *program: str, class_path: Path | None = None) -> None:
@@ -215,7 +224,8 @@ def _load_own_code(context: Context, device: str) -> None:
 CHECKS: list[Callable[[Context], None]] = [
     says_what_to_install, chooses_by_number_or_name, auto_takes_only_gpus_that_cuda_cannot,
     opencl_leaves_the_signal_handlers_alone, opencl_takes_more_arguments_than_fit_its_parameters,
-    opencl_shares_long_sums_on_a_gpu, reductions_finish_in_groups, hsail_spills_when_registers_run_out]
+    opencl_shares_long_sums_on_a_gpu, reductions_finish_in_groups, shuffled_reductions_have_groups_in_shared_memory,
+    hsail_spills_when_registers_run_out]
 
 
 def tests(context: Context) -> Iterator[Test]:
