@@ -30,7 +30,7 @@ static Method *make_stand_in(Compiler *c, const Method *real, const Nest *nest) 
     InstructionVec code = bytecode_decode_all(c->arena, real->code, real->code_length);
     uint32_t test = real->code_length;
     vec_each (it, &code) {
-        if (!range_has(nest->range, it->pc))
+        if (!range_has(nest->range, it->pc) || bytecode_is_return(it->opcode))
             *it = (Instruction){it->pc, it->next, BC_ATHROW};
         go_round_by(nest, test, it);
     }

@@ -1,4 +1,5 @@
 /* The native methods of BromoNest and BromoSampler. */
+#include "base/clock.h"
 #include "jvm/linkage.h"
 #include "jvm/nests.h"
 #include "runtime/placement.h"
@@ -90,8 +91,24 @@ static void JNICALL release_site(UNUSED JNIEnv *env, UNUSED jclass self, jint id
 }
 
 static jboolean JNICALL note_progress(UNUSED JNIEnv *env, UNUSED jclass self, jint id, jlong site, jlong whole,
-                                      jlong done, jlong ns) {
-    return discovery_note_progress(nest_by_id(id), site_at(site), whole, done, ns);
+                                      jlong done, jlong ns, jlong recent_done, jlong recent_ns) {
+    return discovery_note_progress(nest_by_id(id), site_at(site), &(Progress){whole, done, ns, recent_done, recent_ns});
+}
+
+static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong address, jlong whole, jlong jvm_ns,
+                           jboolean has_moved, jboolean is_retry) {
+    Site *site = site_at(address);
+    Request request = {whole,
+                       .is_call = true,
+                       .is_retry = is_retry,
+                       .can_move = site->method.nest->shows_bound,
+                       .has_moved = has_moved,
+                       .jvm_ns = jvm_ns};
+    return (jint)(has_stack_for_launch() ? site_choose(site, request, NULL).place : PLACE_JVM);
+}
+
+static jlong JNICALL thread_time(UNUSED JNIEnv *env, UNUSED jclass self) {
+    return thread_clock_ns();
 }
 
 static jlong JNICALL slice(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jint place, jlong whole) {
@@ -122,7 +139,9 @@ bool nests_link(JNIEnv *env) {
         {"describe", "(I)V", (void *)describe},
         {"newSite", "(I[Ljava/lang/Class;)J", (void *)new_site},
         {"releaseSite", "(IJ)V", (void *)release_site},
-        {"noteProgress", "(IJJJJ)Z", (void *)note_progress},
+        {"noteProgress", "(IJJJJJJ)Z", (void *)note_progress},
+        {"choose", "(JJJZZ)I", (void *)choose},
+        {"threadTime", "()J", (void *)thread_time},
         {"slice", "(JIJ)J", (void *)slice},
         {"coresForCaller", "()I", (void *)cores_for_caller},
         {"isEager", "()Z", (void *)is_eager},

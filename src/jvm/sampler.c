@@ -193,7 +193,7 @@ static void sample_threads(JNIEnv *env, const jthread *threads, jint count, int6
     }
     /* Workers rest for a moment between tasks. */
     sampler.busy_threads = MAX(busy, (3 * sampler.busy_threads + busy) / 4);
-    discovery_note_busy_threads((uint32_t)(sampler.busy_threads + 0.5));
+    discovery_note_interval(interval_ns, (uint32_t)(sampler.busy_threads + 0.5));
 }
 
 int64_t sampler_sample(JNIEnv *env) {

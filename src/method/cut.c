@@ -8,8 +8,8 @@
 /* In the operations of one lane. */
 static const double launch_cost = 2000, nominal_trips = 1000, vector_lanes = 16, gpu_threads = 20000;
 static const double many_launches = 50000, atomic_slowdown = 4;
-/* Against a core that runs the JVM's code. */
-static const double gpu_thread_slowdown = 10;
+/* Against a core that runs the JVM's code. A lane has masks and copies to deal with. */
+static const double gpu_thread_slowdown = 10, lane_slowdown = 1.5;
 
 typedef struct {
     Cutter *cutter;
@@ -168,7 +168,8 @@ static bool loses_to_jvm(const Planner *p) {
             runs *= real_trips_of(p, loop);
         cost += runs * cost_of_piece(p, piece, real_trips_of);
     }
-    return cost * gpu_thread_slowdown > work_of(p, p->cutter->graph->functions.items[0], NULL, real_trips_of);
+    double slowdown = p->cutter->machine.is_vector ? lane_slowdown : gpu_thread_slowdown;
+    return cost * slowdown > work_of(p, p->cutter->graph->functions.items[0], NULL, real_trips_of);
 }
 
 Cut cut_method(Cutter *cutter) {
@@ -178,7 +179,7 @@ Cut cut_method(Cutter *cutter) {
     cutter->uses = count_uses_in(cutter->arena, graph);
     plan_node(&p, graph->functions.items[0], 1);
     list_pieces(&p, graph->functions.items[0]);
-    p.cut.loses = cutter->must_pay && !cutter->machine.is_vector && loses_to_jvm(&p);
+    p.cut.loses = cutter->must_pay && loses_to_jvm(&p);
     p.cut.signature = signature_of(&p.cut);
     return p.cut;
 }

@@ -28,13 +28,19 @@ enum { MANY_CALLS = 16, MOST_SKIPPED = 1 << 12 };
 static const double reported_launch_ns = 200e3;
 enum { MOST_UNREPORTED = 32 };
 
+/* A few iterations of a nest may be far heavier than the rest, so they vouch for only this many times their time. */
+static const double most_extrapolation = 32;
+
 /* A saving counts against the JVM's floor, and a loss against its likely time. */
 static void settle(Policy *policy, const SizeClass *size, Placement place, double done, double ns) {
     const Timing *jvm = &size->places[PLACE_JVM].timing;
-    bool has_rival = place != PLACE_JVM && timing_floor(jvm) > 0;
-    double saved = has_rival ? MAX(timing_floor(jvm) * done - ns, 0) : 0;
+    double floor = timing_floor(jvm);
+    bool has_rival = place != PLACE_JVM && floor > 0;
+    if (policy->is_nest && !jvm->whole_runs && jvm->recalled == 0)
+        floor = MIN(floor, most_extrapolation * size->longest_jvm_ns / (double)size->elements);
+    double saved = has_rival ? MAX(floor * done - ns, 0) : 0;
     double lost = has_rival ? MAX(ns - timing_likely(jvm) * done, 0) : 0;
-    account_earn(&policy->account, ACCOUNT_SHARE * (ns - lost) + saved / 2);
+    account_earn(&policy->account, (policy->is_nest ? 0 : ACCOUNT_SHARE * (ns - lost)) + saved / 2);
     policy->tally->saved_ns += saved;
     if (lost > 0)
         spend(policy, lost);
@@ -56,21 +62,31 @@ static void update_tally(Policy *policy, const SizeClass *size) {
     tally->jvm_floor_ns = size_expected_ns(size, PLACE_JVM) * (double)size->elements;
 }
 
-static void note_run(Policy *policy, SizeClass *size, Placement place, double done, double ns) {
+/* For the last `ns` that the JVM has run. */
+static void time_jvm(Policy *policy, SizeClass *size, double done, double ns) {
+    Timing *jvm = &size->places[PLACE_JVM].timing;
+    bool is_whole = done >= (double)size->elements;
+    timing_add(jvm, ns / done, is_whole);
+    jvm->warmth = jvm_warmth(MAX(policy->jvm_ns - ns, 0), policy->jvm_ns, policy->jvm_launches,
+                             policy->is_nest ? 1 : policy->placer->cores);
+    policy->jvm_launches += policy->jvm_launches < COLD_LAUNCHES;
+    if (is_whole && (size->least_jvm_ns == 0 || ns < size->least_jvm_ns))
+        size->least_jvm_ns = ns;
+}
+
+/* The sample is the run itself, except for a nest on the JVM. It has no elements if it is not to be believed. */
+static void note_run(Policy *policy, SizeClass *size, Placement place, double done, double ns, double sample_done,
+                     double sample_ns) {
     Standing *standing = &size->places[place];
     settle(policy, size, place, done, ns);
     /* A retrial has paid only what it was expected to take. */
     if (standing->is_in_burst)
         standing->retrial_ns -= MAX(ns - size_expected_ns(size, place) * done, 0);
-    timing_add(&standing->timing, ns / done, done >= (double)size->elements);
-    if (place == PLACE_JVM) {
-        standing->timing.warmth = jvm_warmth(policy->jvm_ns, policy->jvm_ns + ns, policy->jvm_launches,
-                                             policy->is_nest ? 1 : policy->placer->cores);
-        policy->jvm_launches += policy->jvm_launches < COLD_LAUNCHES;
-        policy->jvm_ns += ns;
-        if (done >= (double)size->elements && (size->least_jvm_ns == 0 || ns < size->least_jvm_ns))
-            size->least_jvm_ns = ns;
-    }
+    policy->jvm_ns += place == PLACE_JVM ? ns : 0;
+    if (place != PLACE_JVM)
+        timing_add(&standing->timing, ns / done, done >= (double)size->elements);
+    else if (sample_done > 0)
+        time_jvm(policy, size, sample_done, sample_ns);
     size_check_verdict(size, place);
     standing->failures = 0;
     policy->devices[place].free_tries -= policy->devices[place].free_tries > 0;
@@ -93,7 +109,20 @@ void policy_note_run(Policy *policy, Placement place, int64_t elements, double d
     pthread_mutex_lock(&policy->lock);
     SizeClass *size = size_of(policy, elements);
     if (size && done > 0)
-        note_run(policy, size, place, done, (double)MAX(ns, 1));
+        note_run(policy, size, place, done, (double)MAX(ns, 1), done, (double)MAX(ns, 1));
+    pthread_mutex_unlock(&policy->lock);
+}
+
+/* Iterations differ in weight, so once a whole call has been timed, part of one says nothing more. */
+void policy_note_progress(Policy *policy, const Progress *progress) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = size_of(policy, progress->elements);
+    if (size && progress->recent_done > 0) {
+        bool is_sample = progress->done >= progress->elements || !size->places[PLACE_JVM].timing.whole_runs;
+        size->longest_jvm_ns = MAX(size->longest_jvm_ns, (double)progress->ns);
+        note_run(policy, size, PLACE_JVM, (double)progress->recent_done, (double)MAX(progress->recent_ns, 1),
+                 is_sample ? (double)progress->done : 0, (double)MAX(progress->ns, 1));
+    }
     pthread_mutex_unlock(&policy->lock);
 }
 

@@ -34,6 +34,9 @@ static const double long_call_ns = 500.0 * MILLISECOND;
 static const double shortest_slice_ns = 60.0 * MILLISECOND;
 static const double most_slices = 12;
 
+/* The second is the time until a call on the JVM is next sampled, and can move. */
+static const double race_margin = 1.5, shortest_race_ns = 10.0 * MILLISECOND;
+
 /* A trial may fall behind by this share of its rival's time, or else by what cold code and sleeping threads can cost.
  */
 static const double trial_slack_share = 0.1, least_trial_slack_ns = 15.0 * MILLISECOND;
@@ -128,10 +131,11 @@ static bool deserves_first_try(const Policy *policy, const SizeClass *size, Plac
 
 /* Glue is slow until the JVM has compiled it, and a site's work changes, so losers go on being tried. Each earns a
  * small share of the time that others take (notes.c), and pays what it is expected to lose. */
-static bool takes_retrial(const Policy *policy, SizeClass *size, Placement place, double least) {
+static bool takes_retrial(const Policy *policy, SizeClass *size, Placement place, double least, bool is_race) {
     Standing *standing = &size->places[place];
     double launch_ns = size_expected_ns(size, place) * (double)size->elements;
     double loss_ns = MAX(launch_ns - least * (double)size->elements, launch_ns / 20);
+    loss_ns = is_race ? MIN(loss_ns, race_margin * least * (double)size->elements + shortest_race_ns) : loss_ns;
     double price_ns = loss_ns * (1 + standing->lost_ns / retrial_patience_ns);
     double burst = standing->is_in_burst || (place == PLACE_JVM && is_unconfirmed(size))
                        ? 1
@@ -146,14 +150,15 @@ static bool takes_retrial(const Policy *policy, SizeClass *size, Placement place
     return standing->is_in_burst;
 }
 
-static bool deserves_try(const Policy *policy, SizeClass *size, Placement place, double least) {
+static bool deserves_try(const Policy *policy, SizeClass *size, Placement place, double least, bool can_move) {
     const Timing *timing = &size->places[place].timing;
     if (size_expected_ns(size, place) == 0)
         return deserves_first_try(policy, size, place);
     bool may_stay = is_gpu(place) && size->is_in_scope && !policy->devices[place].has_stayed;
     /* A GPU's first launch allocates all its buffers, and its forecast has vouched for the copies. */
     double hope = is_gpu(place) && timing->samples == 1 ? timing->kernel_ns / 2 : timing_hope(timing, may_stay);
-    return (place != PLACE_JVM && hope < least) || takes_retrial(policy, size, place, least);
+    return (place != PLACE_JVM && hope < least) ||
+           takes_retrial(policy, size, place, least, can_move && place == PLACE_JVM);
 }
 
 /* By the nearest size that the JVM has run; 0 if there is none. */
@@ -182,6 +187,18 @@ static Decision choose_first(const Policy *policy, const SizeClass *size, const 
     return (Decision){PLACE_CPU, request->is_call ? 0 : first_lead_ns};
 }
 
+/* A *race* gives a nest's call to the JVM for a little longer than the best device would take, and then moves it. If
+ * the JVM has never run a whole call, its time is only a guess from some iterations, and a race checks that at a
+ * bounded cost.
+ */
+static bool is_racing(const SizeClass *size, Placement best, const Request *request) {
+    const Timing *jvm = &size->places[PLACE_JVM].timing;
+    double goal_ns = race_margin * size_expected_ns(size, best) * (double)size->elements;
+    bool is_guess = !jvm->whole_runs && jvm->recalled == 0 && size->longest_jvm_ns < goal_ns;
+    return best != PLACE_JVM && !request->has_moved && (request->jvm_ns > 0 || is_guess) &&
+           (double)request->jvm_ns < goal_ns;
+}
+
 static Decision choose(Policy *policy, SizeClass *size, const Request *request) {
     size->is_in_scope |= request->is_in_scope;
     if (request->holder != PLACE_JVM && !request->is_retry && is_open(policy, size, request->holder))
@@ -193,12 +210,16 @@ static Decision choose(Policy *policy, SizeClass *size, const Request *request) 
     if (size->sharing > most_sharing && size->least_jvm_ns < shortest_shared_launch_ns && !request->is_call)
         return (Decision){PLACE_JVM};
     Placement best = best_place(policy, size);
+    if (policy->is_nest && is_racing(size, best, request))
+        return (Decision){PLACE_JVM};
     size->places[best].is_in_burst = false;
     double least = size_expected_ns(size, best);
     bool awaits = policy->readiness[best] != COMPILED;
-    for (Placement place = PLACE_JVM; place < PLACE_COUNT && !request->is_retry && !awaits; place++)
+    bool has_begun = request->has_moved || request->jvm_ns > 0;
+    for (Placement place = has_begun ? PLACE_CPU : PLACE_JVM; place < PLACE_COUNT && !request->is_retry && !awaits;
+         place++)
         if (place != best && is_open(policy, size, place) && can_afford_try(policy, place) &&
-            deserves_try(policy, size, place, least))
+            deserves_try(policy, size, place, least, request->can_move))
             return (Decision){place};
     /* A stream that will outlast the compiler should be ready to move. */
     bool outlasts = best == PLACE_JVM && policy->readiness[PLACE_CPU] == COMPILING && request->is_cheap_start &&

@@ -31,6 +31,7 @@ typedef struct {
     bool (*is_open)(Placement place);
     atomic_bool is_started[PLACE_COUNT]; /* its driver has been paid for */
     Verdicts *verdicts;                  /* or null */
+    Allowance pool;                      /* the loop nests' */
 } Placer;
 
 typedef enum { UNCOMPILED, COMPILING, COMPILED, UNUSABLE } Readiness;
@@ -52,11 +53,12 @@ typedef struct {
     double total_ns, total_elements;
     Profile profile; /* on `cpu`, for an element; it has no threads until there has been a launch there */
     bool is_in_scope;
-    double least_jvm_ns; /* of a whole launch; 0 until there has been one */
-    uintptr_t thread;    /* of its latest launch */
-    double sharing;      /* the share of its recent launches that came from another thread than the last */
-    uint32_t unreported; /* launches since the tally and the verdict were brought up to date */
-    Verdict *verdict;    /* or null */
+    double longest_jvm_ns; /* that any one of a nest's calls has run there */
+    double least_jvm_ns;   /* of a whole launch; 0 until there has been one */
+    uintptr_t thread;      /* of its latest launch */
+    double sharing;        /* the share of its recent launches that came from another thread than the last */
+    uint32_t unreported;   /* launches since the tally and the verdict were brought up to date */
+    Verdict *verdict;      /* or null */
 } SizeClass;
 
 typedef struct {
@@ -85,6 +87,8 @@ typedef struct {
 } Policy;
 
 void policy_init(Policy *policy, Placer *placer, Tally *tally, uint64_t key);
+/* Before it is used. */
+void policy_make_nest(Policy *policy);
 void policy_release(Policy *policy);
 
 typedef struct {
@@ -95,6 +99,10 @@ typedef struct {
     bool is_retry;       /* the first choice did not take it */
     bool is_in_scope;    /* its arrays may stay on a device afterwards */
     Placement holder;    /* the device that has them now; or the JVM */
+    /* Of a nest's call. */
+    bool can_move;  /* from the JVM, part-way */
+    bool has_moved; /* a device has run some of it */
+    int64_t jvm_ns; /* that it has run on the JVM */
 } Request;
 
 typedef struct {
@@ -149,6 +157,8 @@ int64_t policy_compile_limit_ns(Policy *policy, uint32_t threads);
 void policy_note_run(Policy *policy, Placement place, int64_t elements, double done, int64_t ns);
 /* Likewise, for a whole call of a method on the JVM. Gives how many more should go there unasked and untimed. */
 uint32_t policy_note_call(Policy *policy, int64_t elements, int64_t ns);
+/* How far a nest's call has got on the JVM. The recent part is what has not been noted yet. */
+void policy_note_progress(Policy *policy, const Progress *progress);
 /* What a method's call has to do, in the operations of Ranges.work. That stands in for the JVM's time. */
 void policy_note_work(Policy *policy, int64_t elements, double work);
 /* The parts of a launch on a device, scaled to all of its elements. */

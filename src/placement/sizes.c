@@ -19,6 +19,11 @@ void policy_init(Policy *policy, Placer *placer, Tally *tally, uint64_t key) {
     policy->readiness[PLACE_JVM] = COMPILED;
 }
 
+void policy_make_nest(Policy *policy) {
+    policy->is_nest = true;
+    policy->account = (Account){&policy->placer->pool, .is_pooled = true};
+}
+
 void policy_release(Policy *policy) {
     for (int i = 0; i < SIZE_CLASSES; i++)
         free(policy->sizes[i]);

@@ -15,6 +15,9 @@ static const double patience_ns = 20.0 * MILLISECOND, longest_turn_ns = 400.0 * 
 static const double most_spoiled_share = 0.1;
 /* Timing a call costs about a microsecond. */
 static const int64_t shortest_idle_call_ns = MILLISECOND;
+/* What the nests may spend of the program's time, and how much of that they may put by. */
+static const double pool_share = 0.04;
+static const int64_t most_saved_up_ns = 1000 * MILLISECOND;
 enum { MOST_REPORTED = 12 };
 static const double least_reported_share = 0.02;
 
@@ -121,7 +124,8 @@ Site *discovery_new_site(Candidate *candidate, const SiteName *name, MethodRoot 
     if (!site)
         return NULL;
     site->method = root;
-    site->policy.is_nest = site->record->is_nest = true;
+    site->record->is_nest = true;
+    policy_make_nest(&site->policy);
     for (Placement place = PLACE_CPU + 1; place < PLACE_COUNT && options_device() != PLACE_AUTO; place++)
         if (place != options_device())
             site_refuse(site, place, NULL);
@@ -140,8 +144,8 @@ void discovery_release_site(Candidate *candidate, Site *site) {
     site_release(site);
 }
 
-bool discovery_note_progress(Candidate *candidate, Site *site, int64_t whole, int64_t done, int64_t ns) {
-    policy_note_run(&site->policy, PLACE_JVM, whole, (double)done, ns);
+bool discovery_note_progress(Candidate *candidate, Site *site, const Progress *progress) {
+    policy_note_progress(&site->policy, progress);
     pthread_mutex_lock(&found.lock);
     candidate->site = site;
     candidate->heard_at_ns = candidate->jvm_ns;
@@ -150,11 +154,14 @@ bool discovery_note_progress(Candidate *candidate, Site *site, int64_t whole, in
         candidate->record = record_retain(site->record);
     }
     pthread_mutex_unlock(&found.lock);
-    return ns >= shortest_idle_call_ns || policy_outlook(&site->policy) != OUTLOOK_LOSES;
+    return progress->ns >= shortest_idle_call_ns || policy_outlook(&site->policy) != OUTLOOK_LOSES;
 }
 
-void discovery_note_busy_threads(uint32_t count) {
-    found.busy_threads = count;
+void discovery_note_interval(int64_t ns, uint32_t busy_threads) {
+    found.busy_threads = busy_threads;
+    Allowance *pool = &process_placer()->pool;
+    if (busy_threads && *pool < most_saved_up_ns)
+        *pool += (int64_t)(pool_share * (double)ns);
 }
 
 uint32_t discovery_cores_for_caller(void) {

@@ -54,11 +54,11 @@ bool discovery_take_interest(void);
 /* Null if there is no memory. */
 Site *discovery_new_site(Candidate *candidate, const SiteName *name, MethodRoot root);
 void discovery_release_site(Candidate *candidate, Site *site);
-/* The JVM has run `done` of a call. Returns whether such calls are worth timing. */
-bool discovery_note_progress(Candidate *candidate, Site *site, int64_t whole, int64_t done, int64_t ns);
+/* The JVM has run more of a call. Returns whether such calls are worth timing. */
+bool discovery_note_progress(Candidate *candidate, Site *site, const Progress *progress);
 
-/* Of the threads that are running the program's code. */
-void discovery_note_busy_threads(uint32_t count);
+/* For the last `ns`, so many threads have been running the program's code. */
+void discovery_note_interval(int64_t ns, uint32_t busy_threads);
 /* Its own, and its share of the idle ones. */
 uint32_t discovery_cores_for_caller(void);
 

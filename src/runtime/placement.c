@@ -10,7 +10,7 @@ static bool is_open(Placement place) {
     return place_device(place)->processors > 0;
 }
 
-static Placer placer = {ACCOUNT_ALLOWANCE, 1, may_exist, is_open};
+static Placer placer = {ACCOUNT_ALLOWANCE, 1, may_exist, is_open, .pool = POOL_ALLOWANCE};
 
 static struct {
     Verdicts verdicts;

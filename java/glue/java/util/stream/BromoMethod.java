@@ -243,7 +243,7 @@ final class BromoMethod implements Runnable {
 
     private static native boolean isAutomatic();
 
-    static native int choose(long site, long size, boolean isRetry);
+    private static native int choose(long site, long size, boolean isRetry);
 
     /** Of one that ran on the JVM. Gives how many more should go there unasked. */
     private static native int noteCall(long site, long size, long nanos);

@@ -61,6 +61,10 @@ final class BromoNest {
         long span;
         long start;
         long counter;
+        /** What the JVM has run of it in all. */
+        long done;
+        long nanos;
+        boolean hasMoved;
         Visit outer;
     }
 
@@ -115,7 +119,7 @@ final class BromoNest {
                     place(visit, call);
                 }
                 visit.counter = call.counter();
-                visit.start = System.nanoTime();
+                visit.start = threadTime();
             }
         } finally {
             caller.isPlacing = false;
@@ -184,11 +188,14 @@ final class BromoNest {
     }
 
     private void note(Visit visit, long span) {
-        long nanos = System.nanoTime() - visit.start;
-        boolean isFutile = nanos < SHORT_NANOS;
+        long nanos = threadTime() - visit.start;
+        visit.done += span * visit.unit;
+        visit.nanos += nanos;
+        boolean isFutile = visit.nanos < SHORT_NANOS;
         if (!isFutile || visit.variant.site != 0) {
             long site = createSite(visit.variant);
-            isFutile |= site == 0 || !noteProgress(id, site, visit.whole, span * visit.unit, nanos);
+            isFutile |= site == 0
+                    || !noteProgress(id, site, visit.whole, visit.done, visit.nanos, span * visit.unit, nanos);
         }
         futileCalls = isFutile ? futileCalls + 1 : 0;
         if (futileCalls >= MANY_CALLS) {
@@ -221,7 +228,7 @@ final class BromoNest {
     private void place(Visit visit, BromoNestCall call) {
         long site = visit.variant.site;
         for (boolean isRetry = false; visit.span > 0;) {
-            int place = BromoMethod.choose(site, visit.whole, isRetry);
+            int place = choose(site, visit.whole, visit.nanos, visit.hasMoved, isRetry);
             if (place == BromoLayout.PLACE_JVM) {
                 return;
             }
@@ -231,6 +238,7 @@ final class BromoNest {
             call.stopAfter(span);
             if (launch(site, place, visit, call, span)) {
                 visit.span = showsBound && call.counter() != before ? call.span() : 0;
+                visit.hasMoved = true;
                 futileCalls = isExpected && isEager() ? futileCalls + 1 : 0;
             } else if (isRetry) {
                 return;
@@ -292,8 +300,14 @@ final class BromoNest {
 
     private static native void releaseSite(int id, long site);
 
-    /** The JVM has run {@code done} of a call. Returns whether such calls are worth timing. */
-    private static native boolean noteProgress(int id, long site, long whole, long done, long nanos);
+    /** The JVM has run more of a call. Returns whether such calls are worth timing. */
+    private static native boolean noteProgress(int id, long site, long whole, long done, long nanos, long recentDone,
+            long recentNanos);
+
+    private static native int choose(long site, long whole, long jvmNanos, boolean hasMoved, boolean isRetry);
+
+    /** The processor time of this thread. Time that it spent waiting for a core must not count against the JVM. */
+    private static native long threadTime();
 
     /** How much of a call one launch may run. */
     private static native long slice(long site, int place, long whole);
