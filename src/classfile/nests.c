@@ -157,11 +157,11 @@ static bool find_offset(const Finder *f, Nest *nest, const Instruction *load) {
     return true;
 }
 
-static bool counts_down(const Finder *f, const Nest *nest, int32_t counter) {
+static int32_t step_of(const Finder *f, const Nest *nest, int32_t counter) {
     range_each (it, f, nest->range)
         if (it->opcode == BC_IINC && it->operand == counter)
-            return it->extra < 0;
-    return false;
+            return it->extra;
+    return 0;
 }
 
 /* Fills in the nest's test, and gives the load of its counter, if this branch compares one with a bound. */
@@ -184,7 +184,8 @@ static const Instruction *match_test(const Finder *f, Nest *nest, const Instruct
         nest->descends = !nest->descends;
         nest->bound = (LoopRange){left->pc, right->pc};
     }
-    nest->descends = goes_on == UNEQUAL ? counts_down(f, nest, counter->operand) : nest->descends;
+    nest->step = step_of(f, nest, counter->operand);
+    nest->descends = goes_on == UNEQUAL ? nest->step < 0 : nest->descends;
     nest->offset = goes_on != NOT_LESS && goes_on != NOT_GREATER ? 0 : nest->descends ? 1 : -1;
     nest->exit = stays_if_taken ? branch->next : (uint32_t)branch->operand;
     return examine_bound(f, nest, left->pc == nest->header) && find_offset(f, nest, counter) ? counter : NULL;

@@ -38,6 +38,7 @@ typedef struct Nest {
     /* That test lets the loop go on while `counter + offset` is below the bound, or above it if the loop descends. */
     LoopRange bound; /* the code that gives the bound; empty for zero */
     int32_t offset;
+    int32_t step; /* what an iteration adds to the counter; 0 unless that is a constant */
     bool descends;
     bool shows_bound; /* running that code again at the header can change nothing */
     bool has_inner_loop, is_outermost;

@@ -95,6 +95,10 @@ static jboolean JNICALL note_progress(UNUSED JNIEnv *env, UNUSED jclass self, ji
     return discovery_note_progress(nest_by_id(id), site_at(site), &(Progress){whole, done, ns, recent_done, recent_ns});
 }
 
+static void JNICALL note_pace(UNUSED JNIEnv *env, UNUSED jclass self, jint id, jdouble ns, jboolean is_short) {
+    discovery_note_pace(nest_by_id(id), ns, is_short);
+}
+
 static jint JNICALL choose(UNUSED JNIEnv *env, UNUSED jclass self, jlong address, jlong whole, jlong jvm_ns,
                            jboolean has_moved, jboolean is_retry) {
     Site *site = site_at(address);
@@ -140,6 +144,7 @@ bool nests_link(JNIEnv *env) {
         {"newSite", "(I[Ljava/lang/Class;)J", (void *)new_site},
         {"releaseSite", "(IJ)V", (void *)release_site},
         {"noteProgress", "(IJJJJJJ)Z", (void *)note_progress},
+        {"notePace", "(IDZ)V", (void *)note_pace},
         {"choose", "(JJJZZ)I", (void *)choose},
         {"threadTime", "()J", (void *)thread_time},
         {"slice", "(JIJ)J", (void *)slice},

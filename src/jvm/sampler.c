@@ -148,7 +148,8 @@ static void walk_stack(void *context) {
     }
     /* A parallel stream has a site of its own for the loop over its elements. */
     while (sample->is_in_stream && sample->count && starts_with(sample->nests[sample->count - 1]->method, "java."))
-        sample->unspoiled = MIN(sample->unspoiled, --sample->count);
+        sample->count--;
+    sample->unspoiled = MIN(sample->unspoiled, sample->count);
     walk->runs_program = runs_program || sample->is_in_launch || sample->is_in_stream;
 }
 
@@ -175,9 +176,9 @@ static bool sample_thread(JNIEnv *env, jthread thread, int64_t ns) {
     Walk walk = {env, thread, {(double)ns}};
     if (!arena_try(&sampler.lasting, try_walk, &walk) || !walk.runs_program)
         return false;
-    Candidate *chosen[MOST_SAMPLED_NESTS];
+    Arming chosen[MOST_SAMPLED_NESTS];
     for (uint32_t i = discovery_note_sample(&walk.sample, chosen); i-- > 0;)
-        nest_arm(env, chosen[i], true);
+        nest_arm(env, chosen[i].candidate, chosen[i].offers);
     return true;
 }
 

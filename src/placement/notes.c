@@ -62,6 +62,9 @@ static void update_tally(Policy *policy, const SizeClass *size) {
     tally->jvm_floor_ns = size_expected_ns(size, PLACE_JVM) * (double)size->elements;
 }
 
+/* The JVM may need only this share of its time for a nest that is left alone. */
+static const double unarmed_share = 0.85;
+
 /* For the last `ns` that the JVM has run. */
 static void time_jvm(Policy *policy, SizeClass *size, double done, double ns) {
     Timing *jvm = &size->places[PLACE_JVM].timing;
@@ -69,6 +72,7 @@ static void time_jvm(Policy *policy, SizeClass *size, double done, double ns) {
     timing_add(jvm, ns / done, is_whole);
     jvm->warmth = jvm_warmth(MAX(policy->jvm_ns - ns, 0), policy->jvm_ns, policy->jvm_launches,
                              policy->is_nest ? 1 : policy->placer->cores);
+    jvm->warmth *= policy->is_nest ? unarmed_share : 1;
     policy->jvm_launches += policy->jvm_launches < COLD_LAUNCHES;
     if (is_whole && (size->least_jvm_ns == 0 || ns < size->least_jvm_ns))
         size->least_jvm_ns = ns;
@@ -198,8 +202,12 @@ void policy_note_investment(Policy *policy, Placement place, int64_t elements, i
 /* A background thread takes one core from the pool. Each attempt that is stopped at least doubles the next one's price,
  * so all of them together cost no more than the last does. */
 void policy_note_compilation(Policy *policy, Placement place, const CompilerCost *cost) {
-    double ns = (double)cost->ns / cost->threads + cost->objects * first_walk_ns_per_object;
+    /* A nest's threads are the cores that were idle. Where there is one, the compiler delays only HotSpot's own. */
+    uint32_t sharers = policy->is_nest ? MAX(policy->placer->cores, 2 * cost->threads) : cost->threads;
+    double ns = (double)cost->ns / sharers + cost->objects * first_walk_ns_per_object;
     pthread_mutex_lock(&policy->lock);
+    if (policy->is_nest)
+        account_earn(&policy->account, COMPILATION_DEPOSIT);
     spend(policy, ns);
     policy->graph_ns = MAX(policy->graph_ns, (double)cost->graph_ns);
     policy->devices[place].price_ns = cost->was_stopped ? 2 * MAX(ns, policy->devices[place].price_ns) : 0;

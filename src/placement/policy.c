@@ -55,6 +55,8 @@ static const double shortest_profiled_ns = 100e3;
 
 /* Walking and copying an object takes at least this long, on two cores and on sixteen. */
 static const double ns_per_object = 12, objects_always_walked = 1 << 16, objects_before_timing = 1 << 21;
+/* The compiler walks them several times, with cold code. */
+static const double ns_per_new_object = 150;
 
 static double credit(const Policy *policy) {
     return account_credit(&policy->account);
@@ -277,7 +279,11 @@ static Terms terms_of(const Policy *policy, const SizeClass *size, Placement pla
     double rival_ns = each_ns * (double)size->elements, slack_ns = MIN(trial_slack_share * rival_ns, credit(policy));
     double stake_ns = MAX(least_stake_share * rival_ns, MIN(credit(policy), rival_ns));
     double objects = rival_ns > 0 ? MAX(rival_ns / ns_per_object, objects_always_walked) : objects_before_timing;
-    Terms terms = {.is_first = !own->whole_runs, .most_objects = (uint32_t)MIN(objects, UINT32_MAX)};
+    /* A nest's first walk is paid for in advance, since most lead nowhere. */
+    if (policy->is_nest && !own->samples)
+        objects = MIN(objects, MAX(credit(policy), 0) / ns_per_new_object + objects_always_walked);
+    Terms terms = {.is_first = policy->is_nest ? !own->samples : !own->whole_runs,
+                   .most_objects = (uint32_t)MIN(objects, UINT32_MAX)};
     Placement gpu = place == PLACE_CPU && own->whole_runs < MOST_PROFILED ? gpu_for(policy) : PLACE_JVM;
     terms.seeks_gpu = gpu != PLACE_JVM && !size->places[gpu].timing.samples && rival_ns > shortest_profiled_ns;
     if (own->whole_runs < TRIAL_RUNS || timing_expected(own) > each_ns)
@@ -355,6 +361,8 @@ Outlook policy_outlook(Policy *policy) {
 bool policy_can_compile(Policy *policy, Placement place) {
     pthread_mutex_lock(&policy->lock);
     bool can = credit(policy) >= compile_price_ns(policy, place);
+    if (can && policy->is_nest)
+        account_spend(&policy->account, COMPILATION_DEPOSIT);
     if (can && is_gpu(place) && !atomic_exchange(&policy->placer->is_started[place], true))
         spend(policy, driver_price_ns);
     pthread_mutex_unlock(&policy->lock);

@@ -19,6 +19,9 @@ Placement gpu_for(const Policy *policy);
 /* For an element: a GPU's forecast, if that is well ahead of the host; otherwise 0. */
 double size_promise_ns(const Policy *policy, const SizeClass *size, bool stays);
 
+/* A nest leaves this in the pool while it is compiled, so that others do not count on the same credit. */
+#define COMPILATION_DEPOSIT 60e6
+
 static inline bool is_gpu(Placement place) {
     return place > PLACE_CPU;
 }

@@ -12,6 +12,9 @@
 static const double hot_ns = 15.0 * MILLISECOND, hot_in_stream_ns = 250.0 * MILLISECOND;
 /* An outer nest holds back the inner ones for this long after it was last heard from, and for this long in all. */
 static const double patience_ns = 20.0 * MILLISECOND, longest_turn_ns = 400.0 * MILLISECOND;
+/* An iteration that is shorter than this holds no call that a launch could gain on. */
+static const double shortest_inner_call_ns = 30e3, guessed_step = 64;
+static const int64_t least_credit_ns = 20 * MILLISECOND, arming_price_ns = 5 * MILLISECOND;
 static const double most_spoiled_share = 0.1;
 /* Timing a call costs about a microsecond. */
 static const int64_t shortest_idle_call_ns = MILLISECOND;
@@ -72,7 +75,30 @@ static bool holds_back_inner_nests(const Candidate *candidate, Outlook outlook) 
            (outlook == OUTLOOK_OPEN && candidate->jvm_ns - candidate->heard_at_ns < patience_ns);
 }
 
-static uint32_t choose(const Sample *sample, Candidate **chosen) {
+/* Each change to a hook's branch makes HotSpot compile the method again, so a nest is first armed only when there is
+ * the credit to try it. */
+static bool take_first_turn(Candidate *candidate) {
+    Allowance *pool = &process_placer()->pool;
+    if (*pool < least_credit_ns && !candidate->is_expected)
+        return false;
+    *pool -= arming_price_ns;
+    candidate->armed_at_ns = candidate->heard_at_ns = candidate->jvm_ns;
+    return true;
+}
+
+/* Calls that end between two samples need no offer, and their loops keep their simpler form. */
+static bool arm(Candidate *candidate, Outlook outlook, Arming *arming) {
+    if (outlook == OUTLOOK_LOSES && candidate->site_count == 1) {
+        if (candidate->jvm_ns < candidate->rearm_at_ns)
+            return false;
+        candidate->rearm_at_ns = 1.25 * candidate->jvm_ns;
+    }
+    *arming = (Arming){candidate, candidate->awaits_call};
+    candidate->awaits_call = true;
+    return true;
+}
+
+static uint32_t choose(const Sample *sample, Arming *chosen) {
     uint32_t count = 0;
     for (uint32_t i = sample->unspoiled; i-- > 0;) {
         Candidate *candidate = sample->nests[i];
@@ -82,19 +108,21 @@ static uint32_t choose(const Sample *sample, Candidate **chosen) {
             found.has_interest |= !sample->is_in_stream;
             continue;
         }
-        if (candidate->armed_at_ns == 0)
-            candidate->armed_at_ns = candidate->heard_at_ns = candidate->jvm_ns;
+        if (candidate->armed_at_ns == 0 && !take_first_turn(candidate))
+            break;
         Outlook now = outlook(candidate);
-        chosen[count++] = candidate;
+        count += arm(candidate, now, &chosen[count]);
         if (holds_back_inner_nests(candidate, now)) {
-            found.has_interest = true;
+            found.has_interest |= candidate->iteration_ns == 0 || candidate->record;
             break;
         }
+        if (candidate->iteration_ns > 0 && candidate->iteration_ns < shortest_inner_call_ns)
+            break;
     }
     return count;
 }
 
-uint32_t discovery_note_sample(const Sample *sample, Candidate **chosen) {
+uint32_t discovery_note_sample(const Sample *sample, Arming *chosen) {
     pthread_mutex_lock(&found.lock);
     count_sample(sample);
     uint32_t count = sample->is_in_launch ? 0 : choose(sample, chosen);
@@ -155,6 +183,14 @@ bool discovery_note_progress(Candidate *candidate, Site *site, const Progress *p
     }
     pthread_mutex_unlock(&found.lock);
     return progress->ns >= shortest_idle_call_ns || policy_outlook(&site->policy) != OUTLOOK_LOSES;
+}
+
+void discovery_note_pace(Candidate *candidate, double ns, bool is_short) {
+    const Nest *nest = &candidate->nest;
+    pthread_mutex_lock(&found.lock);
+    candidate->iteration_ns = ns * (!nest->shows_bound ? 1 : nest->step ? abs(nest->step) : guessed_step);
+    candidate->awaits_call &= !is_short;
+    pthread_mutex_unlock(&found.lock);
 }
 
 void discovery_note_interval(int64_t ns, uint32_t busy_threads) {

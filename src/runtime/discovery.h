@@ -27,6 +27,9 @@ typedef struct Candidate {
     double spoiled_ns;               /* in code that never compiles */
     double due_ns;                   /* the jvm_ns at which an earlier process's failure no longer counts */
     double armed_at_ns, heard_at_ns; /* its jvm_ns when it was first armed, and when a call was last timed */
+    double rearm_at_ns;              /* for one that loses, which is timed ever more seldom */
+    double iteration_ns;             /* in its latest call; 0 if that is not known */
+    bool awaits_call;                /* no short call has ended since it was last armed */
     Site *site;                      /* that of the latest such call */
     uint32_t site_count;
     SiteRecord *record;             /* of the site that has taken the most time */
@@ -46,8 +49,13 @@ typedef struct {
 
 /* Takes up what the last process found. Returns whether the nest should be armed at once. */
 bool discovery_recall(Candidate *candidate);
-/* Fills `chosen` with the nests that should now be armed, and offered a move. Gives their number. */
-uint32_t discovery_note_sample(const Sample *sample, Candidate **chosen);
+typedef struct {
+    const Candidate *candidate;
+    bool offers; /* a call that is under way should come to the hook too */
+} Arming;
+
+/* Fills `chosen` with the nests that should now be armed. Gives their number. */
+uint32_t discovery_note_sample(const Sample *sample, Arming *chosen);
 /* Whether any nest has lately been waiting on samples. */
 bool discovery_take_interest(void);
 
@@ -56,6 +64,10 @@ Site *discovery_new_site(Candidate *candidate, const SiteName *name, MethodRoot 
 void discovery_release_site(Candidate *candidate, Site *site);
 /* The JVM has run more of a call. Returns whether such calls are worth timing. */
 bool discovery_note_progress(Candidate *candidate, Site *site, const Progress *progress);
+
+/* A call has taken `ns` for each 1 that its counter moved. `is_short`: it has ended, sooner than a sample could
+ * have moved it. */
+void discovery_note_pace(Candidate *candidate, double ns, bool is_short);
 
 /* For the last `ns`, so many threads have been running the program's code. */
 void discovery_note_interval(int64_t ns, uint32_t busy_threads);

@@ -12,6 +12,8 @@ import jdk.internal.ref.CleanerFactory;
  */
 final class BromoNest {
     private static final long SHORT_NANOS = 20_000;
+    /** A shorter call gains little by moving part-way. */
+    private static final long MOVABLE_NANOS = 30_000_000;
     /** After so many such calls in a row, it is disarmed until it is sampled again. */
     private static final int MANY_CALLS = 16;
     private static final int MOST_VARIANTS = 1024;
@@ -183,14 +185,17 @@ final class BromoNest {
         if (!showsBound || visit.rests != rests || done <= 0 || call.span() != visit.span - done) {
             return false;
         }
-        note(visit, done);
+        note(visit, done, false);
         return true;
     }
 
-    private void note(Visit visit, long span) {
+    private void note(Visit visit, long span, boolean hasEnded) {
         long nanos = threadTime() - visit.start;
         visit.done += span * visit.unit;
         visit.nanos += nanos;
+        if (visit.done > 0) {
+            notePace(id, (double) visit.nanos * visit.unit / visit.done, hasEnded && visit.nanos < MOVABLE_NANOS);
+        }
         boolean isFutile = visit.nanos < SHORT_NANOS;
         if (!isFutile || visit.variant.site != 0) {
             long site = createSite(visit.variant);
@@ -289,7 +294,7 @@ final class BromoNest {
 
     private void end(Visit visit) {
         if (visit.rests == rests && (visit.span > 0 || visit.variant.site == 0)) {
-            note(visit, visit.span);
+            note(visit, visit.span, true);
         }
     }
 
@@ -303,6 +308,8 @@ final class BromoNest {
     /** The JVM has run more of a call. Returns whether such calls are worth timing. */
     private static native boolean noteProgress(int id, long site, long whole, long done, long nanos, long recentDone,
             long recentNanos);
+
+    private static native void notePace(int id, double nanos, boolean isShort);
 
     private static native int choose(long site, long whole, long jvmNanos, boolean hasMoved, boolean isRetry);
 
