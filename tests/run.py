@@ -15,8 +15,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent / "cases"))
 
 import harness  # noqa: E402
-from suites import (agent, cases, coexistence, command, devices, faults, gen, kernels, lint,  # noqa: E402
-                    methods, native, production, programs, safety, targets, tracking)
+from suites import (agent, cases, coexistence, command, devices, discovery, faults, gen, kernels,  # noqa: E402
+                    lint, methods, native, production, programs, safety, targets, tracking)
 from suites.core import Context, Skip, Test  # noqa: E402
 
 SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
@@ -33,6 +33,7 @@ SUITES: dict[str, Callable[[Context], Iterable[Test]]] = {
     "cases": cases.tests,
     "kernels": kernels.tests,
     "methods": methods.tests,
+    "discovery": discovery.tests,
     "command": command.tests,
     "targets": targets.tests,
     "gen": gen.tests,

@@ -118,7 +118,8 @@ static uint32_t destination(const MethodEditor *e, uint32_t from, uint32_t to) {
     return nest && range_has(nest->range, from) ? h->landings[nest - h->nests->items] : e->moved[to];
 }
 
-Writer hook_nests(ClassEditor *class, const MethodBody *method, NestVec *nests, uint32_t first_id) {
+Writer hook_nests(ClassEditor *class, const MethodBody *method, MethodLoops *loops, uint32_t first_id) {
+    NestVec *nests = &loops->nests;
     Hooking h = {nests, first_id, arena_array(class->arena, uint32_t, nests->count)};
     MethodEditor e = {class, method, insert, destination, &h};
     e.longest = method->code_length > LONGEST_COMPILED_METHOD ? 0 : LONGEST_COMPILED_METHOD;
@@ -128,6 +129,10 @@ Writer hook_nests(ClassEditor *class, const MethodBody *method, NestVec *nests, 
         nest->bound = (LoopRange){e.placed[nest->bound.start], e.placed[nest->bound.end]};
         nest->header = h.landings[nest - nests->items];
         nest->exit = e.moved[nest->exit];
+    }
+    vec_each (loop, &loops->others) {
+        loop->range = (LoopRange){e.moved[loop->range.start], e.moved[loop->range.end]};
+        loop->header = e.moved[loop->header];
     }
     return e.code;
 }

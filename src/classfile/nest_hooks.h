@@ -20,8 +20,8 @@
 /* An id is the operand of a sipush. */
 enum { MOST_NESTS = 1 << 15 };
 
-/* The nests get the ids from `first_id` on, and their positions become those of the new code, which is given. Bails out
- * if the method has no room, and then changes nothing. */
-Writer hook_nests(ClassEditor *class, const MethodBody *method, NestVec *nests, uint32_t first_id);
+/* The nests get the ids from `first_id` on, and all loops' positions become those of the new code, which is given.
+ * Bails out if the method has no room, and then changes nothing. */
+Writer hook_nests(ClassEditor *class, const MethodBody *method, MethodLoops *loops, uint32_t first_id);
 /* Overwrites these hooks with nops. */
 void erase_nest_hooks(Arena *arena, const ConstantPool *pool, uint8_t *code, uint32_t length);

@@ -131,6 +131,11 @@ static bool is_counter(const Finder *f, const Nest *nest, const Instruction *fir
     return assigns(f, nest->range, first->operand);
 }
 
+static bool reads_own_field(const Finder *f, const Instruction *it) {
+    return it->opcode == BC_GETFIELD && it[-1].opcode == BC_ALOAD && it[-1].operand == 0 &&
+           !(f->method->modifiers & STATIC_METHOD) && !assigns(f, (LoopRange){0, f->method->code_length}, 0);
+}
+
 /* False if it depends on a local that the loop assigns. */
 static bool examine_bound(const Finder *f, Nest *nest, bool is_tested_first) {
     nest->shows_bound = true;
@@ -138,7 +143,8 @@ static bool examine_bound(const Finder *f, Nest *nest, bool is_tested_first) {
         if (it->opcode == BC_IINC || (bytecode_reads_local(it->opcode) && assigns(f, nest->range, it->operand)))
             return false;
         bool divides = it->opcode >= BC_IDIV && it->opcode < BC_INEG;
-        bool may_throw = divides || (it->opcode > BC_ALOAD && it->opcode < BC_IADD) || it->opcode > BC_LCMP;
+        bool may_throw = divides || (it->opcode > BC_ALOAD && it->opcode < BC_IADD) ||
+                         (it->opcode > BC_LCMP && !reads_own_field(f, it));
         /* Where the test comes first, the loop would throw the same exception at once. */
         nest->shows_bound &= !is_call(it->opcode) && (is_tested_first || !may_throw);
     }
@@ -164,11 +170,16 @@ static int32_t step_of(const Finder *f, const Nest *nest, int32_t counter) {
     return 0;
 }
 
+/* Scala's loops end by a `return` in their midst. */
+static bool stays_in(const Finder *f, const Nest *nest, uint32_t pc) {
+    return range_has(nest->range, pc) && f->at[pc]->opcode != BC_RETURN;
+}
+
 /* Fills in the nest's test, and gives the load of its counter, if this branch compares one with a bound. */
 static const Instruction *match_test(const Finder *f, Nest *nest, const Instruction *branch) {
-    bool stays_if_taken = range_has(nest->range, (uint32_t)branch->operand);
+    bool stays_if_taken = stays_in(f, nest, (uint32_t)branch->operand);
     if (branch->opcode < BC_IFEQ || branch->opcode >= BC_IF_ACMPEQ || branch == f->code.items ||
-        stays_if_taken == range_has(nest->range, branch->next))
+        stays_if_taken == stays_in(f, nest, branch->next))
         return NULL;
     Relation goes_on = (branch->opcode - BC_IFEQ) % 6 ^ !stays_if_taken;
     const Instruction *end = branch->opcode < BC_IF_ICMPEQ && branch[-1].opcode == BC_LCMP ? branch - 1 : branch;
@@ -208,8 +219,9 @@ static bool has_few_trips(const Finder *f, const Nest *nest) {
     return bound->opcode < BC_LCONST_0 || (bound->opcode == BC_BIPUSH && bound->operand < FEWEST_TRIPS);
 }
 
-/* Also notes whether it calls a method of its own class that has a loop. */
-static bool is_promising(const Finder *f, Nest *nest, bool (*is_hopeless)(const char *class, const char *method)) {
+/* Why it is not worth hooks; or null. Also notes whether it calls a method of its own class that has a loop. */
+static const char *why_unpromising(const Finder *f, Nest *nest,
+                                   bool (*is_hopeless)(const char *class, const char *method)) {
     const ConstantPool *pool = &f->file->pool;
     uint32_t instructions = 0, skipped_until = 0;
     bool calls = false;
@@ -221,24 +233,26 @@ static bool is_promising(const Finder *f, Nest *nest, bool (*is_hopeless)(const 
             skipped_until =
                 MAX(skipped_until, (uint32_t)it->operand == nest->header ? UINT32_MAX : (uint32_t)it->operand);
         if (it->opcode == BC_MONITORENTER && is_certain)
-            return false;
+            return "each iteration takes a lock";
         if (!is_call(it->opcode))
             continue;
         calls = true;
         MemberReference callee = pool_member(pool, (uint32_t)it->operand);
         if (it->opcode == BC_INVOKEDYNAMIC) {
             if (is_certain && starts_with(callee.name, "makeConcat"))
-                return false;
+                return "each iteration builds a string";
             continue;
         }
         if (is_certain && is_hopeless(pool_text(pool, callee.owner, CONSTANT_CLASS), callee.name))
-            return false;
+            return "each iteration makes calls that never compile, such as I/O, locks or text";
         const MethodBody *own = callee.owner == class_file_self(f->file)
                                     ? class_file_method(f->file, callee.name, callee.descriptor)
                                     : NULL;
         nest->has_inner_loop |= own && may_have_loop(own);
     }
-    return (calls || nest->has_inner_loop || instructions >= FEWEST_FLAT_INSTRUCTIONS) && !has_few_trips(f, nest);
+    if (!calls && !nest->has_inner_loop && instructions < FEWEST_FLAT_INSTRUCTIONS)
+        return "it does too little with each element to gain by itself";
+    return has_few_trips(f, nest) ? "it has too few iterations to share out" : NULL;
 }
 
 static void visit(Finder *f, uint32_t pc, LoopRange within) {
@@ -357,32 +371,45 @@ static bool index_code(Finder *f) {
     return true;
 }
 
-NestVec find_nests(const ClassFile *file, const MethodBody *method,
-                   bool (*is_hopeless)(const char *class, const char *method)) {
+/* Fills in the rest of a nest, or gives its obstacle. */
+static const char *examine(Finder *f, Nest *nest, bool (*is_hopeless)(const char *class, const char *method)) {
+    const Instruction *counter = find_counter(f, nest);
+    if (!counter)
+        return "it is not a counted loop";
+    const char *why = why_unpromising(f, nest, is_hopeless);
+    if (why)
+        return why;
+    bool has_frames = u2_at(f->file->bytes + MAJOR_VERSION_OFFSET) >= FIRST_VERSION_WITH_FRAMES &&
+                      method_code_attribute(f->file, f->method, "StackMapTable").at;
+    StackFrame frame;
+    if (has_frames && !(frame_at(f->file, f->method, nest->header, &frame) && frame_is_at_rest(&frame)))
+        return "it is inside an expression, or comes before a constructor's call of super";
+    return find_locals(f, nest, counter->operand, has_frames ? &frame : NULL)
+               ? NULL
+               : "it keeps an object in a local variable from one iteration to the next, or uses too many variables";
+}
+
+MethodLoops find_nests(const ClassFile *file, const MethodBody *method,
+                       bool (*is_hopeless)(const char *class, const char *method)) {
     Finder f = {file->pool.arena, file, method,
                 bytecode_decode_all(file->pool.arena, method->code, method->code_length)};
     f.loops = find_loop_ranges(f.arena, &f.code);
-    NestVec nests = {0};
+    MethodLoops found = {0};
     if (!f.loops.count || !index_code(&f))
-        return nests;
-    bool has_frames = u2_at(file->bytes + MAJOR_VERSION_OFFSET) >= FIRST_VERSION_WITH_FRAMES &&
-                      method_code_attribute(file, method, "StackMapTable").at;
+        return found;
     vec_each (loop, &f.loops) {
         Nest nest = {*loop, header_of(&f, *loop), .is_outermost = true};
         nest.has_inner_loop = loop + 1 < f.loops.items + f.loops.count && loop[1].start < loop->end;
         bool shares_header = false;
-        vec_each (outer, &nests) {
+        vec_each (outer, &found.nests) {
             nest.is_outermost &= !range_has(outer->range, loop->start);
             shares_header |= outer->header == nest.header;
         }
-        const Instruction *counter = shares_header ? NULL : find_counter(&f, &nest);
-        if (!counter || !is_promising(&f, &nest, is_hopeless))
+        if (shares_header)
             continue;
-        StackFrame frame;
-        if (has_frames && !(frame_at(file, method, nest.header, &frame) && frame_is_at_rest(&frame)))
-            continue;
-        if (find_locals(&f, &nest, counter->operand, has_frames ? &frame : NULL))
-            vec_push(f.arena, &nests, nest);
+        nest.obstacle = examine(&f, &nest, is_hopeless);
+        NestVec *list = nest.obstacle ? &found.others : &found.nests;
+        vec_push(f.arena, list, nest);
     }
-    return nests;
+    return found;
 }

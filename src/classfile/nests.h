@@ -44,14 +44,20 @@ typedef struct Nest {
     bool has_inner_loop, is_outermost;
     Vec(NestLocal) locals; /* the counter, the other outputs, and then the other inputs */
     uint32_t output_count;
+    const char *obstacle; /* why a loop is no nest; only its range and header then mean anything */
 } Nest;
 
 typedef Vec(Nest) NestVec;
+
+/* A method's loops. Each list has outer ones first. */
+typedef struct {
+    NestVec nests, others;
+} MethodLoops;
 
 /* By their starts, so outer loops come first. */
 LoopRangeVec find_loop_ranges(Arena *arena, const InstructionVec *code);
 /* A quick test that may err towards true. */
 bool may_have_loop(const MethodBody *method);
-/* Leaves out loops that are too slight to gain, and those whose every iteration calls a method that `is_hopeless`. */
-NestVec find_nests(const ClassFile *file, const MethodBody *method,
-                   bool (*is_hopeless)(const char *class, const char *method));
+/* A loop that is too slight to gain is no nest, nor is one whose every iteration calls a method that `is_hopeless`. */
+MethodLoops find_nests(const ClassFile *file, const MethodBody *method,
+                       bool (*is_hopeless)(const char *class, const char *method));

@@ -16,8 +16,9 @@ int run_command(Arena *arena, int count, char **words);
 int usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* compile.c */
 void print_targets(void);
-/* remedies.c: what a user can do about the reason that a site or an item stayed on the JVM. */
-const char *remedy_for(const char *reason);
+/* remedies.c: what a user can do about the reason that a site or an item stayed on the JVM; null if nothing
+ * is known. `unit` is "stream" or "loop". */
+const char *remedy_for(Arena *arena, const char *reason, const char *unit);
 
 /* java.c */
 /* `java` with the agent, to which the caller adds. */

@@ -20,6 +20,7 @@ typedef struct {
     const json_t *sequential, *schedule;
     double total_ms, saved_ms;
     bool knows_saving, is_recalled;
+    bool is_loop;          /* that was found, and so has no count of elements or of its runs on the JVM */
     const json_t *slowest; /* the site that took the longest, and its time */
     double slowest_ms;
 } Line;
@@ -66,6 +67,7 @@ static void add_site(Explanation *e, const json_t *site) {
     Line *line = find_line(e, source);
     for (Placement place = PLACE_JVM; place < PLACE_COUNT; place++)
         line->runs[place] += json_integer_value(json_object_get(json_object_get(site, "runs"), place_name(place)));
+    line->is_loop |= json_is_true(json_object_get(site, "found"));
     line->items += json_integer_value(json_object_get(site, "items"));
     line->handed_back += json_integer_value(json_object_get(site, "handed_back"));
     line->compile_ms += milliseconds(site, "compile_ns");
@@ -82,8 +84,10 @@ static void add_site(Explanation *e, const json_t *site) {
     add_times(line, site);
 }
 
-static void print_obstacle(const char *label, const char *reason) {
-    fprintf(stderr, "  %-9s%s\n  %-9s%s\n", label, reason, "remedy", remedy_for(reason));
+static void print_obstacle(Arena *arena, const Line *line, const char *label, const char *reason) {
+    const char *remedy = remedy_for(arena, reason, line->is_loop ? "loop" : "stream");
+    fprintf(stderr, "  %-9s%s\n  %-9s%s\n", label, reason, "remedy",
+            remedy ? remedy : "none is needed if this is rare; docs/java.md lists what compiles");
 }
 
 static void print_times(const Line *line) {
@@ -96,7 +100,10 @@ static void print_times(const Line *line) {
         if (ms > 0)
             fprintf(stderr, "%.*f ms on %s, ", ms < 1 ? 3 : 1, ms, place_name(place));
     }
-    fprintf(stderr, "for %lld elements\n", json_integer_value(json_object_get(launch, "elements")));
+    if (line->is_loop)
+        fputs("for the whole loop\n", stderr);
+    else
+        fprintf(stderr, "for %lld elements\n", json_integer_value(json_object_get(launch, "elements")));
     if (line->knows_saving && fabs(line->saved_ms) >= 1)
         fprintf(stderr, "  %-9s%.0f ms\n", line->saved_ms > 0 ? "saved" : "lost", fabs(line->saved_ms));
 }
@@ -131,7 +138,7 @@ static const char *why_on_jvm(const Line *line) {
                                   : "it took too little time to be worth compiling";
 }
 
-static void print_line(const Line *line) {
+static void print_line(Arena *arena, const Line *line) {
     const char *separator = "";
     int64_t offloaded = offloaded_runs(line);
     fprintf(stderr, "\n%s\n  %-9s", line->source, "launches");
@@ -143,7 +150,7 @@ static void print_line(const Line *line) {
     fprintf(stderr, "%s\n", *separator ? "" : "none");
     print_times(line);
     print_stages(line);
-    if (offloaded)
+    if (offloaded && !line->is_loop)
         fprintf(stderr, "  %-9s%ld on devices, of which %ld went back to the JVM\n", "items", line->items,
                 line->handed_back);
     if (offloaded || line->compile_ms > 0)
@@ -160,14 +167,39 @@ static void print_line(const Line *line) {
             fprintf(stderr, "  %-9s%s\n", "in order", text);
     }
     if (line->declined)
-        print_obstacle("blocked", line->declined);
+        print_obstacle(arena, line, "blocked", line->declined);
     else if (line->hand_back_reason)
-        print_obstacle("cause", line->hand_back_reason);
+        print_obstacle(arena, line, "cause", line->hand_back_reason);
     else if (!offloaded)
         fprintf(stderr, "  %-9s%s; -Dbromo.device=cpu forces a device\n", "why", why_on_jvm(line));
 }
 
-static void print_verdict(const Explanation *e) {
+/* Gives the hottest that stayed on the JVM and has a remedy, if it took a tenth of the time. */
+static const char *print_loops(Arena *arena, const json_t *loops) {
+    const char *worst = NULL;
+    if (json_array_size(loops))
+        fputs("\nThe hottest loops, with their shares of the program's processor time:\n", stderr);
+    for (size_t i = 0; i < json_array_size(loops); i++) {
+        json_t *loop = json_array_get(loops, i);
+        const char *source, *method, *why = json_string_value(json_object_get(loop, "why"));
+        double share;
+        if (json_unpack(loop, "{ss ss sF}", "source", &source, "method", &method, "share", &share) != 0)
+            continue;
+        fprintf(stderr, "%4.0f%%  %s, in %s\n", 100 * share, source, method);
+        double saved_ms = milliseconds(loop, "saved_ns");
+        const char *remedy = why ? remedy_for(arena, why, "loop") : NULL;
+        if (why)
+            fprintf(stderr, "       on the JVM: %s\n", why);
+        else
+            fprintf(stderr, "       offloaded: %s %.0f ms\n", saved_ms >= 0 ? "saved" : "lost", fabs(saved_ms));
+        if (remedy)
+            fprintf(stderr, "       remedy: %s\n", remedy);
+        worst = !worst && remedy && share >= 0.1 ? source : worst;
+    }
+    return worst;
+}
+
+static void print_verdict(const Explanation *e, const char *worst_loop) {
     const Line *best = NULL, *worst = NULL;
     double total_s = 0, saved_s = 0;
     bool has_offloaded = false;
@@ -179,8 +211,11 @@ static void print_verdict(const Explanation *e) {
         worst = line->declined && (!worst || line->total_ms > worst->total_ms) ? line : worst;
     }
     /* Threads may run launches at the same time. */
-    fprintf(stderr, "\nThe program ran for %.2f s, and %s took %.2f s of that.", e->seconds,
-            e->lines.count > 1 ? "these lines" : "this line", MIN(total_s, e->seconds));
+    fprintf(stderr, "\nThe program ran for %.2f s", e->seconds);
+    if (e->lines.count)
+        fprintf(stderr, ", and %s took %.2f s of that", e->lines.count > 1 ? "its sites" : e->lines.items->source,
+                MIN(total_s, e->seconds));
+    fputs(".", stderr);
     if (!has_offloaded)
         fputs(" Nothing ran on a device.", stderr);
     if (best && saved_s >= least_shown_s)
@@ -189,10 +224,9 @@ static void print_verdict(const Explanation *e) {
         fprintf(stderr, " Trying devices cost it about %.2f s.", -saved_s);
     else if (has_offloaded)
         fputs(best ? " Devices made little difference." : " The JVM was not timed, so the gain is not known.", stderr);
-    if (worst && worst->total_ms / 1000 >= e->seconds / 10)
-        fprintf(stderr, " The most is to be gained by the remedy for %s.", worst->source);
-    else if (total_s < e->seconds / 4)
-        fputs(" Most of its time is elsewhere; bromo.offload can name methods that have long loops.", stderr);
+    const char *most = worst && worst->total_ms / 1000 >= e->seconds / 10 ? worst->source : worst_loop;
+    if (most)
+        fprintf(stderr, " The most is to be gained by the remedy for %s.", most);
     fputs("\n", stderr);
 }
 
@@ -201,18 +235,20 @@ static void explain(void *context) {
     const json_t *sites = json_object_get(e->report, "sites"), *queued = json_object_get(e->report, "queued");
     for (size_t i = 0; i < json_array_size(sites); i++)
         add_site(e, json_array_get(sites, i));
-    if (!e->lines.count)
-        fputs("\nbromo: the program ran no parallel stream, offloaded method or kernel\n", stderr);
+    const json_t *loops = json_object_get(e->report, "loops");
+    bool is_empty = !e->lines.count && !json_array_size(loops);
+    if (is_empty)
+        fputs("\nbromo: the program ran no parallel stream, hot loop, offloaded method or kernel\n", stderr);
     vec_each (line, &e->lines)
-        print_line(line);
+        print_line(e->arena, line);
     if (milliseconds(queued, "copy_ns") + milliseconds(queued, "kernel_ns") > 0)
         fprintf(stderr, "\nBeyond these, work that stayed on a device took: copy %.1f ms, kernel %.1f ms\n",
                 milliseconds(queued, "copy_ns"), milliseconds(queued, "kernel_ns"));
     const char *untracked = json_string_value(json_object_get(e->report, "untracked_because"));
     if (untracked)
         fprintf(stderr, "\n" UNTRACKED_FORMAT, untracked);
-    if (e->lines.count)
-        print_verdict(e);
+    if (!is_empty)
+        print_verdict(e, print_loops(e->arena, loops));
 }
 
 int explain_command(Arena *arena, int count, char **words) {

@@ -17,7 +17,7 @@ static struct {
     _Atomic(Candidate *) by_id[MOST_NESTS];
     atomic_uint next_id;
     jbyteArray armed, offered;
-    atomic_bool is_started;
+    atomic_bool is_started, has_armed;
 } hooked = {PTHREAD_MUTEX_INITIALIZER};
 
 /* A sequential stream is one of these classes' loops, with its stages inlined. */
@@ -46,7 +46,7 @@ typedef struct {
     ClassEditor editor;
     bool has_editor, has_hooks, is_hidden;
     uint64_t contents;
-    NestVec nests;
+    MethodLoops loops;
     uint32_t first_id;
     uint64_t fingerprint;
     Candidates added;
@@ -56,14 +56,26 @@ static const char *kept(const char *text) {
     return arena_string(&hooked.arena, text, strlen(text));
 }
 
+static uint64_t class_key(const char *name) {
+    return hash_bytes(name, strlen(name));
+}
+
+static Candidates new_candidates(uint32_t count) {
+    return (Candidates){arena_array(&hooked.arena, Candidate, count), count};
+}
+
 static void add_candidates(void *context) {
     Patcher *p = context;
-    Candidates *all = arena_new(&hooked.arena, Candidates);
-    *all = (Candidates){arena_array(&hooked.arena, Candidate, p->nests.count), p->nests.count};
-    for (uint32_t i = 0; i < all->count; i++) {
+    const char *class = class_file_name(p->file);
+    /* Another loader may have had the same class. */
+    if (!p->loops.nests.count && map_get(&hooked.by_fingerprint, p->fingerprint, class_key(class)))
+        return;
+    MethodCandidates *all = arena_new(&hooked.arena, MethodCandidates);
+    *all = (MethodCandidates){new_candidates(p->loops.nests.count), new_candidates(p->loops.others.count)};
+    for (uint32_t i = 0; i < all->nests.count; i++) {
         uint64_t place = hash_combine((uint64_t)(p->method - p->file->methods.items), i);
-        Candidate *candidate = &all->items[i];
-        *candidate = (Candidate){(int32_t)(p->first_id + i), p->nests.items[i], p->fingerprint,
+        Candidate *candidate = &all->nests.items[i];
+        *candidate = (Candidate){(int32_t)(p->first_id + i), p->loops.nests.items[i], p->fingerprint,
                                  hash_combine(p->contents, place)};
         vec_detach(&hooked.arena, &candidate->nest.locals);
         vec_each (local, &candidate->nest.locals) {
@@ -72,28 +84,46 @@ static void add_candidates(void *context) {
         }
         hooked.by_id[candidate->id] = candidate;
     }
-    map_put(&hooked.arena, &hooked.by_fingerprint, p->fingerprint, 0, all);
-    p->added = *all;
+    for (uint32_t i = 0; i < all->others.count; i++) {
+        const Nest *loop = &p->loops.others.items[i];
+        all->others.items[i] = (Candidate){NO_HOOKS, {loop->range, loop->header, .obstacle = loop->obstacle}};
+    }
+    map_put(&hooked.arena, &hooked.by_fingerprint, p->fingerprint, class_key(class), all);
+    p->added = all->nests;
 }
 
-static void hook_method(void *context) {
-    Patcher *p = context;
-    p->nests = find_nests(p->file, p->method, is_hopeless_method);
-    if (!p->nests.count)
-        return;
+/* Gives the new code; none if the class cannot have hooks. */
+static Writer add_hooks(Patcher *p) {
     if (!p->has_editor) {
         if ((p->is_hidden = p->loader && !loader_sees(p->env, p->loader, NEST_HOOKS)))
-            return;
+            return (Writer){0};
         p->editor = edit_class(p->file, NEST_HOOKS);
         p->contents = hash_bytes(p->file->bytes, p->file->size);
         p->has_editor = true;
     }
-    p->first_id = atomic_fetch_add(&hooked.next_id, p->nests.count);
-    if (p->first_id + p->nests.count > MOST_NESTS)
-        return;
-    Writer code = hook_nests(&p->editor, p->method, &p->nests, p->first_id);
+    p->first_id = atomic_fetch_add(&hooked.next_id, p->loops.nests.count);
+    if (p->first_id + p->loops.nests.count > MOST_NESTS)
+        return (Writer){0};
+    Writer code = hook_nests(&p->editor, p->method, &p->loops, p->first_id);
     p->has_hooks = true;
-    p->fingerprint = hash_bytes(code.bytes.items, code.bytes.count);
+    return code;
+}
+
+static void hook_method(void *context) {
+    Patcher *p = context;
+    p->loops = find_nests(p->file, p->method, is_hopeless_method);
+    if (!options_report() || !p->loader)
+        p->loops.others.count = 0;
+    if (p->loops.nests.count) {
+        Writer code = add_hooks(p);
+        if (!code.bytes.count)
+            return;
+        p->fingerprint = hash_bytes(code.bytes.items, code.bytes.count);
+    } else if (p->loops.others.count) {
+        p->fingerprint = hash_bytes(p->method->code, p->method->code_length);
+    } else {
+        return;
+    }
     p->added = (Candidates){0};
     pthread_mutex_lock(&hooked.lock);
     arena_try(&hooked.arena, add_candidates, p);
@@ -116,24 +146,33 @@ void nests_patch(JNIEnv *env, jobject loader, ClassFile *file) {
         *file = edit_finish(&p.editor);
 }
 
-Candidates nests_in_code(const uint8_t *code, size_t length) {
+MethodCandidates nests_in_code(const char *class, const uint8_t *code, size_t length) {
     pthread_mutex_lock(&hooked.lock);
-    const Candidates *found = map_get(&hooked.by_fingerprint, hash_bytes(code, length), 0);
+    const MethodCandidates *found = map_get(&hooked.by_fingerprint, hash_bytes(code, length), class_key(class));
     pthread_mutex_unlock(&hooked.lock);
-    return found ? *found : (Candidates){0};
+    return found ? *found : (MethodCandidates){0};
 }
 
 Candidate *nest_by_id(int32_t id) {
     return hooked.by_id[id];
 }
 
+static void set_flag(JNIEnv *env, jbyteArray flags, int32_t id) {
+    (*env)->SetByteArrayRegion(env, flags, id, 1, &(jbyte){1});
+    caught(env);
+}
+
 void nest_arm(JNIEnv *env, const Candidate *candidate, bool offers) {
     if (!glue_links(env))
         return;
-    (*env)->SetByteArrayRegion(env, hooked.armed, candidate->id, 1, &(jbyte){1});
-    if (!caught(env) && offers)
-        (*env)->SetByteArrayRegion(env, hooked.offered, candidate->id, 1, &(jbyte){1});
-    caught(env);
+    /* Checking the glue loads classes, whose nests could not be armed meanwhile. */
+    if (!atomic_exchange(&hooked.has_armed, true))
+        for (int32_t id = 0; id < (int32_t)MIN(hooked.next_id, MOST_NESTS); id++)
+            if (hooked.by_id[id] && hooked.by_id[id]->is_expected)
+                set_flag(env, hooked.armed, id);
+    set_flag(env, hooked.armed, candidate->id);
+    if (offers)
+        set_flag(env, hooked.offered, candidate->id);
 }
 
 static jbyteArray flags(JNIEnv *env, jclass hooks, const char *name) {

@@ -15,8 +15,13 @@ typedef struct {
     uint32_t count;
 } Candidates;
 
-/* Those of the method that has this code, outer ones first. */
-Candidates nests_in_code(const uint8_t *code, size_t length);
+/* A method's loops, outer ones first. Those without hooks are known only if there is to be a report. */
+typedef struct {
+    Candidates nests, others;
+} MethodCandidates;
+
+/* `class` is named as in a class file. */
+MethodCandidates nests_in_code(const char *class, const uint8_t *code, size_t length);
 Candidate *nest_by_id(int32_t id);
 /* With `offers`, a call that is under way comes to its hook at the next iteration. */
 void nest_arm(JNIEnv *env, const Candidate *candidate, bool offers);

@@ -12,7 +12,6 @@ static const int64_t shortest_interval_ns = 4 * MILLISECOND, longest_interval_ns
 enum { QUIET_DIVISOR = 16, COST_FACTOR = 100 };
 /* What is known of methods is then forgotten, since classes are redefined and unloaded. */
 enum { SAMPLES_REMEMBERED = 2000 };
-enum { MOST_UNHOOKED_LOOPS = 4096 };
 
 typedef enum {
     FRAME_OF_JDK,
@@ -26,14 +25,13 @@ typedef enum {
 
 typedef struct {
     Role role;
-    Candidates nests, unhooked;
+    MethodCandidates loops;
 } KnownMethod;
 
 static struct {
     Arena arena;
     Map methods;
     Arena lasting;
-    Map unhooked; /* by the name and code of their method */
     uint32_t samples;
     int64_t last, last_interest, mean_cost_ns;
     double busy_threads;
@@ -66,24 +64,6 @@ static void name_candidates(Candidates candidates, jclass owner, const MethodNam
     }
 }
 
-/* The report also lists hot loops that have no hooks. */
-static Candidates find_unhooked(const MethodName *name, const uint8_t *code, uint32_t length) {
-    uint64_t key = cache_key((const char *[]){name->class, name->name}, 2).low, fingerprint = hash_bytes(code, length);
-    Candidates *known = map_get(&sampler.unhooked, key, fingerprint);
-    if (known || sampler.unhooked.count >= MOST_UNHOOKED_LOOPS)
-        return known ? *known : (Candidates){0};
-    InstructionVec instructions = bytecode_decode_all(&sampler.arena, code, length);
-    LoopRangeVec loops = find_loop_ranges(&sampler.arena, &instructions);
-    if (!loops.count)
-        return (Candidates){0};
-    known = arena_new(&sampler.lasting, Candidates);
-    known->items = arena_array(&sampler.lasting, Candidate, loops.count);
-    vec_each (loop, &loops)
-        known->items[known->count++] = (Candidate){NO_HOOKS, {*loop, loop->start}};
-    map_put(&sampler.lasting, &sampler.unhooked, key, fingerprint, known);
-    return *known;
-}
-
 static const KnownMethod *know(JNIEnv *env, jmethodID method) {
     KnownMethod *known = map_get(&sampler.methods, (uintptr_t)method, 0);
     if (known)
@@ -94,15 +74,12 @@ static const KnownMethod *know(JNIEnv *env, jmethodID method) {
     known->role = role_of(&name);
     jint length;
     unsigned char *bytes;
-    bool is_listed = known->role == FRAME_OF_PROGRAM && options_report();
-    if ((is_listed || nests_may_concern(name.class, !name.is_jdks)) &&
+    if (nests_may_concern(name.class, !name.is_jdks) &&
         !(*java.jvmti)->GetBytecodes(java.jvmti, method, &length, &bytes)) {
-        const uint8_t *code = arena_copy(&sampler.arena, bytes, (size_t)length);
+        known->loops = nests_in_code(name.class, bytes, (size_t)length);
         (*java.jvmti)->Deallocate(java.jvmti, bytes);
-        known->nests = nests_in_code(code, (size_t)length);
-        known->unhooked = is_listed ? find_unhooked(&name, code, (uint32_t)length) : (Candidates){0};
-        name_candidates(known->nests, owner, &name, method);
-        name_candidates(known->unhooked, owner, &name, method);
+        name_candidates(known->loops.nests, owner, &name, method);
+        name_candidates(known->loops.others, owner, &name, method);
     }
     (*env)->DeleteLocalRef(env, owner);
     map_put(&sampler.arena, &sampler.methods, (uintptr_t)method, 0, known);
@@ -141,9 +118,9 @@ static void walk_stack(void *context) {
             sample->count = sample->unspoiled = 0;
         if (method->role == FRAME_EXCLUDED || method->role == FRAME_OF_STREAM)
             break;
-        add_nests(sample, method->nests, frames[i].location, MOST_SAMPLED_NESTS);
+        add_nests(sample, method->loops.nests, frames[i].location, MOST_SAMPLED_NESTS);
         /* Of loops without hooks, only the one that the time is spent in is of interest. */
-        add_nests(sample, method->unhooked, frames[i].location, 1);
+        add_nests(sample, method->loops.others, frames[i].location, 1);
         sample->unspoiled = is_spoiled ? sample->unspoiled : sample->count;
     }
     /* A parallel stream has a site of its own for the loop over its elements. */

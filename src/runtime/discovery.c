@@ -223,8 +223,7 @@ static void leave_verdict(Verdicts *verdicts, const Candidate *candidate) {
 
 static const char *why_on_jvm(const Candidate *candidate) {
     if (candidate->id == NO_HOOKS)
-        return "it is not a counted loop, or it is too slight to gain, or each iteration does something that never "
-               "compiles";
+        return candidate->nest.obstacle;
     if (is_spoiled(candidate))
         return "much of its time is in calls that never compile, such as I/O, locks or text";
     uint32_t depth = 0;
@@ -235,7 +234,10 @@ static const char *why_on_jvm(const Candidate *candidate) {
         return "an earlier run found that it does not gain";
     if (candidate->armed_at_ns > 0 && !candidate->record)
         return "each of its calls is too short to offload, or none was seen to end";
-    return outlook(candidate) == OUTLOOK_LOSES ? "the JVM is faster" : "it took too little time to be worth compiling";
+    if (outlook(candidate) == OUTLOOK_LOSES)
+        return "the JVM is faster";
+    return process_placer()->pool < least_credit_ns ? "other loops used up the time that Bromo may spend on trying"
+                                                    : "it took too little time to be worth compiling";
 }
 
 static int hotter_first(const void *x, const void *y) {

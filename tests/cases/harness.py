@@ -189,6 +189,15 @@ def require_offload(sites: Sequence[Site], device: str, timed: bool) -> None:
         raise FellBack(f"nothing ran on {device}")
 
 
+def require_found(source: Path, sites: Iterable[Site]) -> None:
+    """Raises FellBack unless a device ran each loop whose line ends in `// found`."""
+    offloaded = {site.source for site in sites if set(site.runs) - {"jvm"}}
+    marked = [f"{source.name}:{number}" for number, line in enumerate(source.read_text().splitlines(), 1)
+              if line.endswith("// found")]
+    if missed := [place for place in marked if place not in offloaded]:
+        raise FellBack(f"no device ran the loops at {', '.join(missed)}")
+
+
 def requires_offload(source: Path) -> bool:
     """Whether a case must run on a named device. Each case must say."""
     if (value := header(source, "offload")) not in ("required", "optional"):

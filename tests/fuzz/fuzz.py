@@ -19,7 +19,7 @@ from typing import TypeVar
 
 import corpus
 from jvm import QUICK, Jvm, Outcome, SetupError
-from program import FIRST_NEST, FIRST_SPELLING, FIRST_WHOLE, generate
+from program import FIRST_FOUND, FIRST_NEST, FIRST_SPELLING, FIRST_WHOLE, generate
 from settings import varied_flags
 from shrink import Shrinker
 from summary import Summary
@@ -44,7 +44,8 @@ def parse_arguments() -> argparse.Namespace:
     kind = parser.add_mutually_exclusive_group().add_argument
     for flag, first, what in (("--nests", FIRST_NEST, "offloaded loop nests"),
                               ("--whole", FIRST_WHOLE, "whole programs"),
-                              ("--spellings", FIRST_SPELLING, "respelt loop nests in streams")):
+                              ("--spellings", FIRST_SPELLING, "respelt loop nests in streams"),
+                              ("--found", FIRST_FOUND, "loop nests amid other code, on several threads")):
         kind(flag, dest="first", action="store_const", const=first, help=f"{what}: adds {first} to the seeds")
     add("--count", type=int, help="how many programs (default: 200, or all that are prepared)")
     add("--vary", action="store_true", help="give each batch its own collector, bromo.memory, bromo.tracking and "
@@ -135,7 +136,7 @@ class Campaign:
         if time.monotonic() > self.deadline:
             return []
         number = seeds.start % FIRST_NEST // self.options.batch
-        flags = varied_flags(number, self.options.device) if self.options.vary else ()
+        flags = varied_flags(number, self.options.device, seeds.start >= FIRST_FOUND) if self.options.vary else ()
         with tempfile.TemporaryDirectory() as classes:
             answers = self._answers(seeds, Path(classes))
             outcomes = self._device_with(flags).run(Path(classes), [class_name(answer.seed) for answer in answers])

@@ -99,7 +99,7 @@ class Jvm:
         """The programs that finished, and how the JVM died, if it did."""
         with tempfile.TemporaryDirectory() as folder:
             out, err, report = (Path(folder, name) for name in ("out", "err", "report.json"))
-            methods = ",".join(method for name in names for method in offloaded_methods(name, classes))
+            methods = ",".join(dict.fromkeys(method for name in names for method in offloaded_methods(name, classes)))
             command = [self.java, f"-XX:ErrorFile={self.crash_logs}/hs_err_%p.log", "-XX:-CreateCoredumpOnCrash",
                        *self.flags, f"-Dbromo.report={report}", f"-Dbromo.offload={methods}", "-cp", str(classes),
                        "Batch", *names]

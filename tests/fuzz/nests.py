@@ -5,6 +5,7 @@ Every counter lies in [0, max(n, m)], and every subscript within its array, unti
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from context import Dice
 from tree import FIXED, Edits, Node, Program, block, node, statement, text
@@ -33,7 +34,9 @@ class Place:
 
 @dataclass(frozen=True)
 class NestProgram(Program):
-    SUPPORT_CLASSES = ("Nest", "Model", "Digest")
+    SUPPORT_CLASSES: ClassVar[tuple[str, ...]] = ("Nest", "Model", "Digest")
+    HEADING: ClassVar[str] = "// Run it with -Dbromo.offload=THIS::run"
+    MEMBERS: ClassVar[str] = ""
 
     type: str
     modifiers: str
@@ -46,7 +49,7 @@ class NestProgram(Program):
 
     def marked(self, name: str, edits: Edits) -> str:
         rounds = text(self.rounds, edits).replace("THIS", name)
-        return (f"import java.util.*;\n\n// Run it with -Dbromo.offload={name}::run\npublic class {name} {{\n"
+        return (f"import java.util.*;\n\n{self.HEADING.replace('THIS', name)}\npublic class {name} {{\n{self.MEMBERS}"
                 + ("$[] u, v;\n$ total;\n\nstatic $ mix($ y, $ z) {\nreturn ($) (y < z ? z - y : y + 1);\n}\n\n"
                    f"{self.modifiers}Object run(int n, int m, int w, int d, int steps, $[] a, $[] b, $[] c, $[] f, "
                    "$[] g, $[][] p, $[][] q, $[][] r, int[] x, int[] h) {\n").replace("$", self.type)
@@ -221,7 +224,7 @@ class Generator(Dice):
         n, m = (self.between(33, 66) if large and self.chance(.85) else self.between(0, 9) for _ in "nm")
         spoilers = [self.one_of(*ALIASES) for _ in range(self.one_of(0, 0, 1, 2, 3))]
         spoilers += [self.one_of(*FAULTS)] if self.chance(.2) else []
-        lines = [f"Nest t = new Nest({self.between(0, 99999)}, $.class, {n}, {m});", "THIS it = new THIS();",
+        lines = [f"Nest t = new Nest({self.data_seed()}, $.class, {n}, {m});", "THIS it = new THIS();",
                  "it.u = ($[]) t.vector();", "it.v = ($[]) t.vector();",
                  "$[] a = ($[]) t.vector(), b = ($[]) t.vector(), c = ($[]) t.vector();",
                  "$[] f = ($[]) t.flat(), g = ($[]) t.flat();",
@@ -229,26 +232,38 @@ class Generator(Dice):
                  "r = ($[][]) t.grid(false);", "int[] x = t.indices(), h = t.indices();"]
         arrays = "a, b, c, f, g, p, q, r, x, h"
         casts = ", ".join(f"({kind}) s[{i}]" for i, kind in enumerate(["$[]"] * 5 + ["$[][]"] * 3 + ["int[]"] * 2))
-        call = (f"Object[] s = {{{arrays}}};\nt.call(() -> it.run(t.n, t.m, t.extent, {self.between(0, 2)}, "
-                f"{self.between(1, 4)}, {casts}), () -> new Object[] {{s, it.u, it.v, it.total}});\n")
+        call = (f"() -> it.run(t.n, t.m, t.extent, {self.between(0, 2)}, {self.between(1, 4)}, "
+                f"{casts.replace('$', self.type)})")
         spoilt = block(statement(line.replace("$", self.type)) for line in spoilers)
-        return statement("{\n" + "\n".join(lines).replace("$", self.type) + "\n$" + call.replace("$", self.type) + "}",
-                         spoilt)
+        setup = node(FIXED, "\n".join(lines).replace("$", self.type) + f"\n$Object[] s = {{{arrays}}};\n", spoilt)
+        return self.play(setup, call, "s, it.u, it.v, it.total")
+
+    def data_seed(self) -> str:
+        return str(self.between(0, 99999))
+
+    def play(self, setup: Node, call: str, data: str) -> Node:
+        return statement(f"{{\n$System.out.println(t.outcome({call}, () -> new Object[] {{{data}}}));\n}}", setup)
+
+    def last(self, at: Place) -> Node:
+        """A method with no parallel loop at all would never leave the JVM."""
+        k = self.name("k")
+        return statement(f"for (int @{k} = 0; {k} < n; {k}++) made[{k}] = $;",
+                         self.value(replace(at, counters=(k,)), 1))
 
 
-def generate_nests(seed: int) -> NestProgram:
-    g = Generator(seed)
+def build(kind: type[NestProgram], seed: int, g: Generator) -> NestProgram:
     totals = (g.name("v"), g.name("v"))
     at = Place(totals=totals)
     start = node(FIXED, f"int @k0 = 0;\n{g.type} @{totals[0]} = a[0], @{totals[1]} = 1;\n"
                         f"{g.type}[] made = new {g.type}[n];\n")
-    # A method with no parallel loop at all would never leave the JVM.
-    k = g.name("k")
-    last = statement(f"for (int @{k} = 0; {k} < n; {k}++) made[{k}] = $;", g.value(replace(at, counters=(k,)), 1))
+    last = g.last(at)
     keep = node(FIXED, f"b[0] = {totals[0]};\nb[1] = {totals[1]};\nh[0] = k0;\n")
     large = g.chance(.7)
     # Any call may be handed back, since a wrong guess about aliases does that too.
-    return NestProgram(seed, True, True, g.type, "synchronized " * g.chance(.05),
-                       block([start, g.block(at), last, keep]),
-                       node(FIXED, g.one_of("made", "made", "made", "made.length > 0 ? made : a")),
-                       block([g.round(large) for _ in range(g.one_of(1, 2, 2, 3))]))
+    return kind(seed, True, True, g.type, "synchronized " * g.chance(.05), block([start, g.block(at), last, keep]),
+                node(FIXED, g.one_of("made", "made", "made", "made.length > 0 ? made : a")),
+                block([g.round(large) for _ in range(g.one_of(1, 2, 2, 3))]))
+
+
+def generate_nests(seed: int) -> NestProgram:
+    return build(NestProgram, seed, Generator(seed))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from context import MAX_WIDTH, Context, Declaration, Reach, Scope, Variable
+from found import generate_found
 from nests import generate_nests
 from pipelines import Pipeline
 from spellings import generate_spelling
@@ -11,8 +12,9 @@ from statements import ITEM
 from tree import Edits, Node, Program, block, statement, text
 from whole import generate_whole
 
-# Seeds from these on give, instead of streams: sequential methods, whole programs, and respelt loop nests.
-FIRST_NEST, FIRST_WHOLE, FIRST_SPELLING = 1_000_000_000, 2_000_000_000, 3_000_000_000
+# Seeds from these on give, instead of streams: sequential methods, whole programs, respelt loop nests, and nests that
+# are left to be found.
+FIRST_NEST, FIRST_WHOLE, FIRST_SPELLING, FIRST_FOUND = 1_000_000_000, 2_000_000_000, 3_000_000_000, 4_000_000_000
 IMPORTS = "".join(f"import java.util.{p}*;\n" for p in ("", "concurrent.atomic.", "function.", "stream."))
 
 
@@ -68,12 +70,16 @@ def _round(c: Context, width: int, faults: bool, starts_at_zero: bool) -> Node:
 def offloaded_methods(name: str, classes: Path) -> list[str]:
     """What bromo.offload must name for the program with this class."""
     seed = int(name[1:].partition("_")[0])
+    if seed >= FIRST_FOUND:
+        return ["eager"]
     if FIRST_NEST <= seed < FIRST_WHOLE:
         return [f"{name}::run"]
     return [f"{name}.Loops::*"] if (classes / f"{name}$Loops.class").exists() else []
 
 
 def generate(seed: int) -> Program:
+    if seed >= FIRST_FOUND:
+        return generate_found(seed)
     if seed >= FIRST_SPELLING:
         return generate_spelling(seed)
     if seed >= FIRST_WHOLE:

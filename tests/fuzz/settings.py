@@ -7,10 +7,12 @@ TRACKING = ("eager", "true", "eager", "false")
 HEAPS = (("-XX:+UseG1GC", "-Xmx1g"), ("-XX:+UseSerialGC", "-Xmx1g", "-Xmn8m"), ("-XX:+UseParallelGC", "-Xmx400m"))
 
 
-def varied_flags(number: int, device: str) -> tuple[str, ...]:
+def varied_flags(number: int, device: str, has_many_kernels: bool) -> tuple[str, ...]:
     """Those of the batch with this number. Launches are placed and cut at random in `auto`, and in some batches."""
     shuffle = (f"-Dbromo.shuffle={number + 1}",) if device == "auto" or number % 11 in (0, 3, 6) else ()
     # The JVM's optimising compiler adds half to a batch's time.
     compilers = ("-XX:TieredStopAtLevel=1",) if number % 5 != 4 else ()
-    return (*LIMITS[number % len(LIMITS)], *HEAPS[number % len(HEAPS)], *compilers, *shuffle,
+    # A small budget would be full of kernels after a few programs.
+    limits = [flag for flag in LIMITS[number % len(LIMITS)] if not (has_many_kernels and "memory" in flag)]
+    return (*limits, *HEAPS[number % len(HEAPS)], *compilers, *shuffle,
             f"-Dbromo.tracking={TRACKING[number % len(TRACKING)]}")

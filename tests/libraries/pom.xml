@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Names the libraries and the Kotlin compiler that run.py fetches; nothing is built from it. -->
+<!-- Names the libraries and the Kotlin and Scala compilers that run.py fetches; nothing is built from it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
     <modelVersion>4.0.0</modelVersion>
     <groupId>dev.bromo</groupId>
@@ -8,6 +8,7 @@
     <packaging>pom</packaging>
     <properties>
         <kotlin.version>2.2.21</kotlin.version>
+        <scala.version>2.13.16</scala.version>
     </properties>
     <dependencies>
         <dependency>
@@ -30,6 +31,17 @@
             <artifactId>kotlin-compiler</artifactId>
             <version>${kotlin.version}</version>
             <!-- Keeps it out of the jars that the cases run with. -->
+            <scope>provided</scope>
+        </dependency>
+        <dependency>
+            <groupId>org.scala-lang</groupId>
+            <artifactId>scala-library</artifactId>
+            <version>${scala.version}</version>
+        </dependency>
+        <dependency>
+            <groupId>org.scala-lang</groupId>
+            <artifactId>scala-compiler</artifactId>
+            <version>${scala.version}</version>
             <scope>provided</scope>
         </dependency>
     </dependencies>

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that streams which call libraries from Maven Central, or are written in Kotlin, offload and match the JVM."""
+"""Checks that code which calls libraries from Maven Central, or is in Kotlin or Scala, offloads and matches the JVM."""
 
 import argparse
 import shutil
@@ -15,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = harness.ROOT / "build/libraries"
 JAVA_CASES = sorted(HERE.glob("*.java"))
 KOTLIN_CASES = sorted(HERE.glob("*.kt"))
+SCALA_CASES = sorted(HERE.glob("*.scala"))
 
 
 def classpath(folder: Path) -> str:
@@ -31,7 +32,7 @@ def fetch(scope: str, folder: Path) -> None:
 
 def prepare(folder: Path) -> None:
     """Does all that needs a JDK, Maven or the network."""
-    classes, compiler = folder / "classes", BUILD / "kotlin-compiler"
+    classes, compiler = folder / "classes", BUILD / "compilers"
     shutil.rmtree(classes, ignore_errors=True)
     fetch("runtime", folder / "lib")
     fetch("compile", compiler)
@@ -39,20 +40,24 @@ def prepare(folder: Path) -> None:
     harness.execute(["java", "-XX:TieredStopAtLevel=1", "-cp", compiler / "*",
                      "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler", "-no-stdlib", "-no-reflect", "-jvm-target", "17",
                      "-cp", classpath(folder), "-d", classes, *KOTLIN_CASES])
+    harness.execute(["java", "-XX:TieredStopAtLevel=1", "-cp", compiler / "*", "scala.tools.nsc.Main",
+                     "-cp", classpath(folder), "-d", classes, *SCALA_CASES])
 
 
-def check(name: str, folder: Path, options: argparse.Namespace) -> str:
+def check(source: Path, folder: Path, options: argparse.Namespace) -> str:
     """Runs a case with and without Bromo, and says where its launches ran. Raises Failure if it does not pass."""
+    name = source.stem
     expected = harness.run_case(name, classpath(folder), java=options.java)
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.json"
-        flags = harness.agent_flags(options.jar, options.device, report)
+        flags = harness.agent_flags(options.jar, options.device, report, source)
         actual = harness.run_case(name, classpath(folder), flags, java=options.java)
         sites = harness.read_report(report)
     harness.compare(expected, actual)
     harness.require_quiet(expected, actual)
     # No item of these cases throws, so they are held to the standard of the timed ones.
     harness.require_offload(sites, options.device, timed=True)
+    harness.require_found(source, sites)
     return harness.describe_launches(sites)
 
 
@@ -70,9 +75,9 @@ def main() -> int:
     if not options.prepared:
         prepare(folder)
     failures = 0
-    for source in [] if options.prepare else JAVA_CASES + KOTLIN_CASES:
+    for source in [] if options.prepare else JAVA_CASES + KOTLIN_CASES + SCALA_CASES:
         try:
-            print(f"pass {source.stem}: {check(source.stem, folder, options)}", flush=True)
+            print(f"pass {source.stem}: {check(source, folder, options)}", flush=True)
         except harness.Failure as failure:
             print(f"FAIL {source.stem}: {failure}", flush=True)
             failures += 1

@@ -1,5 +1,7 @@
-/* libFuzzer's entry: reads a class file, decodes its code and constants, and patches each method. */
+/* libFuzzer's entry: reads a class file, decodes its code and constants, and puts each kind of hook into its methods.
+ */
 #include "classfile/bytecode.h"
+#include "classfile/nest_hooks.h"
 #include "classfile/wrap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -38,6 +40,21 @@ static void patch(void *context) {
     class_file_unwrap(&wrapped);
 }
 
+static bool is_hopeless(const char *class, const char *method) {
+    return *class == *method;
+}
+
+static void hook(void *context) {
+    Input *in = context;
+    MethodLoops loops = find_nests(&in->file, in->method, is_hopeless);
+    if (!loops.nests.count)
+        return;
+    ClassEditor editor = edit_class(&in->file, NEST_HOOKS);
+    Writer code = hook_nests(&editor, in->method, &loops, 0);
+    ClassFile hooked = edit_finish(&editor);
+    erase_nest_hooks(&in->arena, &hooked.pool, code.bytes.items, code.bytes.count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Input in = {.arena.limit = 64 << 20, .data = data, .size = size};
     bool is_readable = arena_try(&in.arena, read_file, &in);
@@ -45,6 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         in.method = &in.file.methods.items[i];
         arena_try(&in.arena, read_code, &in);
         arena_try(&in.arena, patch, &in);
+        arena_try(&in.arena, hook, &in);
     }
     arena_release(&in.arena);
     return 0;

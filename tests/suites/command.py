@@ -168,6 +168,14 @@ def explains_sequential_loops(context: Context) -> None:
     require_match(r"blocked .*floating sum.*\n  remedy +set bromo.relaxed", said, "ordered")
 
 
+def explains_hot_loops(context: Context) -> None:
+    said = _bromo(context, "explain", f"-Dbromo.cache={context.new_folder()}",
+                  harness.ROOT / "tests/discovery/Hot.java", "product", "recurrence").stderr
+    require_match(r"\d+%  Hot.java:\d+, in Hot.product\n +offloaded: saved \d+ ms\n", said, "product")
+    require_match(r"\d+%  Hot.java:\d+, in Hot.recurrence\n +on the JVM: .*stays sequential: the read of .* at "
+                  r"Hot.java:\d+.*\n +remedy: let no iteration", said, "recurrence")
+
+
 def explains_in_the_terms_of_the_program(context: Context) -> None:
     explain = partial(_bromo, context, "explain", "-Dbromo.device=cpu")
     vectors = explain("--add-modules=jdk.incubator.vector", harness.ROOT / "tests/agent/apis/Vectors.java")
@@ -194,7 +202,7 @@ CHECKS: list[Callable[[Context], None]] = [
     hsail_arguments_get_registers_of_their_size, keeps_every_bounds_check, says_why_a_method_does_not_compile,
     shows_the_code_so_far_when_generation_fails, has_help_a_version_and_exit_codes, lists_devices_and_what_is_missing,
     runs_a_program_under_the_agent, explains_each_site, explains_sequential_loops, explains_in_the_terms_of_the_program,
-    explains_foreign_memory, explain_ends_with_a_verdict]
+    explains_foreign_memory, explains_hot_loops, explain_ends_with_a_verdict]
 
 
 def tests(context: Context) -> Iterator[Test]:

@@ -55,8 +55,8 @@ final class Nest {
         return random.nextInt(Math.min(n, m) + 3);
     }
 
-    /** Prints what the call gave, and what it left in `data`. */
-    void call(Supplier<Object> method, Supplier<Object[]> data) {
+    /** What the call gave, and what it left in `data`. */
+    String outcome(Supplier<Object> method, Supplier<Object[]> data) {
         String outcome;
         try {
             outcome = "returned " + Long.toHexString(digest.add(method.get()).take());
@@ -64,6 +64,6 @@ final class Nest {
             outcome = "threw " + e;
         }
         for (Object each : data.get()) outcome += " " + Integer.toHexString((int) digest.add(each).take());
-        System.out.println(outcome);
+        return outcome;
     }
 }
