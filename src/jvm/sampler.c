@@ -46,7 +46,8 @@ static Role role_of(const MethodName *method) {
             return FRAME_OF_HELPER;
         if (same_text(class, "Gate"))
             return FRAME_OF_STREAM;
-        return same_text(method->name, "launch") || same_text(method->name, "execute") ? FRAME_OF_LAUNCH : FRAME_OF_JDK;
+        bool launches = same_text(method->name, "launch") || same_text(method->name, "execute");
+        return launches || same_text(class, "Nest") ? FRAME_OF_LAUNCH : FRAME_OF_JDK;
     }
     if (starts_with(method->class, "java/util/stream/") && same_text(method->name, "compute"))
         return FRAME_OF_STREAM;

@@ -30,6 +30,7 @@ typedef struct Candidate {
     double rearm_at_ns;              /* for one that loses, which is timed ever more seldom */
     double iteration_ns;             /* in its latest call; 0 if that is not known */
     bool awaits_call;                /* no short call has ended since it was last armed */
+    double awaited_at_ns;            /* its jvm_ns when that began */
     Site *site;                      /* that of the latest such call */
     uint32_t site_count;
     SiteRecord *record;             /* of the site that has taken the most time */
@@ -43,7 +44,7 @@ typedef struct {
     Candidate *nests[MOST_SAMPLED_NESTS]; /* the innermost first */
     uint32_t count;
     uint32_t unspoiled; /* so many of them are inside any call that never compiles */
-    bool is_in_launch;  /* of the innermost nest, or of something inside it */
+    bool is_in_launch;  /* or in the hooks, of the innermost nest or of something inside it */
     bool is_in_stream;  /* a parallel one */
 } Sample;
 

@@ -12,7 +12,7 @@
 #include "runtime/residency.h"
 
 enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
-enum { MOST_RESTING_DOUBLINGS = 10 };
+enum { MOST_RESTING_DOUBLINGS = 10, MOST_CLASS_WAITS = 4 };
 static const double growth = 8;
 /* Of the JVM's time. Other threads see a counter change only as a piece ends. */
 static const double longest_counting_piece_ns = 1000.0 * MILLISECOND;
@@ -226,6 +226,11 @@ static Next await_class(Executor *e, Kernel *kernel, uint32_t item) {
         e->expects_class = false;
         return NEXT_ROUND;
     }
+    /* The JVM runs some of the call next, which is likely to initialise the class. */
+    if (e->site->method.name && kernel->awaited_classes.count && kernel->class_waits++ < MOST_CLASS_WAITS) {
+        e->expects_class = true;
+        return STOP;
+    }
     if (!kernel->awaited_classes.count || !(e->job->flags & JOB_MAY_PROBE) || e->expects_class || !track_items(e))
         return NEXT_PIECE;
     e->result->outcome = OUTCOME_PROBE;
@@ -367,8 +372,7 @@ static Next prepare_to_count(Executor *e) {
 }
 
 static Next pass_obstacle(Executor *e, Kernel *kernel) {
-    bool stops_every_item = !kernel->code && !kernel->method;
-    Next next = stops_every_item || e->expects_class
+    Next next = kernel->declined || e->expects_class
                     ? await_class(e, kernel, bitmap_find(e->job->todo, 0, e->job->count, true))
                     : NEXT_PIECE;
     if (next != NEXT_PIECE)

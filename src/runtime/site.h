@@ -29,6 +29,7 @@ typedef struct {
     Ordering ordering;
     Listing readable; /* of an explicit kernel */
     Vec(int32_t) awaited_classes;
+    atomic_uint class_waits;   /* calls that it has left to the JVM for their sake */
     Vec(int32_t) code_classes; /* with `redefinitions`, as in ClassSource */
     int64_t redefinitions;
     Vec(TraceStep) trace; /* see trace.h; it may be empty */
