@@ -1,6 +1,7 @@
 #include "runtime/discovery.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,8 +14,9 @@ static const double hot_ns = 15.0 * MILLISECOND, hot_in_stream_ns = 250.0 * MILL
 /* An outer nest holds back the inner ones for this long after it was last heard from, and for this long in all. */
 static const double patience_ns = 20.0 * MILLISECOND, longest_turn_ns = 400.0 * MILLISECOND;
 /* Once a call has come to the hook part-way, HotSpot keeps the loop's variables in memory, which has made an innermost
- * loop 1.5 times as slow. So such a loop's call must first have lasted this long. */
-static const double innermost_offer_ns = 30.0 * MILLISECOND;
+ * loop 1.5 times as slow. So no offer is made to a call that is known to be shorter than this, and an innermost loop's
+ * call must first have lasted as long. */
+static const double offered_call_ns = 30.0 * MILLISECOND;
 /* An iteration that is shorter than this holds no call that a launch could gain on. */
 static const double shortest_inner_call_ns = 30e3, guessed_step = 64;
 static const int64_t least_credit_ns = 20 * MILLISECOND, arming_price_ns = 5 * MILLISECOND;
@@ -90,7 +92,7 @@ static bool take_first_turn(Candidate *candidate) {
 }
 
 /* Calls that end between two samples need no offer, and their loops keep their simpler form. */
-static bool arm(Candidate *candidate, Outlook outlook, bool is_innermost, Arming *arming) {
+static bool arm(Candidate *candidate, Outlook outlook, double wait_ns, Arming *arming) {
     if (outlook == OUTLOOK_LOSES && candidate->site_count == 1) {
         if (candidate->jvm_ns < candidate->rearm_at_ns)
             return false;
@@ -98,14 +100,14 @@ static bool arm(Candidate *candidate, Outlook outlook, bool is_innermost, Arming
     }
     if (!candidate->awaits_call)
         candidate->awaited_at_ns = candidate->jvm_ns;
-    bool is_long = !is_innermost || candidate->jvm_ns - candidate->awaited_at_ns >= innermost_offer_ns;
-    *arming = (Arming){candidate, candidate->awaits_call && is_long};
+    *arming = (Arming){candidate, candidate->awaits_call && candidate->jvm_ns - candidate->awaited_at_ns >= wait_ns};
     candidate->awaits_call = true;
     return true;
 }
 
 static uint32_t choose(const Sample *sample, Arming *chosen) {
     uint32_t count = 0;
+    bool has_short_calls = false;
     for (uint32_t i = sample->unspoiled; i-- > 0;) {
         Candidate *candidate = sample->nests[i];
         if (candidate->id == NO_HOOKS || is_spoiled(candidate) || candidate->jvm_ns < candidate->due_ns)
@@ -117,7 +119,9 @@ static uint32_t choose(const Sample *sample, Arming *chosen) {
         if (candidate->armed_at_ns == 0 && !take_first_turn(candidate))
             break;
         Outlook now = outlook(candidate);
-        count += arm(candidate, now, i == 0 && !candidate->nest.has_inner_loop, &chosen[count]);
+        bool is_innermost = i == 0 && !candidate->nest.has_inner_loop;
+        count += arm(candidate, now, has_short_calls ? INFINITY : is_innermost ? offered_call_ns : 0, &chosen[count]);
+        has_short_calls |= candidate->iteration_ns > 0 && candidate->iteration_ns < offered_call_ns;
         if (holds_back_inner_nests(candidate, now)) {
             found.has_interest |= candidate->iteration_ns == 0 || candidate->record;
             break;
