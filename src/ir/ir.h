@@ -84,7 +84,7 @@ typedef enum {
     REGION_HEADER,  /* class, length or address of all objects; fixed once an object exists */
     REGION_SCRATCH, /* private to a lane; targets interleave the lanes' elements */
     REGION_SHARED,  /* among the lanes of a spread item; it has `fixed` elements, and its base is 0 */
-    REGION_RUNTIME, /* counters and dirty marks */
+    REGION_RUNTIME, /* counters and dirty marks; or a table of `fixed` elements that lasts for a launch */
     REGION_LOCAL,   /* scratch that the target provides, with `fixed` elements */
     REGION_KIND_COUNT
 } RegionKind;

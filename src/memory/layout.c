@@ -14,6 +14,7 @@ typedef struct {
     bool *copied; /* by object */
     bool *shared; /* by group: one of its arrays is in another group too */
     bool moves_references;
+    int64_t *tables; /* by region: where it lies in the block, if it is a table that only kernels use */
 } Draft;
 
 int64_t layout_reserve(Layout *layout, int64_t size) {
@@ -231,7 +232,7 @@ static int64_t argument(const Draft *l, const Arg *arg, int64_t bound) {
     const Buffer *buffer = arg->kind == ARG_BASE || arg->kind == ARG_DIRTY_BIAS ? layout->buffers[arg->subject] : NULL;
     int64_t base = (int64_t)(buffer ? buffer->base : layout->memory.address);
     switch (arg->kind) {
-    case ARG_BASE: return buffer ? base + buffer->start - ((int64_t)buffer->first << buffer->shift) : base;
+    case ARG_BASE: return buffer ? base + buffer->start - ((int64_t)buffer->first << buffer->shift) : base + l->tables[arg->subject];
     case ARG_DIRTY_BIAS:
         return buffer && buffer->mask ? base + buffer->mask - ((base + buffer->start) >> buffer->shift) : 0;
     case ARG_DATA: return single_address(l, arg->subject);
@@ -254,6 +255,11 @@ static void lay_out(const Draft *l) {
         Buffer *buffer = layout_buffer(layout, i, BUFFER_TRANSIENT);
         if (buffer && region->written_shared && !region->dense && !region->synchronizes)
             buffer->mask = layout_reserve(layout, buffer->size >> buffer->shift);
+    }
+    for (uint32_t i = 0; i < l->graph->regions.count; i++) {
+        const Region *region = layout_region(layout, i);
+        if (region->kind == REGION_RUNTIME && region->fixed)
+            l->tables[i] = layout_reserve(layout, (int64_t)region->fixed << cell_shift(region->cell));
     }
     layout->pool = layout_reserve(layout, layout->pool_limit);
 }
@@ -343,6 +349,7 @@ void layout_build(Layout *layout) {
     layout->shares_arrays = arena_array(l.arena, bool, l.graph->regions.count);
     layout->results = (Results){arena_array(l.arena, void *, l.graph->regions.count),
                                 arena_array(l.arena, uint8_t *, l.graph->regions.count)};
+    l.tables = arena_array(l.arena, int64_t, l.graph->regions.count);
     l.copied = arena_array(l.arena, bool, layout->object_count);
     l.shared = arena_array(l.arena, bool, layout->shape->groups.count);
     layout->is_tracked = arena_array(l.arena, bool, layout->shape->groups.count);

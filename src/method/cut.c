@@ -35,7 +35,7 @@ static double real_trips_of(const Planner *p, Node *loop) {
 static double work_of(const Planner *p, Node *node, const bool *kept, Trips trips) {
     if (kept && !kept[node->id])
         return 0;
-    double work = node->op != OP_GUARD && node->type != TYPE_BOOL;
+    double work = node_work(node);
     body_each (inner, node)
         work += work_of(p, inner, kept, trips);
     return node->op == OP_LOOP ? work * trips(p, node) : work;
@@ -160,7 +160,7 @@ static uint64_t signature_of(const Cut *cut) {
     return hash;
 }
 
-static bool loses_to_jvm(const Planner *p) {
+static double real_cost(const Planner *p) {
     double cost = 0;
     vec_each (piece, &p->cut.pieces) {
         double runs = 1;
@@ -168,8 +168,12 @@ static bool loses_to_jvm(const Planner *p) {
             runs *= real_trips_of(p, loop);
         cost += runs * cost_of_piece(p, piece, real_trips_of);
     }
+    return cost;
+}
+
+static bool loses_to_jvm(const Planner *p) {
     double slowdown = p->cutter->machine.is_vector ? lane_slowdown : gpu_thread_slowdown;
-    return cost * slowdown > work_of(p, p->cutter->graph->functions.items[0], NULL, real_trips_of);
+    return p->cut.real_cost * slowdown > work_of(p, p->cutter->graph->functions.items[0], NULL, real_trips_of);
 }
 
 Cut cut_method(Cutter *cutter) {
@@ -177,8 +181,9 @@ Cut cut_method(Cutter *cutter) {
     Planner p = {cutter, arena_array(cutter->arena, PieceList, graph->node_count),
                  arena_array(cutter->arena, bool, graph->node_count)};
     cutter->uses = count_uses_in(cutter->arena, graph);
-    plan_node(&p, graph->functions.items[0], 1);
+    p.cut.cost = plan_node(&p, graph->functions.items[0], 1);
     list_pieces(&p, graph->functions.items[0]);
+    p.cut.real_cost = real_cost(&p);
     p.cut.loses = cutter->must_pay && loses_to_jvm(&p);
     p.cut.signature = signature_of(&p.cut);
     return p.cut;

@@ -76,6 +76,8 @@ typedef struct {
     PieceList pieces;       /* in the order of the text */
     bool has_parallel_loop; /* even if it is too short to launch */
     bool loses;             /* it must pay, and too much of it is sequential for that */
+    double cost;            /* in the operations of one lane, if every loop that is not constant is long */
+    double real_cost; /* likewise, of this call */
     uint64_t signature;     /* equal for cuts that give the same kernels */
 } Cut;
 
@@ -119,6 +121,12 @@ static inline const Dimension *piece_dimension(const Piece *piece, const Node *l
 
 static inline int64_t range_size(Range range) {
     return range.high - range.low + 1;
+}
+
+/* In operations, without its body. */
+static inline double node_work(const Node *node) {
+    static const double native_call = 30;
+    return node->op == OP_NATIVE ? native_call : node->op != OP_GUARD && node->type != TYPE_BOOL;
 }
 
 static inline bool nodes_include(const NodeVec *nodes, const Node *node) {

@@ -15,9 +15,11 @@ void prepare_method(Optimizer *o) {
     pass_run(o, pass_named("loops"));
     tidy(o);
     compact_tables(o);
+    uint32_t arg_count = graph->args.count;
     for (uint32_t i = 0; i < graph->regions.count; i++)
         if (graph->regions.items[i].written_shared)
             graph_arg(graph, TYPE_I64, ARG_DIRTY_BIAS, i, 0);
+    o->args = memcpy(arena_array(graph->arena, int64_t, graph->args.count), o->args, arg_count * sizeof *o->args);
     graph_reason(graph, REASON_JAVA, "an assumption fails, such as that two arrays differ");
     o->checked = graph;
 }

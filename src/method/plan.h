@@ -31,6 +31,9 @@ typedef struct {
 
 /* Stands in for optimize(): brings loops into the form that the planner knows, and proves what guards it can. */
 void prepare_method(Optimizer *o);
+/* expand.c: lets the costly part of a sequential loop run in parallel. The request gives only the device and the
+ * objects. */
+void expand_scalars(Optimizer *o, const PlanRequest *request);
 /* Whether the prepared graph must be parsed again, with more of its arrays made by the host. */
 bool needs_shared_arrays(const PlanRequest *request);
 /* Sets *result as soon as there is anything to release. Also sets whether the graph faults late. */

@@ -92,9 +92,7 @@ static Code *load_step(void *context, const Graph *graph) {
 }
 
 static PlanRequest request_plan(Compilation *c, Graph *graph) {
-    int64_t *args = arena_array(&c->arena, int64_t, graph->args.count);
-    vec_each (arg, &graph->args)
-        args[arg->node->value] = arg->kind == ARG_DIRTY_BIAS ? 0 : c->args[arg->node->value];
+    int64_t *args = c->args;
     Ranges *ranges = ranges_new(&c->arena, graph);
     ranges_analyze(ranges, args, job_items(c->job));
     if (c->site->method.name)
@@ -127,6 +125,26 @@ static bool takes_nest(Compilation *c, Optimizer *items) {
     return true;
 }
 
+/* A kernel is proven and scheduled for one limit on its arrays, so that had better cover those that it is sure to make. */
+static uint32_t choose_scratch_limit(Compilation *c, const Graph *graph) {
+    uint32_t limit = site_needs(c->site, c->elements).scratch_limit;
+    if (!graph_has_arg(graph, ARG_SCRATCH_LIMIT))
+        return limit;
+    Ranges *ranges = ranges_new(&c->arena, graph);
+    ArgumentSource source = {&c->binding, MAX_SCRATCH_LIMIT, job_items(c->job)};
+    ranges_analyze(ranges, arguments_of(&c->arena, graph, &source), source.items);
+    graph_each (node, graph) {
+        if (node->op != OP_GUARD || graph->reasons.items[node->value].kind != REASON_SCRATCH ||
+            node->inputs[0]->op != OP_LT || node->parent->op == OP_WHEN)
+            continue;
+        Range length = ranges->values[node->inputs[0]->inputs[0]->id];
+        while (length.low == length.high && length.low >= limit && length.low < MAX_SCRATCH_LIMIT)
+            limit *= 2;
+    }
+    site_raise_needs(c->site, c->elements, (Needs){.scratch_limit = limit});
+    return limit;
+}
+
 /* False if the parser must look more closely at the objects. */
 static bool optimize_for_job(Compilation *c) {
     Graph *graph = c->program.graph;
@@ -137,7 +155,7 @@ static bool optimize_for_job(Compilation *c) {
         return false;
     if (c->binding.mismatch)
         bail(&c->arena, STATUS_TRANSIENT, "its objects changed while it was compiled");
-    uint32_t scratch_limit = site_needs(c->site, c->elements).scratch_limit;
+    uint32_t scratch_limit = choose_scratch_limit(c, graph);
     int64_t *args = arguments_of(&c->arena, graph, &(ArgumentSource){&c->binding, scratch_limit, job_items(c->job)});
     Optimizer optimizer = {.graph = graph,
                            .machine = c->kernel->device->machine,
@@ -151,6 +169,8 @@ static bool optimize_for_job(Compilation *c) {
     if (dump_enabled())
         dump_stage(c, "parsing", graph);
     (c->site->method.name ? prepare_method : prepare_graph)(&optimizer);
+    if (c->site->method.name)
+        expand_scalars(&optimizer, &(PlanRequest){&c->arena, .device = c->kernel->device, .call = {&c->binding}, .relaxed = options_relaxed()});
     c->is_nest = c->site->method.name || takes_nest(c, &optimizer);
     if (!c->is_nest)
         schedule_graph(&optimizer);

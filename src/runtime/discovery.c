@@ -18,7 +18,7 @@ static const double patience_ns = 20.0 * MILLISECOND, longest_turn_ns = 400.0 * 
  * call must first have lasted as long. */
 static const double offered_call_ns = 30.0 * MILLISECOND;
 /* An iteration that is shorter than this holds no call that a launch could gain on. */
-static const double shortest_inner_call_ns = 30e3, guessed_step = 64;
+static const double shortest_inner_call_ns = 60e3, guessed_step = 64;
 static const int64_t least_credit_ns = 20 * MILLISECOND, arming_price_ns = 5 * MILLISECOND;
 static const double most_spoiled_share = 0.1;
 /* Timing a call costs about a microsecond. */

@@ -11,7 +11,7 @@
 #include "runtime/placement.h"
 #include "runtime/residency.h"
 
-enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MAX_SCRATCH_LIMIT = 1 << 21, MANY_ITEMS = 4096 };
+enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MANY_ITEMS = 4096 };
 enum { MOST_RESTING_DOUBLINGS = 10, MOST_CLASS_WAITS = 4 };
 static const double growth = 8;
 /* Of the JVM's time. Other threads see a counter change only as a piece ends. */
@@ -243,7 +243,7 @@ static bool provide_more(const Executor *e, const BoundLaunch *b, ReasonKind lac
     Needs more = b->layout.needs;
     bool possible = false;
     if (lacking == REASON_SCRATCH && (possible = more.scratch_limit < MAX_SCRATCH_LIMIT))
-        more.scratch_limit *= (uint32_t)growth;
+        more.scratch_limit = MIN(more.scratch_limit * (uint32_t)growth, MAX_SCRATCH_LIMIT);
     if (lacking == REASON_TEMPORARIES && (possible = more.temporaries < MAX_NEW_OBJECTS / growth))
         more.temporaries *= (uint32_t)growth;
     if (lacking == REASON_HEAP && (possible = b->launch.count * more.objects_per_item < MAX_NEW_OBJECTS)) {

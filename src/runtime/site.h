@@ -12,7 +12,7 @@
 #include "runtime/job.h"
 #include "runtime/ordering.h"
 
-enum { KERNELS_PER_DEVICE = 48 };
+enum { KERNELS_PER_DEVICE = 48, MAX_SCRATCH_LIMIT = 1 << 21 };
 
 /* Code for one shape of a site's objects; or, without code, the fact that this shape stays on the JVM. */
 typedef struct {

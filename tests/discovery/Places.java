@@ -103,9 +103,9 @@ public class Places {
         IntStream.range(0, N).forEach(i -> result[i] = weigh(i) + values[i]); // found
         System.out.println(Arrays.hashCode(result));
         System.out.println(LongStream.range(0, N).map(i -> (long) weigh((int) i)).sum()); // found
-        System.out.println(Arrays.stream(values).map(x -> weigh((int) x)).max());
+        System.out.println(Arrays.stream(values).map(x -> weigh((int) x)).max()); // found
         System.out.println(Arrays.hashCode(IntStream.range(0, N).mapToDouble(Places::weigh).toArray())); // found
-        System.out.println(Arrays.stream(values).map(x -> weigh((int) x)).sum());
+        System.out.println(Arrays.stream(values).map(x -> weigh((int) x)).sum()); // found
         List<double[]> rows = new ArrayList<>(IntStream.range(0, N).mapToObj(i -> new double[] {i}).toList());
         rows.stream().forEach(row -> row[0] = weigh((int) row[0])); // found
         System.out.println(Arrays.deepHashCode(rows.toArray()));

@@ -11,7 +11,8 @@ import jdk.internal.ref.CleanerFactory;
  * is given. A call's size is how far its counter has to go, times the elements of its arrays.
  */
 final class BromoNest {
-    private static final long SHORT_NANOS = 20_000;
+    /** A launch of a nest takes about 45 microseconds, however little it does. */
+    private static final long SHORT_NANOS = 60_000;
     /** A shorter call gains little by moving part-way. */
     private static final long MOVABLE_NANOS = 30_000_000;
     /** After so many such calls in a row, it is disarmed until it is sampled again. */
