@@ -145,7 +145,7 @@ static uint64_t hash_nodes(uint64_t hash, const NodeVec *nodes) {
 }
 
 static uint64_t signature_of(const Cut *cut) {
-    uint64_t hash = (uint64_t)cut->has_parallel_loop << 1 | cut->loses;
+    uint64_t hash = cut->has_parallel_loop;
     vec_each (piece, &cut->pieces) {
         hash = hash_combine(hash_combine(hash, piece->first->id), piece->last->id);
         hash = hash_nodes(hash_nodes(hash_nodes(hash, &piece->statements), &piece->additions), &piece->exclusive);

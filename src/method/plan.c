@@ -155,6 +155,7 @@ void plan_compile(const PlanRequest *r, MethodPlan **result) {
     Cutter *cutter = cutter_new(r->arena, plan, &r->call);
     Cut cut = cut_method(cutter);
     plan->signature = cut.signature;
+    plan->loses = cut.loses;
     plan->notes =
         arena_format(home, "%s", r->is_stream ? "" : explain_sequential_loops(cutter, &cut.pieces, r->program));
     const char *obstacle = find_obstacle(r, &cut, plan->notes);

@@ -117,7 +117,8 @@ static bool check_step(Arena *arena, const Step *step, Sizing *sizing, const int
 static bool size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call, Sizing *sizings) {
     Cutter *cutter = cutter_new(arena, plan, call);
     Cut cut = cut_method(cutter);
-    bool fits = cut.signature == plan->signature;
+    /* Kernels that exist are judged by their times. */
+    bool fits = cut.signature == plan->signature && (cut.loses || !plan->loses);
     for (uint32_t i = 0; fits && i < plan->steps.count; i++) {
         sizings[i] = size_step(cutter, &cut.pieces.items[i], &plan->steps.items[i]);
         fits = check_step(arena, &plan->steps.items[i], &sizings[i], call->args) &&

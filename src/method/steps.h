@@ -57,6 +57,7 @@ struct MethodPlan {
     Device *device;
     bool relaxed, must_pay;
     uint64_t signature;
+    bool loses; /* as its cut does */
     const char *declined, *notes;
     Vec(Step) steps;
     uint32_t *first_step; /* by node id: 1 + the first step that starts there */

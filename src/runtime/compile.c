@@ -277,8 +277,10 @@ static void compile(void *context) {
     c->name = dump_name(c);
     MethodRoot root = c->site->method;
     int64_t limit_ns = policy_compile_limit_ns(&c->site->policy, c->threads), start = thread_clock_ns();
+    /* Nobody has asked for a nest, so even eager discovery does not wait for long. */
+    bool is_unlimited = c->is_awaited && !root.nest;
     /* Half of the time is kept for making code, which takes at least as long as the graph did. */
-    c->arena.deadline = c->is_awaited ? 0 : start + limit_ns / 2;
+    c->arena.deadline = is_unlimited ? 0 : start + limit_ns / 2;
     while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
         root.shared_depth++;
     release_objects(c);
@@ -288,7 +290,7 @@ static void compile(void *context) {
     /* Unpacking the helper is no fault of this kernel's. A method has several. */
     if (device->backend->uses_helper && !obstacle_in(c->program.graph))
         c->job->helper_path(c->job, &c->arena);
-    c->arena.deadline = c->is_awaited ? 0 : thread_clock_ns() + (root.name ? 2 : 1) * left_ns;
+    c->arena.deadline = is_unlimited ? 0 : thread_clock_ns() + (root.name ? 2 : 1) * left_ns;
     if (!c->is_nest && !obstacle_in(c->program.graph))
         c->kernel->code = load_graph(c, c->program.graph);
     if (!arena_try(&c->kernel->arena, keep, c))
@@ -302,6 +304,8 @@ static void note_failure(Compilation *c) {
         /* A GPU is tried only after `cpu`, and the end of the process is no obstacle. */
         bool is_obstacle = c->place == PLACE_CPU && !arena_is_late(&(Arena){.deadline = INT64_MAX});
         event_note(is_obstacle ? EVENT_DECLINED : EVENT_NOT_COMPILED, site->record, c->place, status->message);
+        if (c->is_awaited && site->method.nest)
+            site_refuse(site, c->place, NULL);
         return;
     }
     /* A device that is not there is no fault of the site's. */

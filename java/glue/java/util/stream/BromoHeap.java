@@ -339,6 +339,6 @@ final class BromoHeap extends BromoTracking {
     }
 
     void queueCompilation(long function, long context, boolean isUrgent) {
-        BromoCompiler.add(new BromoHeap(job, store), function, context, isUrgent);
+        BromoCompiler.add(new BromoHeap(isUrgent ? job : job.forCompiler(), store), function, context, isUrgent);
     }
 }

@@ -30,6 +30,11 @@ abstract class BromoJob {
 
     abstract void item(int index);
 
+    /** The job that a kernel for later launches should be made for. */
+    BromoJob forCompiler() {
+        return this;
+    }
+
     /** What the executor must know of this kind of job. */
     int flags() {
         return BromoLayout.JOB_MAY_PROBE;

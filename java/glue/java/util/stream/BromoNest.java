@@ -38,12 +38,26 @@ final class BromoNest {
     /** How often it has been disarmed. Calls begin and end unseen meanwhile. */
     private int rests;
 
-    private static final class Variant implements Runnable {
+    /** Threads may mix up its other fields, which only say what to compile for. */
+    static final class Variant implements Runnable {
         final int id;
         volatile long site;
+        /** The last that a kernel was asked for with, for all of the loop. */
+        long widenedBound = Long.MIN_VALUE;
+        private long lastBound = Long.MIN_VALUE;
+        private long firstCounter;
 
         Variant(int id) {
             this.id = id;
+        }
+
+        /** The earliest counter that it has lately been seen with, in calls that have this one's bound. */
+        long earliest(BromoNestCall call) {
+            if (lastBound != call.bound || (call.counter() - firstCounter) * call.nest.direction < 0) {
+                firstCounter = call.counter();
+            }
+            lastBound = call.bound;
+            return firstCounter;
         }
 
         /** Its class has been unloaded. */
@@ -137,6 +151,8 @@ final class BromoNest {
                 rest();
                 return null;
             }
+            call.variant = variant;
+            variant.earliest(call);
             Visit visit = caller.innermost;
             while (visit != null && visit.variant != variant) {
                 visit = visit.outer;

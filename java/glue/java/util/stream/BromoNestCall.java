@@ -8,6 +8,8 @@ final class BromoNestCall extends BromoCall {
     /** A launch ends when the counter gets to this. */
     int intStop;
     long longStop;
+    /** Null until the call is placed. */
+    BromoNest.Variant variant;
     private Argument cursor;
 
     /** All of its memory is taken here, where a shortage can be kept from the program. */
@@ -47,6 +49,28 @@ final class BromoNestCall extends BromoCall {
     void stopAfter(long span) {
         longStop = counter() + span * nest.direction;
         intStop = (int) longStop == longStop ? (int) longStop : longStop > 0 ? Integer.MAX_VALUE : Integer.MIN_VALUE;
+    }
+
+    /** What is proven of the whole loop holds for each slice of it. If that kernel does not fit, the next is exact. */
+    @Override
+    BromoJob forCompiler() {
+        if (!nest.showsBound || variant.widenedBound == bound) {
+            return this;
+        }
+        variant.widenedBound = bound;
+        BromoNestCall whole = new BromoNestCall(nest);
+        for (Argument from = next, to = whole.next; from != null; from = from.next, to = to.next) {
+            to.intValue = from.intValue;
+            to.longValue = from.longValue;
+            to.floatValue = from.floatValue;
+            to.doubleValue = from.doubleValue;
+            to.reference = from.reference;
+        }
+        whole.bound = bound;
+        whole.next.longValue = variant.earliest(this);
+        whole.next.intValue = (int) whole.counter();
+        whole.stopAfter(whole.span());
+        return whole;
     }
 
     @Override
