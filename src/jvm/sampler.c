@@ -9,7 +9,7 @@
 enum { MOST_FRAMES = 40, MOST_THREADS = 64 };
 static const int64_t shortest_interval_ns = 4 * MILLISECOND, longest_interval_ns = 100 * MILLISECOND;
 /* The interval is this share of the time since a sample last mattered, and at least so many times what one costs. */
-enum { QUIET_DIVISOR = 16, COST_FACTOR = 100 };
+enum { QUIET_DIVISOR = 16, COST_FACTOR = 100, KEEN_COST_FACTOR = 25 };
 /* What is known of methods is then forgotten, since classes are redefined and unloaded. */
 enum { SAMPLES_REMEMBERED = 2000 };
 
@@ -194,11 +194,12 @@ int64_t sampler_sample(JNIEnv *env) {
         sampler.arena = (Arena){0};
         sampler.methods = (Map){0};
     }
-    sampler.last_interest = discovery_take_interest() ? now : sampler.last_interest;
+    Interest interest = discovery_take_interest();
+    sampler.last_interest = interest != INTEREST_NONE ? now : sampler.last_interest;
     sampler.mean_cost_ns +=
         (MIN(thread_clock_ns() - start, 4 * sampler.mean_cost_ns + MILLISECOND / 10) - sampler.mean_cost_ns) / 8;
     int64_t interval = MIN((now - sampler.last_interest) / QUIET_DIVISOR, longest_interval_ns);
-    return MAX(MAX(interval, shortest_interval_ns), COST_FACTOR * sampler.mean_cost_ns);
+    return MAX(MAX(interval, shortest_interval_ns), (interest == INTEREST_KEEN ? KEEN_COST_FACTOR : COST_FACTOR) * sampler.mean_cost_ns);
 }
 
 bool sampler_start(JNIEnv *env) {

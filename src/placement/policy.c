@@ -6,6 +6,8 @@
 
 /* A site is compiled once it has taken this long in all, if its launches are not shorter than a kernel's overhead. */
 static const double earned_ns = 20.0 * MILLISECOND, shortest_launch_ns = 20e3;
+/* Most nests that take less only set a program up, and would spend what its real work needs. */
+static const double nest_earned_ns = 90.0 * MILLISECOND;
 /* A size is tried after this long, even if others have lost by this ratio. */
 static const double always_tried_ns = 1000.0 * MILLISECOND, hopeless_ratio = 3;
 /* Where threads take turns at launches shorter than this, those mostly wait for cores. Their times then say little,
@@ -120,7 +122,7 @@ static bool loses_at_other_sizes(const Policy *policy, int64_t elements) {
 static bool deserves_first_try(const Policy *policy, const SizeClass *size, Placement place) {
     double launch_ns = timing_likely(&size->places[PLACE_JVM].timing) * (double)size->elements;
     if (!is_gpu(place))
-        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= earned_ns &&
+        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= (policy->is_nest ? nest_earned_ns : earned_ns) &&
                (size->total_ns >= always_tried_ns || !loses_at_other_sizes(policy, size->elements));
     if (policy->devices[place].free_tries && size->profile.threads > 0)
         return true;
@@ -280,7 +282,7 @@ static Terms terms_of(const Policy *policy, const SizeClass *size, Placement pla
     double stake_ns = MAX(least_stake_share * rival_ns, MIN(credit(policy), rival_ns));
     double objects = rival_ns > 0 ? MAX(rival_ns / ns_per_object, objects_always_walked) : objects_before_timing;
     /* A nest's first walk is paid for in advance, since most lead nowhere. */
-    if (policy->is_nest && !own->samples)
+    if (policy->is_nest && !own->samples && policy->readiness[place] != COMPILED)
         objects = MIN(objects, MAX(credit(policy), 0) / ns_per_new_object + objects_always_walked);
     Terms terms = {.is_first = policy->is_nest ? !own->samples : !own->whole_runs,
                    .most_objects = (uint32_t)MIN(objects, UINT32_MAX)};

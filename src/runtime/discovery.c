@@ -11,8 +11,9 @@
 /* Arming a nest makes HotSpot compile its method again, so it must have been sampled for this long. A parallel stream
  * gets the time to move as a whole first. */
 static const double hot_ns = 15.0 * MILLISECOND, hot_in_stream_ns = 250.0 * MILLISECOND;
-/* An outer nest holds back the inner ones for this long after it was last heard from, and for this long in all. */
-static const double patience_ns = 20.0 * MILLISECOND, longest_turn_ns = 400.0 * MILLISECOND;
+/* An outer nest holds back the inner ones for this long after it was last heard from, and for this long in all, on each
+ * busy thread. It is first heard from at its second offer, after HotSpot has dropped its compiled code. */
+static const double patience_ns = 100.0 * MILLISECOND, longest_turn_ns = 400.0 * MILLISECOND;
 /* Once a call has come to the hook part-way, HotSpot keeps the loop's variables in memory, which has made an innermost
  * loop 1.5 times as slow. So no offer is made to a call that is known to be shorter than this, and an innermost loop's
  * call must first have lasted as long. */
@@ -24,7 +25,7 @@ static const double most_spoiled_share = 0.1;
 /* Timing a call costs about a microsecond. */
 static const int64_t shortest_idle_call_ns = MILLISECOND;
 /* What the nests may spend of the program's time, and how much of that they may put by. */
-static const double pool_share = 0.04;
+static const double pool_share = 0.05;
 static const int64_t most_saved_up_ns = 1000 * MILLISECOND;
 enum { MOST_REPORTED = 12 };
 static const double least_reported_share = 0.02;
@@ -34,7 +35,7 @@ static struct {
     Candidate *sampled;
     uint64_t samples;
     double ns;
-    bool has_interest;
+    Interest interest;
     atomic_uint busy_threads;
 } found = {PTHREAD_MUTEX_INITIALIZER};
 
@@ -74,10 +75,11 @@ static void count_sample(const Sample *sample) {
 }
 
 static bool holds_back_inner_nests(const Candidate *candidate, Outlook outlook) {
-    if (outlook == OUTLOOK_OPEN && candidate->jvm_ns - candidate->armed_at_ns > longest_turn_ns)
+    double threads = MAX(found.busy_threads, 1);
+    if (outlook == OUTLOOK_OPEN && candidate->jvm_ns - candidate->armed_at_ns > threads * longest_turn_ns)
         return false;
     return outlook == OUTLOOK_COMPILING || outlook == OUTLOOK_GAINS ||
-           (outlook == OUTLOOK_OPEN && candidate->jvm_ns - candidate->heard_at_ns < patience_ns);
+           (outlook == OUTLOOK_OPEN && candidate->jvm_ns - candidate->heard_at_ns < threads * patience_ns);
 }
 
 /* Each change to a hook's branch makes HotSpot compile the method again, so a nest is first armed only when there is
@@ -105,28 +107,33 @@ static bool arm(Candidate *candidate, Outlook outlook, double wait_ns, Arming *a
     return true;
 }
 
+static void raise_interest(Interest interest) {
+    found.interest = MAX(found.interest, interest);
+}
+
 static uint32_t choose(const Sample *sample, Arming *chosen) {
     uint32_t count = 0;
-    bool has_short_calls = false;
+    bool has_short_calls = false, is_held = false;
     for (uint32_t i = sample->unspoiled; i-- > 0;) {
         Candidate *candidate = sample->nests[i];
         if (candidate->id == NO_HOOKS || is_spoiled(candidate) || candidate->jvm_ns < candidate->due_ns)
             continue;
         if (candidate->jvm_ns < (sample->is_in_stream ? hot_in_stream_ns : hot_ns) && !candidate->is_expected) {
-            found.has_interest |= !sample->is_in_stream;
+            raise_interest(sample->is_in_stream ? INTEREST_NONE : INTEREST_MILD);
             continue;
         }
-        if (candidate->armed_at_ns == 0 && !take_first_turn(candidate))
+        if (candidate->armed_at_ns == 0 && (is_held || !take_first_turn(candidate)))
             break;
         Outlook now = outlook(candidate);
         bool is_innermost = i == 0 && !candidate->nest.has_inner_loop;
         count += arm(candidate, now, has_short_calls ? INFINITY : is_innermost ? offered_call_ns : 0, &chosen[count]);
         has_short_calls |= candidate->iteration_ns > 0 && candidate->iteration_ns < offered_call_ns;
         if (holds_back_inner_nests(candidate, now)) {
-            found.has_interest |= candidate->iteration_ns == 0 || candidate->record;
-            break;
+            bool has_no_site = !candidate->record && candidate->iteration_ns > 0;
+            raise_interest(has_no_site ? INTEREST_NONE : now == OUTLOOK_OPEN ? INTEREST_KEEN : INTEREST_MILD);
+            is_held = true;
         }
-        if (candidate->iteration_ns > 0 && candidate->iteration_ns < shortest_inner_call_ns)
+        if (now == OUTLOOK_GAINS || (candidate->iteration_ns > 0 && candidate->iteration_ns < shortest_inner_call_ns))
             break;
     }
     return count;
@@ -140,12 +147,12 @@ uint32_t discovery_note_sample(const Sample *sample, Arming *chosen) {
     return count;
 }
 
-bool discovery_take_interest(void) {
+Interest discovery_take_interest(void) {
     pthread_mutex_lock(&found.lock);
-    bool had = found.has_interest;
-    found.has_interest = false;
+    Interest interest = found.interest;
+    found.interest = INTEREST_NONE;
     pthread_mutex_unlock(&found.lock);
-    return had;
+    return interest;
 }
 
 Site *discovery_new_site(Candidate *candidate, const SiteName *name, MethodRoot root) {

@@ -57,8 +57,9 @@ typedef struct {
 
 /* Fills `chosen` with the nests that should now be armed. Gives their number. */
 uint32_t discovery_note_sample(const Sample *sample, Arming *chosen);
-/* Whether any nest has lately been waiting on samples. */
-bool discovery_take_interest(void);
+/* Since the last call: whether samples have shown a nest that may become hot, or one that waits for its next offer. */
+typedef enum { INTEREST_NONE, INTEREST_MILD, INTEREST_KEEN } Interest;
+Interest discovery_take_interest(void);
 
 /* Null if there is no memory. */
 Site *discovery_new_site(Candidate *candidate, const SiteName *name, MethodRoot root);
