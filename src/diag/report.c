@@ -177,7 +177,7 @@ static bool has_news(const SiteRecord *record) {
 
 static json_t *loop_json(const HotLoop *loop) {
     const SiteRecord *record = loop->record;
-    bool is_offloaded = record && record_was_offloaded(record);
+    bool is_offloaded = !loop->why;
     const char *why = loop->why;
     if (record && !is_offloaded)
         for (const Note *note = (Note[]){NOTE_STOPPED, NOTE_HANDED_BACK, NOTE_DECLINED, NOTE_COUNT};

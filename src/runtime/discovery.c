@@ -222,8 +222,10 @@ uint32_t discovery_cores_for_caller(void) {
     return MAX(process_placer()->cores / MAX(busy, 1), 1);
 }
 
+/* Trials that it lost do not count. */
 static bool was_offloaded(const Candidate *candidate) {
-    return candidate->record && record_was_offloaded(candidate->record);
+    return candidate->record && record_was_offloaded(candidate->record) &&
+           (candidate->record->tally.saved_ns > 0 || outlook(candidate) != OUTLOOK_LOSES);
 }
 
 /* One that stays on the JVM is passed over for twice as long as it took, unless it serves several callers. */
@@ -272,8 +274,9 @@ void discovery_finish(void) {
             leave_verdict(verdicts, candidate);
         if (candidate->ns < MAX(least_reported_share * found.ns, hot_ns))
             continue;
-        hottest[count] = (HotLoop){candidate->source, candidate->method, candidate->ns / found.ns,
-                                   record_retain(candidate->record), why_on_jvm(candidate)};
+        hottest[count] =
+            (HotLoop){candidate->source, candidate->method, candidate->ns / found.ns, record_retain(candidate->record),
+                      was_offloaded(candidate) ? NULL : why_on_jvm(candidate)};
         qsort(hottest, count + 1, sizeof *hottest, hotter_first);
         count = MIN(count + 1, MOST_REPORTED);
     }

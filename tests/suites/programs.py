@@ -10,7 +10,8 @@ from suites.core import PROGRAMS, Context, Jdk, Skip, Test, need_device, require
 
 TESTS = harness.ROOT / "tests"
 # What the tests call them, how many there are, and the generator's flags.
-STREAM_PROGRAMS: list[tuple[str, int, list[str]]] = [("programs", 300, []), ("spellings", 210, ["--spellings"])]
+STREAM_PROGRAMS: list[tuple[str, int, list[str]]] = [
+    ("programs", 300, []), ("spellings", 210, ["--spellings"]), ("unnamed nests", 150, ["--found"])]
 # By device: how many whole programs, and how many of them share a JVM and its flags. PoCL compiles slowly.
 WHOLE_PROGRAMS = {"cpu": (70, 10), "opencl": (12, 6), "auto": (12, 6), "cuda": (70, 10)}
 
