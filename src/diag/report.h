@@ -59,7 +59,7 @@ typedef struct {
     const char *source, *method;
     double share;       /* of the time that the program's threads ran */
     SiteRecord *record; /* or null */
-    const char *why;    /* it stayed on the JVM, unless the record says */
+    const char *why;    /* it stayed on the JVM, unless the record has a better reason; or null */
 } HotLoop;
 
 /* They and their texts must last. */
