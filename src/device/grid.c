@@ -25,6 +25,11 @@ static bool has_fixed_blocks(const Graph *graph) {
     return graph->schedule.spread || graph->schedule.tiling.size;
 }
 
+/* A team must lie within one block. */
+static uint32_t smallest_block(const Graph *graph, const GridLimits *limits) {
+    return MAX(limits->warp, graph->schedule.team_size);
+}
+
 /* Small blocks let a small launch reach every processor. */
 static void plan_items(Grid *grid, const Device *device, const GridLimits *limits) {
     const Graph *graph = grid->launch->graph;
@@ -35,7 +40,8 @@ static void plan_items(Grid *grid, const Device *device, const GridLimits *limit
                       MAX(scratch_budget / MAX(grid->scratch_bytes, 1), limits->warp));
     grid->threads_per_unit = team;
     grid->block_size = limits->largest_block;
-    while (grid->block_size > limits->warp && threads < (size_t)grid->block_size * 4 * device->processors)
+    while (grid->block_size > smallest_block(graph, limits) &&
+           threads < (size_t)grid->block_size * 4 * device->processors)
         grid->block_size /= 2;
     grid->most_blocks = (uint32_t)((threads + grid->block_size - 1) / grid->block_size);
 }
@@ -66,7 +72,8 @@ static void plan_memory(Grid *grid, Device *device, const GridLimits *limits) {
     size_t bitmap = align_up(grid->bitmap_bytes, TRANSFER_ALIGNMENT);
     size_t bookkeeping = may_fault || launch->todo ? TRANSFER_ALIGNMENT + 2 * bitmap : 0;
     /* With less memory there are fewer threads, in the smallest blocks that the kernel allows. */
-    uint32_t step = has_fixed_blocks(launch->graph) ? grid->block_size : MIN(grid->block_size, limits->warp);
+    uint32_t step = has_fixed_blocks(launch->graph) ? grid->block_size
+                                                    : MIN(grid->block_size, smallest_block(launch->graph, limits));
     uint32_t steps = grid->scratch_bytes ? grid->most_blocks * (grid->block_size / step) : 1;
     size_t padding = step % limits->warp ? limits->warp * grid->scratch_bytes : 0;
     if (bookkeeping || grid->scratch_bytes)

@@ -267,6 +267,13 @@ bool options_exclude(const char *class, const char *method) {
     return is_excluded;
 }
 
+bool options_would_exclude(const char *class, const char *method) {
+    vec_each (entry, &options.exclusions)
+        if (offload_name_covers(entry, class, method))
+            return true;
+    return false;
+}
+
 Discovery options_discovery(void) {
     return options.device == PLACE_JVM ? DISCOVERY_OFF : options.discovery;
 }

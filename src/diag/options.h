@@ -39,6 +39,8 @@ const OffloadNameVec *options_choices(void);
 uint64_t options_shuffle(void);
 /* Whether bromo.exclude covers this method. The entries that do are settled. */
 bool options_exclude(const char *class, const char *method);
+/* Likewise, but the name does not count as having had an effect. */
+bool options_would_exclude(const char *class, const char *method);
 const OffloadNameVec *options_exclusions(void);
 
 const char *place_name(Placement place);

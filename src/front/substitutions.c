@@ -59,9 +59,9 @@ static const char *const hopeless[] = {
 bool is_hopeless_method(const char *class, const char *method) {
     size_t length = strlen(class);
     for (size_t i = 0; i < COUNT_OF(hopeless) && *class == 'j'; i++) {
-        const char *prefix = hopeless[i];
-        if (starts_with(class, prefix) ||
-            (starts_with(prefix, class) && prefix[length] == '.' && starts_with(method, prefix + length + 1)))
+        const char *entry = hopeless[i];
+        if (starts_with(class, entry) ||
+            (strncmp(entry, class, length) == 0 && entry[length] == '.' && starts_with(method, entry + length + 1)))
             return !same_text(method, "arraycopy");
     }
     return false;

@@ -13,6 +13,8 @@
 
 enum { ACC_SYNTHETIC = 0x1000 };
 
+static atomic_bool is_started;
+
 static const char annotation[] = "Ldev/bromo/Offload;";
 
 static struct {
@@ -261,6 +263,7 @@ static void patch_if_concerned(JNIEnv *env, jclass class, const char *name, bool
 }
 
 void offload_start(JNIEnv *env) {
+    is_started = true;
     walk_loaded_classes(&(ClassWalk){env, .visit = patch_if_concerned});
 }
 
@@ -311,6 +314,8 @@ static void report_unused_names(void *walk) {
 }
 
 void offload_finish(JNIEnv *env) {
+    if (!is_started)
+        return;
     ClassWalk walk = {env, .visit = offer_class};
     arena_try(&walk.arena, report_unused_names, &walk);
     arena_release(&walk.arena);

@@ -24,6 +24,7 @@ typedef enum {
 } Role;
 
 typedef struct {
+    MethodName name;
     Role role;
     MethodCandidates loops;
 } KnownMethod;
@@ -39,7 +40,7 @@ static struct {
 
 static Role role_of(const MethodName *method) {
     if (!method->is_jdks)
-        return options_exclude(method->class, method->name) ? FRAME_EXCLUDED : FRAME_OF_PROGRAM;
+        return options_would_exclude(method->class, method->name) ? FRAME_EXCLUDED : FRAME_OF_PROGRAM;
     if (starts_with(method->class, GLUE_PREFIX)) {
         const char *class = method->class + strlen(GLUE_PREFIX);
         if (same_text(class, "WorkerGroup$Member") || same_text(class, "Compiler"))
@@ -72,6 +73,7 @@ static const KnownMethod *know(JNIEnv *env, jmethodID method) {
     jclass owner;
     MethodName name = describe_method(env, &sampler.arena, method, &owner);
     known = arena_new(&sampler.arena, KnownMethod);
+    known->name = name;
     known->role = role_of(&name);
     jint length;
     unsigned char *bytes;
@@ -100,6 +102,14 @@ typedef struct {
     bool runs_program;
 } Walk;
 
+/* The exclusion has had an effect only if there was a nest to leave alone. */
+static void exclude_nests(Walk *walk, const KnownMethod *method, const jvmtiFrameInfo *frame) {
+    add_nests(&walk->sample, method->loops.nests, frame->location, MOST_SAMPLED_NESTS);
+    if (walk->sample.count)
+        options_exclude(method->name.class, method->name.name);
+    walk->sample.count = walk->sample.unspoiled = 0;
+}
+
 static void walk_stack(void *context) {
     Walk *walk = context;
     Sample *sample = &walk->sample;
@@ -116,7 +126,7 @@ static void walk_stack(void *context) {
         sample->is_in_stream |= method->role == FRAME_OF_STREAM;
         is_spoiled |= method->role == FRAME_HOPELESS || method->role == FRAME_OF_STREAM;
         if (method->role == FRAME_EXCLUDED)
-            sample->count = sample->unspoiled = 0;
+            exclude_nests(walk, method, &frames[i]);
         if (method->role == FRAME_EXCLUDED || method->role == FRAME_OF_STREAM)
             break;
         add_nests(sample, method->loops.nests, frames[i].location, MOST_SAMPLED_NESTS);
@@ -199,7 +209,8 @@ int64_t sampler_sample(JNIEnv *env) {
     sampler.mean_cost_ns +=
         (MIN(thread_clock_ns() - start, 4 * sampler.mean_cost_ns + MILLISECOND / 10) - sampler.mean_cost_ns) / 8;
     int64_t interval = MIN((now - sampler.last_interest) / QUIET_DIVISOR, longest_interval_ns);
-    return MAX(MAX(interval, shortest_interval_ns), (interest == INTEREST_KEEN ? KEEN_COST_FACTOR : COST_FACTOR) * sampler.mean_cost_ns);
+    return MAX(MAX(interval, shortest_interval_ns),
+               (interest == INTEREST_KEEN ? KEEN_COST_FACTOR : COST_FACTOR) * sampler.mean_cost_ns);
 }
 
 bool sampler_start(JNIEnv *env) {

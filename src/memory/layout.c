@@ -232,7 +232,9 @@ static int64_t argument(const Draft *l, const Arg *arg, int64_t bound) {
     const Buffer *buffer = arg->kind == ARG_BASE || arg->kind == ARG_DIRTY_BIAS ? layout->buffers[arg->subject] : NULL;
     int64_t base = (int64_t)(buffer ? buffer->base : layout->memory.address);
     switch (arg->kind) {
-    case ARG_BASE: return buffer ? base + buffer->start - ((int64_t)buffer->first << buffer->shift) : base + l->tables[arg->subject];
+    case ARG_BASE:
+        return buffer ? base + buffer->start - ((int64_t)buffer->first << buffer->shift)
+                      : base + l->tables[arg->subject];
     case ARG_DIRTY_BIAS:
         return buffer && buffer->mask ? base + buffer->mask - ((base + buffer->start) >> buffer->shift) : 0;
     case ARG_DATA: return single_address(l, arg->subject);

@@ -3,7 +3,8 @@
  *
  *     for i { sum += f(i) }      ->      for i { table[i] = f(i); sum += table[i] }
  *
- * The rewritten loop does just what it did, so this needs no proof. It is kept only if the plan then costs much less. */
+ * The rewritten loop does just what it did, so this needs no proof. It is kept only if the plan then costs much less.
+ */
 #include "method/steps.h"
 
 enum { MOST_TABLES = 6, MOST_TRIES = 3, SHORTEST_TABLE = 1 << 12, LONGEST_TABLE = 1 << 24 };
@@ -157,7 +158,8 @@ static bool pays(const Optimizer *o, const PlanRequest *r, const Node *loop, boo
     trial.claims.capacity = trial.claims.count;
     expand(&trial, copies[loop->id], starts_alike, trips);
     Cut cut = cut_method(cutter_for(&trial, r));
-    return (least_gain * cut.cost < before->cost || least_gain * cut.real_cost < before->real_cost) && !pieces_share_scratch(trial.graph, &cut.pieces);
+    return (least_gain * cut.cost < before->cost || least_gain * cut.real_cost < before->real_cost) &&
+           !pieces_share_scratch(trial.graph, &cut.pieces);
 }
 
 /* Outer loops come first, since they give the most. */

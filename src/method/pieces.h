@@ -77,7 +77,7 @@ typedef struct {
     bool has_parallel_loop; /* even if it is too short to launch */
     bool loses;             /* it must pay, and too much of it is sequential for that */
     double cost;            /* in the operations of one lane, if every loop that is not constant is long */
-    double real_cost; /* likewise, of this call */
+    double real_cost;       /* likewise, of this call */
     uint64_t signature;     /* equal for cuts that give the same kernels */
 } Cut;
 

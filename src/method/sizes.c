@@ -128,10 +128,12 @@ static bool size_anew(Arena *arena, const MethodPlan *plan, const PlanCall *call
 }
 
 static void copy_sizings(const MethodPlan *plan, Sizing *to, const Sizing *from) {
-    vec_each (step, &plan->steps) {
-        int64_t *settings = memcpy(to->settings, from->settings, setting_count(step) * sizeof *settings);
-        *to = *from++;
-        to++->settings = settings;
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        int64_t *settings = to[i].settings;
+        for (size_t k = 0; k < setting_count(&plan->steps.items[i]); k++)
+            settings[k] = from[i].settings[k];
+        to[i] = from[i];
+        to[i].settings = settings;
     }
 }
 

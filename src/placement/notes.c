@@ -203,7 +203,9 @@ void policy_note_investment(Policy *policy, Placement place, int64_t elements, i
  * so all of them together cost no more than the last does. */
 void policy_note_compilation(Policy *policy, Placement place, const CompilerCost *cost) {
     /* A nest's threads are the cores that were idle. Where there is one, the compiler delays only HotSpot's own. */
-    uint32_t sharers = !policy->is_nest ? cost->threads : cost->threads > 1 ? 4 * cost->threads : MAX(policy->placer->cores, 2);
+    uint32_t sharers = !policy->is_nest    ? cost->threads
+                       : cost->threads > 1 ? 4 * cost->threads
+                                           : MAX(policy->placer->cores, 2);
     double ns = (double)cost->ns / sharers + cost->objects * first_walk_ns_per_object;
     pthread_mutex_lock(&policy->lock);
     if (policy->is_nest)

@@ -122,7 +122,8 @@ static bool loses_at_other_sizes(const Policy *policy, int64_t elements) {
 static bool deserves_first_try(const Policy *policy, const SizeClass *size, Placement place) {
     double launch_ns = timing_likely(&size->places[PLACE_JVM].timing) * (double)size->elements;
     if (!is_gpu(place))
-        return launch_ns >= shortest_launch_ns && policy->total_ns + launch_ns >= (policy->is_nest ? nest_earned_ns : earned_ns) &&
+        return launch_ns >= shortest_launch_ns &&
+               policy->total_ns + launch_ns >= (policy->is_nest ? nest_earned_ns : earned_ns) &&
                (size->total_ns >= always_tried_ns || !loses_at_other_sizes(policy, size->elements));
     if (policy->devices[place].free_tries && size->profile.threads > 0)
         return true;

@@ -125,7 +125,8 @@ static bool takes_nest(Compilation *c, Optimizer *items) {
     return true;
 }
 
-/* A kernel is proven and scheduled for one limit on its arrays, so that had better cover those that it is sure to make. */
+/* A kernel is proven and scheduled for one limit on its arrays, so that had better cover those that it is sure to make.
+ */
 static uint32_t choose_scratch_limit(Compilation *c, const Graph *graph) {
     uint32_t limit = site_needs(c->site, c->elements).scratch_limit;
     if (!graph_has_arg(graph, ARG_SCRATCH_LIMIT))
@@ -170,7 +171,8 @@ static bool optimize_for_job(Compilation *c) {
         dump_stage(c, "parsing", graph);
     (c->site->method.name ? prepare_method : prepare_graph)(&optimizer);
     if (c->site->method.name)
-        expand_scalars(&optimizer, &(PlanRequest){&c->arena, .device = c->kernel->device, .call = {&c->binding}, .relaxed = options_relaxed()});
+        expand_scalars(&optimizer, &(PlanRequest){&c->arena, .device = c->kernel->device, .call = {&c->binding},
+                                                  .relaxed = options_relaxed()});
     c->is_nest = c->site->method.name || takes_nest(c, &optimizer);
     if (!c->is_nest)
         schedule_graph(&optimizer);

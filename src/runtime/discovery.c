@@ -108,7 +108,8 @@ static bool arm(Candidate *candidate, Outlook outlook, double wait_ns, Arming *a
 }
 
 static void raise_interest(Interest interest) {
-    found.interest = MAX(found.interest, interest);
+    if (interest > found.interest)
+        found.interest = interest;
 }
 
 static uint32_t choose(const Sample *sample, Arming *chosen) {

@@ -38,7 +38,7 @@ public class ExactMath {
 
     static double[] inputs(Random random) {
         double[] values = random.doubles(N).map(x -> Math.scalb(x - 0.3, random.nextInt(24) - 12)).toArray();
-        double[] odd = {0.0, -0.0, 1, -1, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 1e300, 4e-320};
+        double[] odd = {0.0, -0.0, 1, -1, Double.NaN, 1 / 0.0, -1 / 0.0, 1e300, 4e-320};
         for (double value : odd) {
             values[random.nextInt(N)] = value;
         }

@@ -66,7 +66,8 @@ public class Hot {
         }
         for (String choice : args) {
             float[] result = new float[N * N];
-            for (int round = choice.equals("product") || choice.equals("recurrence") ? 30 : 1; round > 0; round--) {
+            int rounds = choice.equals("product") ? 40 : choice.equals("recurrence") ? 120 : 1;
+            for (int round = 0; round < rounds; round++) {
                 switch (choice) {
                     case "product" -> product(result, 0, N);
                     case "recurrence" -> recurrence(result);

@@ -19,9 +19,9 @@ object ScalaLoops {
     }
     for (j <- 0 until size) values(j) += weight(j + 1) // found
     for (j <- 1 to size - 2 by 3) values(j) += weight(j + 2) // found
-    for (j <- size - 1 to 0 by -1) values(j) += weight(j + 3)
     val grid = Array.ofDim[Double](size, size)
     for (row <- grid.indices; column <- 0 until size) grid(row)(column) = values(row) * values(column) // found
+    for (j <- size - 1 to 0 by -1) values(j) += weight(j + 3)
     Check.exact("values", values)
     Check.exact("grid", grid)
   }

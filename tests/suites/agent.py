@@ -159,7 +159,7 @@ def reports_exclusions_that_had_no_effect(jvm: Jvm) -> None:
     require_match("ran 1000 items on cpu", done.stdout, "the log")
     require_match(r"\Abromo: bromo.exclude has 'Sq\*', but takes .*\n"
                   r"bromo: bromo.exclude has Square, but no class Square was loaded; the nearest \w+ Squares\b.*\n"
-                  r"bromo: bromo.exclude has Squares::main, but no parallel stream .*\n\Z", done.stderr, "the warnings")
+                  r"bromo: bromo.exclude has Squares::main, but no parallel stream, .*\n\Z", done.stderr, "the warnings")
 
 
 def warns_of_an_unknown_property(jvm: Jvm) -> None:
@@ -191,7 +191,7 @@ def auto_moves_only_a_hot_site(jvm: Jvm) -> None:
 def _placed(jvm: Jvm, streams: str, device: str = "auto") -> list[dict[str, Any]]:
     jvm.sites("Placed", streams, device=device, cache=jvm.folder / "cache")
     sites: list[dict[str, Any]] = json.loads((jvm.folder / "report.json").read_text())["sites"]
-    return sites
+    return [site for site in sites if not site.get("found")]
 
 
 def the_next_process_begins_from_a_verdict(jvm: Jvm) -> None:

@@ -205,7 +205,7 @@ def a_long_call_lets_the_collector_run(jvm: Jvm) -> None:
 
 
 def auto_moves_only_what_gains(jvm: Jvm) -> None:
-    require_equal(jvm.start("HotAndShort", device="auto").stdout, "100000\n", "standard output")
+    require_equal(jvm.start("HotAndShort", device="auto", offload="none").stdout, "100000\n", "standard output")
     hot = jvm.site("HotAndShort", "void hot").runs
     require(0 < hot.get("jvm", 0) < sum(hot.values()) / 2, f"hot ran {hot}")
     brief = jvm.site("HotAndShort", "void brief").runs

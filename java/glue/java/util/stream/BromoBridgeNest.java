@@ -3,8 +3,9 @@ package java.util.stream;
 import jdk.internal.vm.annotation.DontInline;
 
 /**
- * The hooks of a loop nest, as {@code src/classfile/nest_hooks.h} describes them. It is public only so that any class can
- * reach it. Only the flags are inlined, since the rest would use up what HotSpot allows for the loop's own calls.
+ * The hooks of a loop nest, as {@code src/classfile/nest_hooks.h} describes them. It is public only so that any
+ * class can reach it. Only the flags are inlined, since the rest would use up what HotSpot allows for the loop's own
+ * calls.
  */
 public final class BromoBridgeNest {
     /** By id: whether the nest's calls are to be placed, and whether one that is under way should be. */

@@ -4,7 +4,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 
-/** Tells apart the calls of one loop by the code that they would run: the classes of the objects that they are given. */
+/** Tells apart the calls of one loop by the code that they would run: the classes of their objects. */
 final class BromoFunctions extends ClassValue<long[]> {
     private static final BromoFunctions LINKS = new BromoFunctions();
     private static final int MOST_STAGES = 12;

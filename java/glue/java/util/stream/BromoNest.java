@@ -4,11 +4,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.ref.CleanerFactory;
 
 /**
- * A loop nest that discovery has armed (src/runtime/discovery.h): places its calls, and times them on the JVM. It does not
- * keep its class loaded.
+ * A loop nest that discovery has armed (src/runtime/discovery.h): places its calls, and times them on the JVM. It
+ * does not keep its class loaded.
  *
- * <p>One loop may serve many callers, each with a function of its own, so a nest has a site for each set of classes that it
- * is given. A call's size is how far its counter has to go, times the elements of its arrays.
+ * <p>One loop may serve many callers, each with a function of its own, so a nest has a site for each set of classes
+ * that it is given. A call's size is how far its counter has to go, times the elements of its arrays.
  */
 final class BromoNest {
     /** A launch of a nest takes about 45 microseconds, however little it does. */

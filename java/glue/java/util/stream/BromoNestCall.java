@@ -1,6 +1,6 @@
 package java.util.stream;
 
-/** The iterations that a loop nest has left, as a job. Its arguments are the nest's locals, and the first is the counter. */
+/** The iterations that a loop nest has left, as a job. Its arguments are the nest's locals, with the counter first. */
 final class BromoNestCall extends BromoCall {
     final BromoNest nest;
     /** What the loop's test compares the counter with, if the nest shows that. */

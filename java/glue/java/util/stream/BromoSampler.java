@@ -2,7 +2,7 @@ package java.util.stream;
 
 import java.util.concurrent.locks.LockSupport;
 
-/** The thread that samples the others' stacks (src/jvm/sampler.c). It waits in Java, since native code would delay an exit. */
+/** Samples other threads' stacks (src/jvm/sampler.c). It waits in Java, since native code would delay an exit. */
 final class BromoSampler extends Thread {
     private BromoSampler(ThreadGroup group) {
         super(group, null, "Bromo sampler", 1 << 20, false);
