@@ -41,7 +41,8 @@ build/layout/java/util/stream/BromoLayout.java: build/objects/tools/java_layout.
 # The glue is part of java.util.stream, so the library defines it there, superclasses first.
 build/glue.s: $(wildcard java/glue/java/util/stream/*.java) build/layout/java/util/stream/BromoLayout.java build.mk
 	rm -rf build/glue
-	@$(JAVAC) --patch-module java.base=java/glue:java/stubs:build/layout -implicit:none -d build/glue $(filter %.java,$^)
+	@$(JAVAC) --patch-module java.base=java/glue:java/stubs:build/layout -implicit:none -XDignore.symbol.file \
+		-d build/glue $(filter %.java,$^)
 	@{ echo '.section .note.GNU-stack,"",@progbits; .section .rodata; .globl glue_classes, glue_classes_end; glue_classes:'; \
 	for class in $$(ls $(GLUE_SUPERCLASSES) $(GLUE)/* -U | awk '!seen[$$0]++'); do \
 		echo ".long 2f - 1f; 1: .incbin \"$$class\"; 2:"; \

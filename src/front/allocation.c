@@ -4,29 +4,45 @@
 
 enum { MAX_VIRTUAL_ELEMENTS = 64, MAX_VIRTUAL_ROWS = 8, MAX_FIXED_SCRATCH = 1 << 16 };
 
-uint32_t site_here(Compiler *c, const Class *class) {
-    uint64_t position = (uint64_t)c->frame->pc << 32 | (uint32_t)class->id;
-    const uint32_t *index = map_get(&c->site_indices, c->frame->context, position);
+uint32_t site_at(Compiler *c, uint64_t context, uint32_t position, const Class *class) {
+    uint64_t key = (uint64_t)position << 32 | (uint32_t)class->id;
+    const uint32_t *index = map_get(&c->site_indices, context, key);
     if (!index) {
         index = arena_copy(c->arena, &c->sites.count, sizeof *index);
-        map_put(c->arena, &c->site_indices, c->frame->context, position, (void *)index);
+        map_put(c->arena, &c->site_indices, context, key, (void *)index);
         vec_push(c->arena, &c->sites, (AllocationSite){.fits_scratch = class_is_array(class) && !class->component});
     }
-    c->sites.items[*index].allocated_at = c->graph->node_count;
     return *index;
 }
 
-void escalate(Compiler *c, const Set *sites) {
+uint32_t site_here(Compiler *c, const Class *class) {
+    uint32_t index = site_at(c, c->frame->context, c->frame->pc, class);
+    c->sites.items[index].allocated_at = c->graph->node_count;
+    return index;
+}
+
+/* Returns whether any site changed. No function can be passed a scratch array. */
+static bool raise_levels(Compiler *c, const Set *sites, bool is_passed) {
     bool changed = false;
     set_each (index, sites) {
         AllocationSite *site = &c->sites.items[*index];
         if (site->is_shared)
             decline(c, "a shared array is stored, passed to a recursive method, or used in a later iteration of the "
                        "loop that asked for it");
+        const Set *passed = site->stands_for;
+        site->stands_for = NULL;
+        if (passed) {
+            changed |= raise_levels(c, passed, true);
+            continue;
+        }
         changed |= site->level != LEVEL_HEAP;
-        site->level = site->fits_scratch && site->level == LEVEL_VIRTUAL ? LEVEL_SCRATCH : LEVEL_HEAP;
+        site->level = site->fits_scratch && site->level == LEVEL_VIRTUAL && !is_passed ? LEVEL_SCRATCH : LEVEL_HEAP;
     }
-    if (!changed)
+    return changed;
+}
+
+void escalate(Compiler *c, const Set *sites) {
+    if (!raise_levels(c, sites, false))
         bail(c->arena, STATUS_BUG, "an object on the heap was taken for a virtual one");
     restart(c);
 }
@@ -87,7 +103,9 @@ static Value new_in_heap(Compiler *c, Class *class, Node *length) {
     /* Another item that finds the object through a race must see its header. */
     if (c->publishes)
         build_node(b, OP_FENCE, TYPE_VOID, 0, NULL);
-    return reference(c, object, groups, false);
+    Value made = reference(c, object, groups, false);
+    made.length = length && length->op == OP_CONST ? length : NULL;
+    return made;
 }
 
 static bool needs_collector(Class *class) {
@@ -99,6 +117,8 @@ static bool needs_collector(Class *class) {
 }
 
 bool new_object(Compiler *c, Class *class, Value *result) {
+    if (class->super && class_is(class->super, "java/lang/AbstractStringBuilder") && !may_build_text(c))
+        return false;
     /* `new Integer(1)` is not the box that valueOf() would give. */
     if (lacks_identity(c, class)) {
         c->boxes_have_identity = true;
@@ -178,28 +198,26 @@ static bool require_length(Compiler *c, Node *length) {
     return require(c, build_not(&c->b, build_with_const(&c->b, OP_LT, length, 0)), "an array's size is negative");
 }
 
-static bool in_function(const Compiler *c) {
-    const Frame *frame = c->frame;
-    while (frame && !frame->recursion)
-        frame = frame->caller;
-    return frame != NULL;
-}
-
 bool new_array(Compiler *c, Class *class, Node *length, Value *result) {
     if (!require_length(c, length))
         return false;
-    uint32_t index = site_here(c, class);
-    AllocationSite site = c->sites.items[index];
-    if (site.level == LEVEL_VIRTUAL && length->op == OP_CONST && length->value <= MAX_VIRTUAL_ELEMENTS)
+    uint32_t known_sites = c->sites.count, index = site_here(c, class);
+    AllocationSite *site = &c->sites.items[index];
+    if (site->level == LEVEL_VIRTUAL && length->op == OP_CONST && length->value <= MAX_VIRTUAL_ELEMENTS) {
         *result = new_virtual(c, class, index, (uint32_t)length->value);
-    else if (make_on_host(c, index, class, (Value[]){primitive(length)}, 1, result))
         return true;
-    else if (site.level == LEVEL_VIRTUAL)
-        escalate(c, set_of(c, 1, &index));
-    else if (site.level == LEVEL_SCRATCH && !in_function(c))
-        *result = new_scratch(c, class, index, length, NULL);
-    else
-        *result = new_in_heap(c, class, length);
+    }
+    if (make_on_host(c, index, class, (Value[]){primitive(length)}, 1, result))
+        return true;
+    if (site->level == LEVEL_VIRTUAL) {
+        try_fixing_lengths(c, length);
+        raise_levels(c, set_of(c, 1, &index), false);
+        /* It may have made a virtual array already, and in a method the host may now make it. */
+        if (index < known_sites || c->root)
+            restart(c);
+    }
+    *result = site->level == LEVEL_SCRATCH && !is_in_function(c) ? new_scratch(c, class, index, length, NULL)
+                                                                 : new_in_heap(c, class, length);
     return true;
 }
 
@@ -242,7 +260,7 @@ bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t 
         return true;
     if (site->fits_scratch && site->level == LEVEL_VIRTUAL)
         escalate(c, set_of(c, 1, &index));
-    *result = site->level == LEVEL_SCRATCH && !in_function(c)
+    *result = site->level == LEVEL_SCRATCH && !is_in_function(c)
                   ? new_scratch(c, class, index, lengths[0].node, lengths[1].node)
                   : nested_in_heap(c, class, lengths, dimensions);
     return true;
@@ -252,8 +270,8 @@ bool new_nested_array(Compiler *c, Class *class, const Value *lengths, uint32_t 
 static Value origin_or(Compiler *c, Value origin, Value made) {
     if (origin.kind != VALUE_REFERENCE)
         return made;
-    return reference(c, build_select(&c->b, value_is_null(c, origin), made.node, origin.node),
-                     set_union(c, origin.set, made.set), false);
+    made.node = build_select(&c->b, value_is_null(c, origin), made.node, origin.node);
+    return narrow_reference(c, made, set_union(c, origin.set, made.set), false);
 }
 
 Value materialize(Compiler *c, Value value) {
@@ -263,6 +281,7 @@ Value materialize(Compiler *c, Value value) {
     if (value.kind != VALUE_VIRTUAL)
         return value;
     Object *object = object_copy(c, object_of(c, value));
+    give_up_thread_state(c, object->sites, "is stored in another object");
     if (object->frozen && !lacks_identity(c, object->class))
         escalate(c, object->sites);
     bool is_array = class_is_array(object->class);

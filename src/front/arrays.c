@@ -1,6 +1,8 @@
 /* Lengths and elements, for every kind of array. */
 #include "front/compiler.h"
 
+enum { MOST_SELECTED = 4 };
+
 static Node *length_arg(Compiler *c, ArgKind kind, uint32_t group) {
     return graph_arg(c->graph, TYPE_I32, kind, group, 0);
 }
@@ -9,6 +11,9 @@ static Node *length_in_memory(Compiler *c, Value array) {
     Builder *b = &c->b;
     uint32_t first = array.set->items[0];
     const Group *group = group_at(c, first);
+    Node *fixed = array.length ? array.length : fixed_length(c, array.set);
+    if (fixed)
+        return fixed;
     if (array.set->count == 1 && group->constant)
         return build_int(b, c->binding.groups.items[first].min_length);
     if (array.set->count == 1 && group->place != NO_INDEX && !group->ragged) {
@@ -74,18 +79,43 @@ bool element_address(Compiler *c, Value *array, Node *index, Address *address) {
     return true;
 }
 
+/* Choosing among a few elements costs less than putting the array in memory. */
+static bool can_select_element(Compiler *c, Value array) {
+    const Object *object = array.kind == VALUE_VIRTUAL ? object_of(c, array) : NULL;
+    if (!object || object->real.kind != VALUE_NONE || !object->count || object->count > MOST_SELECTED)
+        return false;
+    for (uint32_t i = 0; i < object->count; i++)
+        if (object->fields[i].kind != VALUE_PRIMITIVE || object->fields[i].is_own)
+            return false;
+    return true;
+}
+
+static bool select_element(Compiler *c, Value array, Node *index, Value *result) {
+    const Object *object = object_of(c, array);
+    if (!require_non_null(c, &array) ||
+        !require(c, build_with_const(&c->b, OP_ULT, index, object->count), "an index is out of bounds"))
+        return false;
+    Node *element = object->fields[0].node;
+    for (uint32_t i = 1; i < object->count; i++)
+        element = build_select(&c->b, build_with_const(&c->b, OP_EQ, index, i), object->fields[i].node, element);
+    *result = primitive(element);
+    return true;
+}
+
 bool array_load(Compiler *c, Value array, Node *index, Value *result) {
+    if (index->op != OP_CONST && can_select_element(c, array))
+        return select_element(c, array, index, result);
     if (!check_index(c, &array, index))
         return false;
-    if (array.kind == VALUE_VIRTUAL) {
-        *result = object_of(c, array)->fields[index->value];
-        return true;
-    }
+    if (array.kind == VALUE_VIRTUAL)
+        return get_virtual(c, array, (uint32_t)index->value, result);
     if (array.row_length) {
         *result = scratch_row(c, array, index);
         return true;
     }
     Address address = address_of(c, array, index);
+    if (array.kind == VALUE_SCRATCH && !check_thread_element(c, array, address.index, false))
+        return false;
     Node *load = build_load(&c->b, address.region, address.base, address.index);
     *result =
         node_region(c->graph, load)->cell == CELL_REF ? loaded_reference(c, load, array.set, NULL) : primitive(load);
@@ -116,6 +146,8 @@ bool array_store(Compiler *c, Value array, Node *index, Value value) {
     value = materialize(c, value);
     bool shared = array.kind == VALUE_REFERENCE && note_store(c, array.set, NULL, value);
     Address address = address_of(c, array, index);
+    if (array.kind == VALUE_SCRATCH && !check_thread_element(c, array, address.index, true))
+        return false;
     build_store(&c->b, address.region, address.base, address.index,
                 value.kind == VALUE_NULL ? build_int(&c->b, NULL_REF) : value.node)
         ->flags |= shared ? 0 : NODE_FRESH;

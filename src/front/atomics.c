@@ -63,7 +63,9 @@ static bool update_field(Compiler *c, Update update, Value holder, Field *field,
             update_memory(c, update, holder.set, field, (Address){region, build_region_base(b, region), holder.node});
         return true;
     }
-    Node *old = object_of(c, holder)->fields[field->position].node, *stored = update.value;
+    if (!get_virtual(c, holder, field->position, result))
+        return false;
+    Node *old = result->node, *stored = update.value;
     if (update.form->op == OP_ATOMIC_ADD)
         stored = build_binary(b, OP_ADD, old, stored);
     if (update.expected)
@@ -89,6 +91,8 @@ static bool update_value(Compiler *c, const AtomicForm *form, Value holder, cons
 
 bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result) {
     const AtomicForm *form = find_form(name);
+    if ((same_text(name, "get") || same_text(name, "set")) && is_byte_view(c, arguments[-1], descriptor))
+        return access_byte_view(c, descriptor, arguments - 1, result);
     if (!called_by_atomic(c)) {
         const Method *called = called_by_user(c);
         return called ? unsupported(c, "it calls %s", method_display_name(c, called))

@@ -35,8 +35,10 @@ static bool inline_bytecode(Compiler *c, Call *call) {
     /* The log of arrivals points into the frame, and may outlive the call. */
     Frame *frame = arena_new(c->arena, Frame);
     enter_frame(c, frame, call->method, call->arguments, call->slot_count);
+    uint64_t work = c->work;
     open_label(c, &frame->exit);
     parse_body(c);
+    note_inlined(c, call->method, work);
     bool returned = close_with_result(c, &frame->exit, frame->heap_base, &call->result);
     c->frame = frame->caller;
     return returned;
@@ -55,13 +57,12 @@ Produced produce_from_bytecode(Compiler *c, Call *call) {
         c->classes->load_code(c->classes, method);
         method->flow = flow_analyze(c->arena, method);
     }
-    if (method->recursive)
-        return produced(call_function(c, call));
-    limit_inlined_recursion(c, call);
+    if (c->graph->node_count > MAX_NODES / 2)
+        share_more_methods(c);
     if (c->graph->node_count > size_limit(c, MAX_NODES) || c->arena->size > MAX_PARSER_BYTES ||
         (c->frame && c->frame->depth > MAX_INLINE_DEPTH))
         decline(c, "it is too large to compile");
-    return produced(inline_bytecode(c, call));
+    return produced(should_inline(c, call) ? inline_bytecode(c, call) : call_function(c, call));
 }
 
 /* A wrapped method is inlined as if it had no hooks, and none diverts it. */
@@ -93,16 +94,8 @@ static bool ask_producers(Compiler *c, Call *call, GraphProducer users) {
     for (size_t i = 0; i < COUNT_OF(producers) && outcome == PRODUCER_PASSED; i++)
         outcome = producers[i] ? producers[i](c, call) : PRODUCER_PASSED;
     if (outcome != PRODUCER_RETURNED) {
-        /* A call that cannot return needs no code and no data. The kernel does depend on what made it fail, but
-         * code that Bromo cannot run may have looked at a great deal first. */
-        uint32_t use_count = c->uses.count;
-        roll_back(c, start);
-        for (const Use *old = c->uses.items + start.uses; old < c->uses.items + use_count; old++)
-            if (old->kind == USE_EDGE &&
-                (!c->obstacle || c->shape->places.items[c->shape->edges.items[old->subject].place].single))
-                c->uses.items[c->uses.count++] = *old;
-        c->last_fault = c->obstacle ? c->obstacle - 1 : c->last_fault;
-        build_fault(&c->b, c->last_fault);
+        uint32_t reason = discard_doomed(c, start);
+        build_fault(&c->b, reason);
     }
     if (outer_obstacle || outcome == PRODUCER_RETURNED)
         c->obstacle = outer_obstacle;
@@ -162,7 +155,7 @@ static bool dispatch(Compiler *c, Call *call, const Target *targets, uint32_t co
         if (target < targets + count - 1)
             c->b = build_when(&outer, is_in_groups(c, receiver, groups));
         Call branch = {call->method, before.slots.items, call->slot_count, {.kind = VALUE_NONE}};
-        branch.arguments[0] = reference(c, receiver.node, groups, false);
+        branch.arguments[0] = narrow_reference(c, receiver, groups, false);
         if (invoke_target(c, target, &branch))
             leave_with(c, done, branch.result);
         c->b = outer;

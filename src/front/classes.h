@@ -45,7 +45,14 @@ typedef struct {
     uint64_t fingerprint; /* of the code as the JVM has it, with any hooks */
     Vec(LineStart) lines;
     struct Flow *flow;
-    bool recursive; /* it becomes a function instead of being inlined */
+    bool changes_arguments;
+    uint64_t inlined_work; /* the most instructions that inlining it has taken to parse */
+    enum {
+        METHOD_INLINED,
+        METHOD_ALWAYS_INLINED,
+        METHOD_SHARED,
+        METHOD_RECURSIVE
+    } form; /* the last two are functions */
 } Method;
 
 /* What links an invokedynamic or a dynamic constant (JVMS 4.7.23). */

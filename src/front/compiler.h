@@ -33,7 +33,8 @@ typedef struct {
     uint32_t object;  /* virtual: its place in the heap */
     Node *node;       /* primitive; reference; scratch: its offset */
     Node *present;    /* virtual, scratch: false when the value is null */
-    Node *length;     /* scratch */
+    Node *length;     /* scratch; reference, if it is a constant */
+    Node *is_own;     /* primitive in a thread-local object, unless null: false until the item has overwritten it */
     Node *row_length; /* scratch, if it is a table */
     const Set *set;   /* reference: its possible groups; scratch: its possible allocation sites */
     Class *class;     /* scratch */
@@ -81,7 +82,7 @@ typedef struct Frame {
     Label **back_edges; /* likewise */
     Label exit;
     struct Peeling *peeling;
-    struct Recursion *recursion; /* if this is the body of a function */
+    struct Function *function; /* if this is the body of one */
 } Frame;
 
 struct Call {
@@ -98,7 +99,9 @@ typedef struct {
     Level level;
     bool fits_scratch;
     bool is_shared;        /* among a group's lanes; its arrays are otherwise like scratch ones */
+    bool is_thread_state;  /* its objects belong to a thread-local value */
     uint32_t allocated_at; /* the node count when it was last parsed */
+    const Set *stands_for; /* of a function's parameter: the sites of the objects that are passed for it */
 } AllocationSite;
 
 /* The references that the kernel may store in a field, or in the arrays of a class. */
@@ -113,7 +116,17 @@ typedef struct FieldFacts {
     bool is_unsettled; /* an offloaded method stores to it in a loop, or in one of many objects */
 } FieldFacts;
 
-typedef enum { USE_EDGE, USE_COLUMN, USE_DATA, USE_EVEN_LENGTHS, USE_WRITE, USE_IDENTITY } UseKind;
+typedef enum {
+    USE_EDGE,
+    USE_COLUMN,
+    USE_DATA,
+    USE_EVEN_LENGTHS,
+    USE_WRITE,
+    USE_IDENTITY,
+    USE_COPY,
+    USE_FIXED_LENGTH,
+    USE_VOLATILE
+} UseKind;
 
 /* Something that the code built so far needs of the shape. */
 typedef struct {
@@ -159,9 +172,16 @@ struct Compiler {
     Vec(AllocationSite) sites;
     Vec(Class *) lambda_classes;
     Map sets, site_indices, edge_indices, place_indices, fresh_groups, array_contents, rolled_loops;
+    Map constant_forms;                  /* of the methods that are functions */
     Map synthetic_members;               /* classes for lambdas, and retyped fields */
     Map segment_uses, segment_addresses; /* by group; and the segment whose address a load gives */
-    bool boxes_have_identity, uses_random, publishes;
+    Vec(struct ThreadLocal *) thread_locals;
+    bool boxes_have_identity, publishes, builds_text;
+    bool shares_any_method;    /* even one that changes its arguments, which must then be in memory */
+    uint64_t work;             /* the instructions that have been parsed, in all attempts */
+    bool is_large;             /* so methods that are long and often called become functions */
+    bool fixes_short_lengths;  /* see fixed_length() */
+    bool keeps_host_arrays;    /* merges do not copy them, since the kernel may write one */
     bool pools_array_contents; /* of all host arrays of one class, since groups may overlap */
     /* One attempt. */
     Graph *graph;
@@ -172,9 +192,12 @@ struct Compiler {
     Vec(Use) uses;
     Vec(RoomClaim) claims;
     Vec(Link) links;
-    Vec(Label *) arrivals;                               /* the label of each arrival, so that they can be taken back */
-    IndexVec region_links;                               /* by region: 1 + the region that it was merged into */
-    uint32_t scratch_regions[CELL_COUNT], random_region; /* 1 + the region */
+    Vec(Label *) arrivals; /* the label of each arrival, so that they can be taken back */
+    IndexVec region_links; /* by region: 1 + the region that it was merged into */
+    uint32_t scratch_regions[CELL_COUNT], mark_regions[CELL_COUNT]; /* 1 + the region */
+    Map functions;                                                  /* by method and form of arguments */
+    Map inlinings;                                                  /* by method: it has been inlined */
+    uint32_t draw_count;                                            /* of the random numbers that have been parsed */
     uint32_t obstacle; /* 1 + the first reason that is not a Java exception, since the current call began */
     uint32_t last_fault;
     Program program;
@@ -197,6 +220,8 @@ Value zero_value(Compiler *c, Cell cell);
 Group *single_group(Compiler *c, Value value);
 Class *group_class(Compiler *c, uint32_t group);
 State snapshot(Compiler *c, const ValueVec *slots);
+/* The same object, now known to be in these groups, or not to be null. */
+Value narrow_reference(Compiler *c, Value value, const Set *groups, bool nullable);
 void use(Compiler *c, UseKind kind, uint32_t subject, uint32_t field);
 void use_groups(Compiler *c, UseKind kind, const Set *groups, uint32_t field);
 
@@ -223,6 +248,8 @@ typedef struct {
 Checkpoint checkpoint(Compiler *c);
 /* Takes back the nodes, uses and arrivals that were added since. */
 void roll_back(Compiler *c, Checkpoint to);
+/* Likewise for code that can only end in a fault, which needs no data. Gives the reason to fault with in its place. */
+uint32_t discard_doomed(Compiler *c, Checkpoint start);
 
 /* places.c */
 Value job_object(Compiler *c);
@@ -248,10 +275,14 @@ uint32_t column_region(Compiler *c, const Set *groups, uint32_t field);
 uint32_t array_region(Compiler *c, const Set *groups);
 /* Whether what is stored in one group's arrays of references might be loaded from another's. */
 bool stores_may_cross_groups(Compiler *c);
+/* Whether the kernel may write an array that a merge has copied. */
+bool writes_copied_array(Compiler *c);
 void finish_shape(Compiler *c);
 
 /* allocation.c */
 uint32_t site_here(Compiler *c, const Class *class);
+/* One that `context` and `position` name in every attempt. */
+uint32_t site_at(Compiler *c, uint64_t context, uint32_t position, const Class *class);
 bool new_object(Compiler *c, Class *class, Value *result);
 /* Likewise, but a box does not gain an identity by it. */
 bool new_instance(Compiler *c, Class *class, Value *result);
@@ -274,6 +305,7 @@ Value read_constant(Compiler *c, uint32_t group, int64_t offset, Cell cell);
 bool get_field(Compiler *c, Value holder, Field *field, Value *result);
 bool put_field(Compiler *c, Value holder, Field *field, Value value);
 bool get_static(Compiler *c, Field *field, Value *result);
+bool get_virtual(Compiler *c, Value holder, uint32_t position, Value *result);
 void set_virtual(Compiler *c, Value holder, uint32_t position, Value value);
 /* Null if the value may have several classes. */
 Class *exact_class(Compiler *c, Value value);
@@ -300,6 +332,31 @@ bool element_address(Compiler *c, Value *array, Node *index, Address *address);
 bool array_load(Compiler *c, Value array, Node *index, Value *result);
 bool array_store(Compiler *c, Value array, Node *index, Value value);
 
+/* lengths.c */
+/* The one length that the kernel may take all of these arrays to have, or null. */
+Node *fixed_length(Compiler *c, const Set *groups);
+noreturn void fix_short_lengths(Compiler *c);
+/* Restarts if the length would be a constant once the host's short arrays had fixed lengths. */
+void try_fixing_lengths(Compiler *c, const Node *length);
+/* For the finished graph. */
+void check_fixed_lengths(Compiler *c);
+
+/* thread_locals.c */
+/* Gives each known ThreadLocal its initial value, before the item starts. */
+void start_thread_locals(Compiler *c);
+bool get_thread_local(Compiler *c, Call *call);
+/* Restarts without the thread-local values, if any of these sites makes a part of one. */
+void give_up_thread_state(Compiler *c, const Set *sites, const char *why);
+/* For a part of a thread-local value that the item is about to read. */
+bool require_overwritten(Compiler *c, Node *is_own);
+/* For an access to a scratch array, at this index of its region. */
+bool check_thread_element(Compiler *c, Value array, Node *index, bool is_store);
+
+/* draws.c */
+Node *build_draw(Compiler *c);
+/* For the finished graph. */
+void number_draws(Graph *graph);
+
 /* merge.c */
 typedef enum { MERGE_FORWARD, MERGE_LOOP, MERGE_BY_VALUE } MergeKind;
 
@@ -314,6 +371,8 @@ typedef struct {
 } Merge;
 
 void merge_arrivals(Compiler *c, Merge *merge, const Arrival *arrivals, uint32_t count);
+/* For the one state that goes on from here. It needs no outs. */
+void merge_alone(Compiler *c, Merge *merge, const State *state);
 void pass_inputs(const Merge *merge, const Arrival *arrivals, uint32_t count);
 /* A primitive that equals no other. */
 Value unknown_like(Compiler *c, Value value);
@@ -347,10 +406,32 @@ bool invoke_named(Compiler *c, const char *class, const char *name, const char *
 uint32_t argument_slots(const char *descriptor);
 void enter_frame(Compiler *c, Frame *frame, Method *method, const Value *arguments, uint32_t slot_count);
 
-/* recursion.c */
-/* Marks the method as recursive and restarts, unless inlining it again makes progress. */
-void limit_inlined_recursion(Compiler *c, const Call *call);
+/* inlining.c */
+/* Restarts if that is not what has been done with the method so far. */
+bool should_inline(Compiler *c, const Call *call);
+/* The call began when the compiler had done `work_before`. */
+void note_inlined(Compiler *c, Method *method, uint64_t work_before);
+/* The methods that were passed this virtual object are then better inlined. */
+void note_changed_object(Compiler *c, uint32_t object);
+/* Restarts with more functions, if there can be any. */
+void share_more_methods(Compiler *c);
+/* For what only the item's own function can do. False if a recursion is in the way. */
+bool inline_callers(Compiler *c);
+
+/* functions.c */
 bool call_function(Compiler *c, Call *call);
+bool is_in_function(const Compiler *c);
+
+/* strings.c */
+bool may_build_text(Compiler *c);
+bool concatenate(Compiler *c, MemberReference site, const Bootstrap *bootstrap, const Value *arguments, Value *result);
+
+/* byte_views.c: get and set of a VarHandle that views a byte array. The handle is the first argument. */
+bool is_byte_view(Compiler *c, Value handle, const char *descriptor);
+bool access_byte_view(Compiler *c, const char *descriptor, const Value *arguments, Value *result);
+
+/* digests.c */
+bool get_digest(Compiler *c, Call *call);
 
 /* lambdas.c */
 bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *result);
@@ -388,7 +469,6 @@ Produced produce_unsafe_warning(Compiler *c, Call *call);
 Produced produce_substitution(Compiler *c, Call *call);
 Produced produce_from_bytecode(Compiler *c, Call *call);
 bool invoke_var_handle(Compiler *c, const char *name, const char *descriptor, Value *arguments, Value *result);
-void seed_random(Compiler *c);
 bool is_segment_address(const Field *field);
 
 static inline Produced produced(bool returned) {

@@ -3,7 +3,7 @@
 #include "front/method.h"
 #include "front/vectors.h"
 
-enum { MAX_UNROLLED_TRIPS = 16, MAX_UNROLLED_NODES = 1500, MAX_LOOP_ATTEMPTS = 24 };
+enum { MAX_UNROLLED_TRIPS = 16, MAX_UNROLLED_NODES = 1500, MAX_LOOP_ATTEMPTS = 24, MOST_GARBAGE = 6 };
 
 /* An iteration that is being parsed as straight code. */
 typedef struct Peeling {
@@ -47,7 +47,11 @@ bool close_label(Compiler *c, Label *label, uint32_t heap_base, ValueVec *slots)
     if (label->arrivals.count == 1 && arrivals->at == scope->last) {
         node_remove(scope->last);
         node_unwrap(scope);
-        merge.state = arrivals->state;
+        /* A merge drops the objects that nothing can reach, which every later state would otherwise carry. */
+        if (c->frame && label == &c->frame->exit && arrivals->state.heap.count > heap_base + MOST_GARBAGE)
+            merge_alone(c, &merge, &arrivals->state);
+        else
+            merge.state = arrivals->state;
     } else {
         merge_arrivals(c, &merge, arrivals, label->arrivals.count);
         pass_inputs(&merge, arrivals, label->arrivals.count);
@@ -93,6 +97,14 @@ static void go_to(Compiler *c, const Block *from, Block *to) {
         parse_tree(c, to);
 }
 
+/* Whether any path through the construct, which was built since `start`, gets out of it. */
+static bool has_left(const Compiler *c, const Node *construct, Checkpoint start) {
+    for (uint32_t i = c->arrivals.count; i-- > start.arrivals;)
+        if (c->arrivals.items[i]->target->id < construct->id)
+            return true;
+    return false;
+}
+
 /* Goes to `to` if the condition holds. Returns whether parsing goes on, for when it does not. */
 static bool go_to_if(Compiler *c, const Block *from, Block *to, Node *condition) {
     if (!to->warm)
@@ -105,8 +117,17 @@ static bool go_to_if(Compiler *c, const Block *from, Block *to, Node *condition)
     State state = snapshot(c, &c->frame->slots);
     Builder outer = c->b;
     uint32_t pc = c->frame->pc;
+    Checkpoint start = checkpoint(c);
+    uint32_t outer_obstacle = c->obstacle;
+    c->obstacle = 0;
     c->b = build_when(&outer, condition);
+    const Node *branch = c->b.parent;
     go_to(c, from, to);
+    if (c->obstacle && !has_left(c, branch, start)) {
+        uint32_t reason = discard_doomed(c, start);
+        build_guard(&outer, build_not(&outer, condition), reason);
+    }
+    c->obstacle = outer_obstacle ? outer_obstacle : c->obstacle;
     c->b = outer;
     c->frame->slots = state.slots;
     c->frame->pc = pc;
@@ -188,6 +209,7 @@ static void parse_followers(Compiler *c, const BlockVec *followers) {
 static void parse_block(Compiler *c, Block *block) {
     const Instruction *last = &block->code.items[block->code.count - 1];
     Node *taken = NULL;
+    c->work += block->code.count;
     vec_each (instruction, &block->code) {
         c->frame->pc = instruction->pc;
         if (c->root)

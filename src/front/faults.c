@@ -92,7 +92,7 @@ bool require_non_null(Compiler *c, Value *value) {
     value->present = build_bool(&c->b, true);
     *value = value_resolve(c, &c->heap, *value, &c->b);
     if (value->kind == VALUE_REFERENCE)
-        *value = reference(c, value->node, value->set, false);
+        *value = narrow_reference(c, *value, value->set, false);
     return true;
 }
 
@@ -117,6 +117,9 @@ static bool has_harmless_initializer(const Class *class) {
         "jdk/internal/util/",
         "jdk/internal/math/",
         "java/nio/",
+        "java/lang/AbstractStringBuilder",
+        "java/util/zip/CRC32",
+        "sun/security/provider/ByteArrayAccess",
         VECTOR_PACKAGE,
     };
     for (size_t i = 0; i < COUNT_OF(prefixes) && class->loader == 0; i++)
@@ -168,4 +171,19 @@ void roll_back(Compiler *c, Checkpoint to) {
         c->root->field_stores.count = to.field_stores;
     while (c->arrivals.count > to.arrivals)
         c->arrivals.items[--c->arrivals.count]->arrivals.count--;
+}
+
+/* The kernel does depend on what made the code fail, but code that Bromo cannot run may have looked at a great deal
+ * first. */
+uint32_t discard_doomed(Compiler *c, Checkpoint start) {
+    uint32_t use_count = c->uses.count;
+    roll_back(c, start);
+    for (const Use *old = c->uses.items + start.uses; old < c->uses.items + use_count; old++) {
+        const Place *place =
+            old->kind == USE_EDGE ? &c->shape->places.items[c->shape->edges.items[old->subject].place] : NULL;
+        if (place && (!c->obstacle || place->single))
+            c->uses.items[c->uses.count++] = *old;
+    }
+    c->last_fault = c->obstacle ? c->obstacle - 1 : c->last_fault;
+    return c->last_fault;
 }

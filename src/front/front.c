@@ -12,6 +12,8 @@ static void start_attempt(Compiler *c) {
     c->uses.count = c->arrivals.count = c->program.awaited_classes.count = c->obstacle = 0;
     c->region_links = (IndexVec){0};
     memset(c->scratch_regions, 0, sizeof c->scratch_regions);
+    memset(c->mark_regions, 0, sizeof c->mark_regions);
+    c->functions = c->inlinings = (Map){0};
     c->program.positions.count = 0;
     if (c->root) {
         c->root->made_count = c->root->shareable_sites.count = c->root->field_stores.count = 0;
@@ -40,10 +42,14 @@ static void attempt(void *context) {
     Compiler *c = context;
     start_attempt(c);
     Value job = job_object(c);
-    if (c->uses_random)
-        seed_random(c);
+    start_thread_locals(c);
     if ((is_in_nest(c) ? invoke_nest : c->root ? invoke_root : invoke_item)(c, job))
         build_jump(&c->b, c->b.parent, 0, NULL);
+}
+
+static bool always_builds_text(const Graph *graph) {
+    const Node *last = graph->functions.items[0]->last;
+    return last->op == OP_FAULT && graph->reasons.items[last->value].is_text;
 }
 
 Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const FrontTarget *target,
@@ -53,6 +59,7 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const Fron
     c->arena = arena;
     c->classes = classes;
     c->relaxed = target->relaxed;
+    c->builds_text = target->builds_text;
     c->device_producer = target->producer;
     c->shape = arena_new(arena, Shape);
     c->binding = (Binding){.arena = arena, .heap = heap, .shape = c->shape, .grows = true};
@@ -62,8 +69,15 @@ Program front_compile(Arena *arena, ClassSource *classes, Heap *heap, const Fron
             bail_with(arena, &arena->status);
         if (!c->stale && !c->pools_array_contents && stores_may_cross_groups(c))
             c->stale = c->pools_array_contents = true;
+        if (!c->stale && always_builds_text(c->graph))
+            c->stale = c->builds_text = true;
+        if (!c->stale && writes_copied_array(c))
+            c->stale = c->keeps_host_arrays = true;
+        if (!c->stale)
+            check_fixed_lengths(c);
         if (c->stale || (root && share_more_arrays(c)))
             continue;
+        number_draws(c->graph);
         if (root)
             note_field_names(c);
         finish_shape(c);

@@ -30,6 +30,7 @@ typedef struct {
     Graph *graph;
     Shape *shape;
     Vec(int32_t) awaited_classes; /* items that reach these fault, because they are not initialised yet */
+    bool uses_thread_locals;
     /* Only for an offloaded method. */
     bool root_was_produced; /* by one of the user's producers */
     Vec(Position) positions;
@@ -52,6 +53,7 @@ typedef struct {
     bool relaxed;
     bool reuses_temporaries;                                    /* see ALLOCATOR_TEMPORARY */
     bool (*is_excluded)(const char *class, const char *method); /* which a nest may not call */
+    bool builds_text;                                           /* otherwise it does so only if every item would */
 } FrontTarget;
 
 /* `root` is null unless the job is a call of that method. Bails out if the job is beyond the compiler's limits. */

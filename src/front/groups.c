@@ -42,11 +42,8 @@ static bool constant(Compiler *c, Call *call) {
 
 static bool lane(Compiler *c, Call *call) {
     Schedule *schedule = &c->graph->schedule;
-    bool is_new = !schedule->group_size;
     schedule->spread = true;
     schedule->group_size = (uint32_t)call->arguments->node->value;
-    if (is_new && c->uses_random)
-        seed_random(c);
     call->result = primitive(graph_index(c->graph, OP_LANE));
     return true;
 }
@@ -58,6 +55,7 @@ static bool lanes(Compiler *c, Call *call) {
 }
 
 Node *build_group_operation(Compiler *c, Op op, Type type, uint32_t input_count, Node *const *inputs) {
+    inline_callers(c);
     Node *node = build_node(&c->b, op, type, input_count, inputs);
     node->value = reason_here(c, REASON_OBSTACLE, "only some items of a group may reach a barrier");
     return node;
@@ -203,6 +201,7 @@ static Value hand_over(Handover *h, Value value) {
         value.object = hand_over_object(h, value.object);
     } else if (value.kind == VALUE_PRIMITIVE || value.kind == VALUE_REFERENCE) {
         value.node = hand_over_node(h, value.node);
+        value.is_own = hand_over_node(h, value.is_own);
     }
     return value;
 }

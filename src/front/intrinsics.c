@@ -106,31 +106,9 @@ static bool box(Compiler *c, Call *call) {
            put_field(c, call->result, class_resolve_field(class, "value", NULL), call->arguments[0]);
 }
 
-void seed_random(Compiler *c) {
-    Builder *b = &c->b;
-    uint32_t region = graph_region(c->graph, REGION_SCRATCH, CELL_I64);
-    c->graph->regions.items[region].fixed = 1;
-    c->random_region = region + 1;
-    /* Each item, or each lane of a group, counts up from its own block of 2^32 values. */
-    Node *owner = graph_index(c->graph, OP_ITEM);
-    if (c->graph->schedule.group_size)
-        owner = build_binary(b, OP_ADD, build_with_const(b, OP_MUL, owner, c->graph->schedule.group_size),
-                             graph_index(c->graph, OP_LANE));
-    Node *block = build_with_const(b, OP_SHL, build_convert(b, TYPE_I64, owner), 32);
-    Node *start = build_binary(b, OP_ADD, graph_arg(c->graph, TYPE_I64, ARG_SEED, 0, 0), block);
-    build_store(b, region, build_region_base(b, region), build_int(b, 0), start)->flags |= NODE_FRESH;
-}
-
 static bool next_count(Compiler *c, Call *call) {
-    if (!c->uses_random) {
-        c->uses_random = true;
-        restart(c);
-    }
-    Builder *b = &c->b;
-    uint32_t region = c->random_region - 1;
-    Node *base = build_region_base(b, region);
-    call->result = primitive(build_with_const(b, OP_ADD, build_load(b, region, base, build_int(b, 0)), 1));
-    build_store(b, region, base, build_int(b, 0), call->result.node)->flags |= NODE_FRESH;
+    c->draw_count++;
+    call->result = primitive(build_draw(c));
     return true;
 }
 
@@ -168,6 +146,8 @@ static const Special specials[] = {
     {"java/lang/Object", "clone", clone},
     {"java/lang/ref/Reference", "reachabilityFence", do_nothing},
     {"java/lang/Thread", "onSpinWait", do_nothing},
+    {"java/lang/ThreadLocal", "get", get_thread_local, "()"},
+    {"java/security/MessageDigest", "getInstance", get_digest, "(Ljava/lang/String;)"},
     {"java/util/Random", "<init>", seed_at_random, "()"},
     {"java/util/concurrent/ThreadLocalRandom", "current", current_random},
     {OWN_INTRINSICS, "length", length_of},

@@ -176,8 +176,6 @@ static bool make_lambda(Compiler *c, Class *class, const Value *captures, Value 
 bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *result) {
     Class *context = c->frame->method->owner;
     MemberReference site = pool_member(&context->pool, constant);
-    if (starts_with(site.name, "makeConcat"))
-        return unsupported(c, "it builds a string");
     if (site.owner >= context->bootstraps.count)
         return unsupported(c, "the JVM does not show how an invokedynamic is linked");
     const Bootstrap *bootstrap = &context->bootstraps.items[site.owner];
@@ -185,6 +183,8 @@ bool invoke_dynamic(Compiler *c, uint32_t constant, Value *arguments, Value *res
     const char *linker_class = pool_text(&context->pool, linker.owner, CONSTANT_CLASS);
     if (same_text(linker_class, "java/lang/runtime/SwitchBootstraps") && same_text(linker.name, site.name))
         return switch_on_patterns(c, site, context, arguments, result);
+    if (same_text(linker_class, "java/lang/invoke/StringConcatFactory"))
+        return concatenate(c, site, bootstrap, arguments, result);
     if (same_text(linker_class, "java/lang/runtime/ObjectMethods"))
         return invoke_record_method(c, site.name, &context->pool, bootstrap, arguments, result);
     if (!same_text(linker_class, "java/lang/invoke/LambdaMetafactory") || adds_members(&context->pool, bootstrap))

@@ -88,13 +88,39 @@ static const Set *union_of_sets(Merger *m, const Value *values) {
     return all;
 }
 
+static Node *common_length(Merger *m, const Value *values) {
+    Node *common = NULL;
+    for (uint32_t i = 0; i < m->count; i++) {
+        if (values[i].kind != VALUE_REFERENCE)
+            continue;
+        if (!values[i].length || (common && values[i].length != common))
+            return NULL;
+        common = values[i].length;
+    }
+    sign(m, (uintptr_t)common);
+    return common;
+}
+
+static Value merge_primitives(Merger *m, Value *values) {
+    Value merged = primitive(merge_member(m, values, offsetof(Value, node), NULL));
+    bool is_tracked = false;
+    for (uint32_t i = 0; i < m->count; i++) {
+        is_tracked |= values[i].is_own != NULL;
+        values[i].is_own = values[i].is_own ? values[i].is_own : build_bool(&m->c->b, true);
+    }
+    Node *is_own = is_tracked ? merge_member(m, values, offsetof(Value, is_own), NULL) : NULL;
+    merged.is_own = is_own && node_is_const(is_own, true) ? NULL : is_own;
+    return merged;
+}
+
 static Value merge_references(Merger *m, const Value *values) {
     bool nullable = false;
     for (uint32_t i = 0; i < m->count; i++)
         nullable |= values[i].kind == VALUE_NULL || values[i].nullable;
     sign(m, nullable);
     Node *node = merge_member(m, values, offsetof(Value, node), build_int(&m->c->b, NULL_REF));
-    return reference(m->c, node, union_of_sets(m, values), nullable);
+    return narrow_reference(m->c, (Value){.node = node, .length = common_length(m, values)}, union_of_sets(m, values),
+                            nullable);
 }
 
 static Value merge_scratch(Merger *m, const Value *values) {
@@ -143,15 +169,30 @@ static bool can_copy_lanes(Compiler *c, Value value, const Class *class, const P
            !value.nullable && exact_class(c, value) == class;
 }
 
-static Value source_field(Merger *m, uint32_t arrival, Value source, const Object *merged, uint32_t position) {
+/* Likewise a short array of primitives. Whether the kernel writes it is known only at the end. */
+static bool can_copy_elements(Compiler *c, Value value, const Object *model) {
+    if (c->keeps_host_arrays || value.kind != VALUE_REFERENCE || value.nullable || !class_is_array(model->class) ||
+        model->class->component || exact_class(c, value) != model->class)
+        return false;
+    const Node *length = fixed_length(c, value.set);
+    if (!length || length->value != model->count)
+        return false;
+    use_groups(c, USE_COPY, value.set, 0);
+    return true;
+}
+
+static Value source_field(Merger *m, uint32_t arrival, Value source, const Object *merged, uint32_t position,
+                          const Path *path) {
     Value field = {.kind = VALUE_NONE};
     if (source.kind == VALUE_VIRTUAL)
         return source_object(m, arrival, source)->fields[position];
     if (source.kind == VALUE_REFERENCE) {
         Builder saved = m->c->b;
         m->c->b = builder_for(m, arrival);
-        if (class_is_array(merged->class))
+        if (class_is_array(merged->class) && is_vector_class(path->outer ? path->outer->class : merged->class))
             payload_element(m->c, source, position, &field);
+        else if (class_is_array(merged->class))
+            array_load(m->c, source, build_int(&m->c->b, (int32_t)position), &field);
         else
             get_field(m->c, source, merged->class->instance_fields.items[position], &field);
         m->c->b = saved;
@@ -163,7 +204,7 @@ static void merge_fields(Merger *m, const Value *sources, Object *merged, const 
     Value *fields = arena_array(m->c->arena, Value, m->count);
     for (uint32_t position = 0; position < merged->count; position++) {
         for (uint32_t i = 0; i < m->count; i++)
-            fields[i] = source_field(m, i, sources[i], merged, position);
+            fields[i] = source_field(m, i, sources[i], merged, position, path);
         merged->fields[position] = merge_values(m, fields, path);
     }
     for (uint32_t i = 0; i < m->count; i++)
@@ -190,6 +231,9 @@ static void claim_sources(Merger *m, const Value *values, uint32_t result) {
             continue;
         uint32_t *claim = &m->claims[i][values[i].object];
         results[result]->frozen |= source_object(m, i, values[i])->frozen;
+        /* An old object may still be shared with the arrivals. */
+        if (*claim && *claim <= m->merge->heap_base && results[*claim - 1] == m->arrivals->state.heap.items[*claim - 1])
+            results[*claim - 1] = object_copy(m->c, results[*claim - 1]);
         if (*claim)
             results[result]->frozen = results[*claim - 1]->frozen = true;
         *claim = result + 1;
@@ -199,7 +243,7 @@ static void claim_sources(Merger *m, const Value *values, uint32_t result) {
 static uint32_t add_result(Merger *m, const Value *values, const Object *model, const Set *sites) {
     Object *merged = object_copy(m->c, model);
     merged->sites = sites;
-    merged->frozen = m->merge->kind == MERGE_BY_VALUE;
+    merged->frozen = false;
     uint32_t result = m->merge->state.heap.count;
     vec_push(m->c->arena, &m->merge->state.heap, merged);
     vec_push(m->c->arena, &m->pairings, (Pairing){arena_copy(m->c->arena, values, m->count * sizeof *values), result});
@@ -207,7 +251,19 @@ static uint32_t add_result(Merger *m, const Value *values, const Object *model, 
     return result;
 }
 
+/* Whether all arrivals that bring an object bring this one. */
+static bool is_same_object(const Merger *m, const Value *values, uint32_t object) {
+    for (uint32_t i = 0; i < m->count; i++)
+        if (values[i].kind > VALUE_NULL && (values[i].kind != VALUE_VIRTUAL || values[i].object != object))
+            return false;
+    return true;
+}
+
 static uint32_t merge_objects(Merger *m, const Value *values, const Path *outer) {
+    for (uint32_t i = 0; i < m->count; i++)
+        if (values[i].kind == VALUE_VIRTUAL && values[i].object < m->merge->heap_base &&
+            is_same_object(m, values, values[i].object))
+            return values[i].object;
     vec_each (pairing, &m->pairings)
         if (covers(m, pairing, values))
             return pairing->result;
@@ -229,7 +285,8 @@ static uint32_t merge_objects(Merger *m, const Value *values, const Path *outer)
     for (uint32_t i = 0; i < m->count; i++)
         fits =
             fits && (values[i].kind <= VALUE_NULL || values[i].kind == VALUE_VIRTUAL ||
-                     can_copy(m->c, values[i], model->class) || can_copy_lanes(m->c, values[i], model->class, outer));
+                     can_copy(m->c, values[i], model->class) || can_copy_lanes(m->c, values[i], model->class, outer) ||
+                     can_copy_elements(m->c, values[i], model));
     /* A chain that gains a link in each iteration would never settle. */
     for (const Path *link = outer; link && has_null && m->merge->kind != MERGE_FORWARD; link = link->outer)
         fits &= set_union(m->c, link->sites, path.sites) != link->sites;
@@ -249,7 +306,7 @@ static Value merge_values(Merger *m, Value *values, const Path *path) {
         kinds |= 1U << values[i].kind;
     }
     if (kinds & 1U << VALUE_PRIMITIVE)
-        return primitive(merge_member(m, values, offsetof(Value, node), NULL));
+        return merge_primitives(m, values);
     if (kinds & 1U << VALUE_VIRTUAL) {
         uint32_t object = merge_objects(m, values, path);
         for (uint32_t i = 0; i < m->count; i++)
@@ -266,28 +323,53 @@ static Value merge_values(Merger *m, Value *values, const Path *path) {
     return (Value){.kind = kinds & 1U << VALUE_NULL ? VALUE_NULL : VALUE_NONE};
 }
 
+static bool is_visible(const Merger *m, const Node *node) {
+    return !node || node_has(node, FLOATS) || node->id < m->merge->watermark;
+}
+
+/* Whether merging an old object would give the same one again. Most are like that, and there may be hundreds. */
+static bool is_settled(Merger *m, uint32_t index) {
+    const Object *object = m->arrivals->state.heap.items[index];
+    bool is = object->real.kind == VALUE_NONE && is_visible(m, object->origin.node);
+    for (uint32_t i = 1; i < m->count; i++)
+        is &= m->arrivals[i].state.heap.items[index] == object;
+    for (const Value *field = object->fields; is && field < object->fields + object->count; field++)
+        is = is_visible(m, field->node) && is_visible(m, field->present) && is_visible(m, field->is_own) &&
+             field->kind != VALUE_SCRATCH && (field->kind != VALUE_VIRTUAL || field->object < m->merge->heap_base);
+    return is;
+}
+
+static void merge_old_object(Merger *m, uint32_t object) {
+    Value *sources = arena_array(m->c->arena, Value, m->count), *reals = arena_array(m->c->arena, Value, m->count);
+    Object *merged = m->merge->state.heap.items[object];
+    for (uint32_t i = 0; i < m->count; i++) {
+        sources[i] = (Value){.kind = VALUE_VIRTUAL, .object = object};
+        reals[i] = source_object(m, i, sources[i])->real;
+        if (reals[i].kind != reals[0].kind)
+            escalate(m->c, merged->sites);
+    }
+    sign(m, object);
+    if (reals[0].kind == VALUE_NONE)
+        merge_fields(m, sources, merged, NULL);
+    else
+        merged->real = merge_references(m, reals);
+}
+
 /* Callers may hold these, so each keeps its number. */
 static void merge_old_objects(Merger *m) {
-    Value *values = arena_array(m->c->arena, Value, m->count);
+    ObjectVec *heap = &m->merge->state.heap;
+    vec_reserve(m->c->arena, heap, heap->count + m->merge->heap_base + 8);
     for (uint32_t object = 0; object < m->merge->heap_base; object++) {
-        for (uint32_t i = 0; i < m->count; i++)
-            values[i] = (Value){.kind = VALUE_VIRTUAL, .object = object};
-        const Object *model = source_object(m, 0, values[0]);
-        add_result(m, values, model, model->sites);
-    }
-    for (uint32_t object = 0; object < m->merge->heap_base; object++) {
-        Object *merged = m->merge->state.heap.items[object];
-        const Value *sources = m->pairings.items[object].sources;
+        Object *first = m->arrivals->state.heap.items[object];
+        vec_push(m->c->arena, heap, is_settled(m, object) ? first : object_copy(m->c, first));
         for (uint32_t i = 0; i < m->count; i++) {
-            values[i] = source_object(m, i, sources[i])->real;
-            if (values[i].kind != values[0].kind)
-                escalate(m->c, merged->sites);
+            m->claims[i][object] = object + 1;
+            heap->items[object]->frozen |= m->arrivals[i].state.heap.items[object]->frozen;
         }
-        if (values[0].kind == VALUE_NONE)
-            merge_fields(m, sources, merged, NULL);
-        else
-            merged->real = merge_references(m, values);
     }
+    for (uint32_t object = 0; object < m->merge->heap_base; object++)
+        if (!is_settled(m, object))
+            merge_old_object(m, object);
 }
 
 void merge_arrivals(Compiler *c, Merge *merge, const Arrival *arrivals, uint32_t count) {
@@ -319,4 +401,11 @@ void pass_inputs(const Merge *merge, const Arrival *arrivals, uint32_t count) {
 
 Value unknown_like(Compiler *c, Value value) {
     return value.kind == VALUE_PRIMITIVE ? primitive(node_new(c->graph, OP_OUT, value.node->type, 0, NULL)) : value;
+}
+
+void merge_alone(Compiler *c, Merge *merge, const State *state) {
+    Node *mark = build_node(&c->b, OP_FENCE, TYPE_VOID, 0, NULL);
+    merge->watermark = UINT32_MAX;
+    merge_arrivals(c, merge, &(Arrival){mark, *state}, 1);
+    node_remove(mark);
 }

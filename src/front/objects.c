@@ -27,10 +27,9 @@ static bool holds_log_level(const Field *field) {
             same_text(field->name, "levelValue"));
 }
 
-static bool check_not_volatile(Compiler *c, const Field *field) {
-    if (!(field->modifiers & ACC_VOLATILE) || is_of_atomic(field))
-        return true;
-    return unsupported(c, "it uses the volatile field %s.%s", class_display_name(c->arena, field->owner), field->name);
+static bool refuse_volatile(Compiler *c, const Field *field, const char *verb) {
+    return unsupported(c, "it %s the volatile field %s.%s", verb, class_display_name(c->arena, field->owner),
+                       field->name);
 }
 
 /* These fields describe a pixel format, or a vector's species or operator. Without their values, each use would need
@@ -71,16 +70,33 @@ static bool has_host_group(Compiler *c, const Set *groups) {
     return false;
 }
 
+/* All items read the field as the launch begins, which is an order that the memory model allows (runtime/ordering.h).
+ * A sequential loop that reads a flag is there to notice it change, so that stays on the JVM. */
+static bool read_volatile(Compiler *c, Value holder, Field *field, Value *result) {
+    if (!single_group(c, holder) || field_facts(c, field)->host.written ||
+        (c->root && !descriptor_is_reference(field->descriptor)))
+        return refuse_volatile(c, field, "reads");
+    field->facts->host.loaded = true;
+    use(c, USE_VOLATILE, 0, 0);
+    *result = read_unwritten_single(c, holder.set->items[0], field);
+    return result->kind != VALUE_NONE || refuse_volatile(c, field, "reads");
+}
+
+bool get_virtual(Compiler *c, Value holder, uint32_t position, Value *result) {
+    *result = object_of(c, holder)->fields[position];
+    Node *is_own = result->is_own;
+    result->is_own = NULL;
+    return !is_own || require_overwritten(c, is_own);
+}
+
 bool get_field(Compiler *c, Value holder, Field *field, Value *result) {
     if (!require_non_null(c, &holder))
         return false;
-    if (holder.kind == VALUE_VIRTUAL) {
-        *result = object_of(c, holder)->fields[field->position];
-        return true;
-    }
+    if (holder.kind == VALUE_VIRTUAL)
+        return get_virtual(c, holder, field->position, result);
     bool is_volatile = (field->modifiers & ACC_VOLATILE) && !holds_log_level(field);
-    if (is_volatile && !check_not_volatile(c, field))
-        return false;
+    if (is_volatile && !is_of_atomic(field))
+        return read_volatile(c, holder, field, result);
     FieldFacts *facts = field_facts(c, field);
     facts->host.loaded |= has_host_group(c, holder.set);
     Value stored = {.kind = VALUE_NONE};
@@ -104,8 +120,11 @@ bool get_static(Compiler *c, Field *field, Value *result) {
 }
 
 void set_virtual(Compiler *c, Value holder, uint32_t position, Value value) {
+    note_changed_object(c, holder.object);
     if (may_be_copy(object_of(c, holder)))
         escalate(c, object_of(c, holder)->sites);
+    if (value.kind != VALUE_PRIMITIVE)
+        give_up_thread_state(c, object_of(c, holder)->sites, "gets new parts, which later items would find");
     Object *changed = object_copy(c, object_of(c, holder));
     changed->fields[position] = value;
     c->heap.items[holder.object] = changed;
@@ -120,8 +139,8 @@ bool put_field(Compiler *c, Value holder, Field *field, Value value) {
         set_virtual(c, holder, field->position, value);
         return true;
     }
-    if (!check_not_volatile(c, field))
-        return false;
+    if ((field->modifiers & ACC_VOLATILE) && !is_of_atomic(field))
+        return refuse_volatile(c, field, "writes");
     value = materialize(c, value);
     bool shared = note_store(c, holder.set, field, value), is_volatile = field->modifiers & ACC_VOLATILE;
     uint32_t region = column_region(c, holder.set, field_facts(c, field)->index);
@@ -183,7 +202,7 @@ bool check_cast(Compiler *c, Value *value, Class *class) {
     if (!require(c, build_binary(&c->b, OP_OR, value_is_null(c, *value), is_instance(c, *value, class)),
                  "a cast fails"))
         return false;
-    *value = reference(c, value->node, fitting, value->nullable);
+    *value = narrow_reference(c, *value, fitting, value->nullable);
     return true;
 }
 

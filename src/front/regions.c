@@ -54,7 +54,7 @@ bool stores_may_cross_groups(Compiler *c) {
 }
 
 typedef struct {
-    bool data, written, compared;
+    bool data, written, compared, copied;
 } GroupUse;
 
 static void add_column(Compiler *c, Group *group, uint32_t field) {
@@ -64,21 +64,32 @@ static void add_column(Compiler *c, Group *group, uint32_t field) {
     vec_push(c->arena, &group->columns, field);
 }
 
-static GroupUse *apply_uses(Compiler *c) {
+static GroupUse *uses_by_group(Compiler *c) {
     GroupUse *uses = arena_array(c->arena, GroupUse, c->shape->groups.count);
+    vec_each (use, &c->uses) {
+        switch (use->kind) {
+        case USE_DATA: uses[use->subject].data = true; break;
+        case USE_WRITE: uses[use->subject].written = true; break;
+        case USE_IDENTITY: uses[use->subject].compared = true; break;
+        case USE_COPY: uses[use->subject].copied = true; break;
+        default: break;
+        }
+    }
+    return uses;
+}
+
+static void apply_uses(Compiler *c) {
     vec_each (edge, &c->shape->edges)
         edge->skipped = true;
     vec_each (use, &c->uses) {
         switch (use->kind) {
         case USE_EDGE: c->shape->edges.items[use->subject].skipped = false; break;
         case USE_COLUMN: add_column(c, group_at(c, use->subject), use->field); break;
-        case USE_DATA: uses[use->subject].data = true; break;
         case USE_EVEN_LENGTHS: group_at(c, use->subject)->even_lengths = true; break;
-        case USE_WRITE: uses[use->subject].written = true; break;
-        case USE_IDENTITY: uses[use->subject].compared = true; break;
+        case USE_VOLATILE: c->graph->reads_volatile = true; break;
+        default: break;
         }
     }
-    return uses;
 }
 
 static bool region_is_written(Compiler *c, const GroupUse *uses, uint32_t region) {
@@ -141,8 +152,18 @@ static void rely_on_no_repeats(Compiler *c, uint32_t group) {
             rely_on_no_repeats(c, edge->group);
 }
 
+bool writes_copied_array(Compiler *c) {
+    const GroupUse *uses = uses_by_group(c);
+    unite_aliases(c, uses);
+    for (uint32_t i = 0; i < c->shape->groups.count; i++)
+        if (uses[i].copied && uses[i].data && region_is_written(c, uses, group_at(c, i)->region))
+            return true;
+    return false;
+}
+
 void finish_shape(Compiler *c) {
-    const GroupUse *uses = apply_uses(c);
+    const GroupUse *uses = uses_by_group(c);
+    apply_uses(c);
     unite_aliases(c, uses);
     rename_regions(c, uses);
     for (uint32_t i = 0; i < c->shape->groups.count; i++) {

@@ -25,6 +25,7 @@ static const Substitution substitutions[] = {
     {"java/util/concurrent/ThreadLocalRandom", "dev/bromo/subst/RandomSubstitutions"},
     {"java/util/stream/IntStream", "java/util/stream/BromoSubstitutions"},
     {"java/util/stream/LongStream", "java/util/stream/BromoSubstitutions"},
+    {"java/util/zip/CRC32", "dev/bromo/subst/ByteSubstitutions", .only_native = true},
     {"jdk/internal/access/SharedSecrets", "java/util/stream/BromoSubstitutions"},
     {"jdk/internal/util/ArraysSupport", "dev/bromo/subst/ArraySubstitutions"},
 };
@@ -43,7 +44,9 @@ static const char *const hopeless[] = {
     "java/lang/reflect/",
     "java/lang/Thread",
     "java/lang/Throwable",
-    "java/lang/StringBu",
+    "jdk/internal/math/FloatingDecimal",
+    "jdk/internal/math/DoubleToDecimal",
+    "jdk/internal/math/FloatToDecimal",
     "java/lang/System.",
     "java/util/Format",
     "java/util/regex/",
@@ -62,7 +65,7 @@ bool is_hopeless_method(const char *class, const char *method) {
         const char *entry = hopeless[i];
         if (starts_with(class, entry) ||
             (strncmp(entry, class, length) == 0 && entry[length] == '.' && starts_with(method, entry + length + 1)))
-            return !same_text(method, "arraycopy");
+            return !same_text(method, "arraycopy") && !same_text(method, "initialValue");
     }
     return false;
 }

@@ -56,12 +56,18 @@ Value reference(Compiler *c, Node *node, const Set *groups, bool nullable) {
     return value;
 }
 
+Value narrow_reference(Compiler *c, Value value, const Set *groups, bool nullable) {
+    Value narrowed = reference(c, value.node, groups, nullable);
+    narrowed.length = narrowed.kind == VALUE_REFERENCE ? value.length : NULL;
+    return narrowed;
+}
+
 Value value_resolve(Compiler *c, const ObjectVec *heap, Value value, Builder *b) {
     if (value.kind != VALUE_VIRTUAL || heap->items[value.object]->real.kind == VALUE_NONE)
         return value;
     Value real = heap->items[value.object]->real;
-    return reference(c, build_select(b, value.present, real.node, build_int(b, NULL_REF)), real.set,
-                     !node_is_const(value.present, true));
+    real.node = build_select(b, value.present, real.node, build_int(b, NULL_REF));
+    return narrow_reference(c, real, real.set, !node_is_const(value.present, true));
 }
 
 Node *value_is_null(Compiler *c, Value value) {

@@ -305,12 +305,24 @@ static bool follow_edge(Binding *b, uint32_t index) {
     return true;
 }
 
-static void prefetch(Binding *b) {
+/* Null if the objects are not those that the steps expect. */
+static int64_t *trace_singles(Binding *b) {
     uint32_t count = b->prefetch->steps.count;
     int64_t *results = arena_array(b->arena, int64_t, count);
-    b->prefetched =
-        b->heap->trace(b->heap, b->prefetch->steps.items, count, results, binding_room_for(b, count)) ? results : NULL;
+    bool holds = b->heap->trace(b->heap, b->prefetch->steps.items, count, results, binding_room_for(b, count));
     binding_check_heap(b);
+    return holds ? results : NULL;
+}
+
+static void prefetch(Binding *b) {
+    b->prefetched = trace_singles(b);
+    if (!b->prefetch->reads_twice)
+        return;
+    const int64_t *again = b->prefetched ? trace_singles(b) : NULL;
+    if (!b->prefetched)
+        b->mismatch = "an object has another class";
+    else if (!again || memcmp(again, b->prefetched, b->prefetch->steps.count * sizeof *again) != 0)
+        bail(b->arena, STATUS_TRANSIENT, "it reads a volatile field, and another thread is changing its fields");
 }
 
 static bool leads_to_single(const Binding *b, uint32_t edge) {

@@ -17,7 +17,8 @@ static int32_t add_step(Arena *arena, Prefetch *prefetch, TraceStep step) {
 }
 
 Prefetch prefetch_plan(Arena *arena, const Shape *shape, const Graph *graph) {
-    Prefetch prefetch = {.edge_steps = arena_array(arena, uint32_t, shape->edges.count)};
+    Prefetch prefetch = {.edge_steps = arena_array(arena, uint32_t, shape->edges.count),
+                         .reads_twice = graph->reads_volatile};
     /* By group: the step that finds it. It must be that of the first edge to the group, which the walk enrols. */
     enum { UNMET = -2, UNTRACED = -1 };
     int32_t *found = arena_array(arena, int32_t, shape->groups.count + 1);

@@ -13,6 +13,7 @@ typedef struct {
     Vec(TraceStep) steps;
     uint32_t *edge_steps; /* by edge: the step that numbers its object, or NO_INDEX */
     Vec(PrefetchedField) fields;
+    bool reads_twice; /* for the sake of volatile fields */
 } Prefetch;
 
 Prefetch prefetch_plan(Arena *arena, const Shape *shape, const Graph *graph);

@@ -153,6 +153,7 @@ extern const char *const reason_kind_names[REASON_KIND_COUNT];
 typedef struct {
     ReasonKind kind;
     const char *text;
+    bool is_text; /* the item builds a string, which a larger kernel could */
 } Reason;
 
 /* How tile_grid() covers a launch. Each block of threads is then one spread item, counted from the first. */
@@ -198,10 +199,11 @@ typedef struct {
     Schedule schedule;
     uint32_t vector_length;         /* unless 0, the most lanes of the vectors in the program's own code */
     bool moves_only_old_references; /* of a method that makes no objects: its commit cannot be refused */
+    bool reads_volatile;            /* some of its arguments or objects come from volatile fields */
     /* Set by analyze_accesses(). */
     bool may_fault;
     bool faults_late; /* an item may fault after a store that others could see */
-    bool polls;       /* a metered loop reads an atomic, and so may be waiting for another thread */
+    bool polls;       /* a metered loop reads an atomic or a volatile, and so may be waiting for another thread */
 } Graph;
 
 /* Deeper bodies are refused, which bounds the stack that a recursive walk needs. */

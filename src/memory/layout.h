@@ -17,6 +17,7 @@ typedef struct {
     uint32_t temporaries; /* that a thread has room for */
     bool runs_long;       /* an item outlasted its loop budget, so arrays are copied instead of pinned */
     bool throws;          /* an item has, so a stream is not planned as a nest, which would hand all of them back */
+    bool builds_text;     /* many of its items do */
 } Needs;
 
 /* A region's use of one of the device cache's buffers. */

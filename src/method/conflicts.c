@@ -70,7 +70,40 @@ static bool objects_differ(Cutter *cutter, const Question *q) {
     if (x && y)
         return (x != y && x->inputs[1] == y->inputs[1]) ||
                (q->carrier && node_within(x, q->carrier) && node_within(y, q->carrier));
+    /* Another iteration could have the object only by a dependence through its reference, which orders the two. */
+    if ((x || y) && q->carrier && node_within(x ? x : y, q->carrier))
+        return true;
     return (x || y) && node_within(x ? x : y, q->root) && is_older(cutter, q->root, x ? second : first, MAX_DEPTH);
+}
+
+/* Whether all that `root` writes to the region are objects that it has just made. */
+static bool only_initializes(const Cutter *cutter, const Node *root, int64_t region) {
+    tree_each (store, root) {
+        if (!node_has(store, WRITES) || store->value != region || is_allocation(cutter->graph, store))
+            continue;
+        const Node *allocation = allocation_of(cutter, accessed_object(cutter->graph, store));
+        if (!allocation || !node_within(allocation, root))
+            return false;
+    }
+    return true;
+}
+
+CallEffects call_effects(const Cutter *cutter, const Node *loop) {
+    const Graph *graph = cutter->graph;
+    CallEffects effects = CALLS_ONLY_READ;
+    bool *is_known = arena_array(cutter->arena, bool, graph->regions.count);
+    for (uint32_t i = 1; i < graph->functions.count; i++) {
+        tree_each (node, graph->functions.items[i]) {
+            if (!node_has(node, READS | WRITES) || !node_region(graph, node)->written)
+                continue;
+            effects = node_has(node, WRITES) ? CALLS_ALLOCATE : effects;
+            for (uint32_t k = 0; k < graph->functions.count && !is_known[node->value]; k++)
+                if (!only_initializes(cutter, k ? graph->functions.items[k] : loop, node->value))
+                    return CALLS_MAY_CONFLICT;
+            is_known[node->value] = true;
+        }
+    }
+    return effects;
 }
 
 bool accesses_meet(Cutter *cutter, const Question *q) {

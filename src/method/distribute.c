@@ -44,6 +44,8 @@ static void keep(const Node *root, bool *kept, const Node *node) {
         keep(root, kept, node->parent);
     if (node->op == OP_OUT)
         keep_sources(root, kept, node);
+    for (uint32_t i = 0; node->op == OP_CALL && i < node->outs.count; i++)
+        kept[node->outs.items[i]->id] = true;
     if (node_has(node, HAS_BODY))
         keep_skeleton(root, kept, node);
     for (uint32_t i = 0; i < node->input_count && node->op != OP_JUMP && node->op != OP_LOOP; i++)
@@ -220,31 +222,27 @@ static PieceList order_parts(const Distributor *d) {
     return parts;
 }
 
-static bool functions_touch_written_memory(const Graph *graph) {
-    for (uint32_t i = 1; i < graph->functions.count; i++)
-        tree_each (node, graph->functions.items[i])
-            if (node_has(node, READS | WRITES) && node_region(graph, node)->written)
-                return true;
-    return false;
-}
-
 PieceList distribute_loop(Cutter *cutter, const CountedLoop *counted) {
     Distributor d = {cutter, counted};
     PieceList parts = {0};
     uint32_t accesses = 0;
+    bool has_calls = false;
     tree_each (node, counted->loop) {
         accesses += node_has(node, READS | WRITES) && node_region(cutter->graph, node)->written;
-        if (accesses > MAX_ACCESSES || (node->op == OP_CALL && functions_touch_written_memory(cutter->graph)))
-            return parts;
+        has_calls |= node->op == OP_CALL;
     }
+    CallEffects effects = has_calls ? call_effects(cutter, counted->loop) : CALLS_ONLY_READ;
+    if (accesses > MAX_ACCESSES || effects == CALLS_MAY_CONFLICT)
+        return parts;
     find_statements(&d, false);
     find_results(&d, true);
     find_results(&d, false);
     find_statements(&d, true);
-    if (d.groups.count <= MAX_STATEMENTS)
+    /* Two parts might each make the same call, and so its objects twice. */
+    if (d.groups.count <= MAX_STATEMENTS && effects != CALLS_ALLOCATE)
         parts = order_parts(&d);
     else
-        vec_push(cutter->arena, &parts, join(&d, 0).part);
+        vec_push(cutter->arena, &parts, join(&d, UINT64_MAX).part);
     vec_each (part, &parts)
         find_exclusive_stores(cutter, part);
     return parts;

@@ -89,7 +89,11 @@ bool pieces_share_scratch(const Graph *graph, const PieceList *pieces);
 /* distribute.c: parts that do, one after another, what the loop does. Empty if it cannot be taken apart. */
 PieceList distribute_loop(Cutter *cutter, const CountedLoop *counted);
 
-/* conflicts.c: as may_conflict(), which knows nothing of new objects. */
+/* conflicts.c */
+typedef enum { CALLS_ONLY_READ, CALLS_ALLOCATE, CALLS_MAY_CONFLICT } CallEffects;
+/* What the graph's functions may do to the memory that the loop writes. */
+CallEffects call_effects(const Cutter *cutter, const Node *loop);
+/* As may_conflict(), which knows nothing of new objects. */
 bool accesses_meet(Cutter *cutter, const Question *question);
 /* Whether `first` may reach a location before `second` does, in one run of `root`. */
 bool may_precede(Cutter *cutter, Node *root, Node *first, Node *second);

@@ -11,7 +11,9 @@ static void tidy(Optimizer *o) {
 void prepare_method(Optimizer *o) {
     Graph *graph = o->graph;
     o->is_nest = true;
-    tidy(o);
+    pass_run(o, pass_named("cleanup"));
+    pass_run(o, pass_named("inline"));
+    pass_run(o, pass_named("prove"));
     pass_run(o, pass_named("loops"));
     tidy(o);
     compact_tables(o);
@@ -128,9 +130,8 @@ static const char *find_obstacle(const PlanRequest *r, const Cut *cut, const cha
     vec_each (region, &r->graph->regions)
         if (region->synchronizes && (region->read || region->written))
             return "it uses an atomic variable or a seeded random generator, whose steps must keep their order";
-    vec_each (arg, &r->graph->args)
-        if (arg->kind == ARG_SEED)
-            return "it draws random numbers from one sequence";
+    if (r->graph->reads_volatile && r->call.ranges->unbounded)
+        return "it reads a volatile field, and has a loop that may be waiting for that to change";
     if (pieces_share_scratch(r->graph, &cut->pieces))
         return "its kernels would share an array that it makes deep inside its loops";
     if (cut->pieces.count > MAX_STEPS)

@@ -20,7 +20,7 @@ static bool needs_items(const Graph *graph) {
             (region->synchronizes && (region->read || region->written)))
             return true;
     }
-    return graph->functions.count > 1 || graph_has_arg(graph, ARG_SEED);
+    return graph->functions.count > 1 || graph->reads_volatile;
 }
 
 static void wrap_in_loop(Graph *graph) {

@@ -42,6 +42,7 @@ bool analyze_accesses(Optimizer *o) {
     }
     graph->polls = false;
     graph_each (node, graph) {
+        graph->polls |= graph->reads_volatile && (node->flags & NODE_METERED);
         if (!node_has(node, READS | WRITES))
             continue;
         Region *region = node_region(graph, node);

@@ -1,8 +1,11 @@
-/* Gives fuel to the loops that must not run without limit. One that reads an atomic may be waiting for another
- * thread, which it cannot see from a copy, or for another lane, which cannot run. On pinned arrays, any loop with no
- * known bound holds up the collector. And under a display's watchdog, such a loop or a recursion could get the GPU
- * reset. A launch turns the time that it can allow into fuel, by Ranges.work_per_fuel. */
+/* Gives fuel to the loops that must not run without limit. One that reads an atomic or a volatile may be waiting for
+ * another thread, which it cannot see from a copy, or for another lane, which cannot run. On pinned arrays, any loop
+ * with no known bound holds up the collector. And under a display's watchdog, such a loop or a recursion could get the
+ * GPU reset. A launch turns the time that it can allow into fuel, by Ranges.work_per_fuel. */
 #include "opt/passes.h"
+
+/* In the operations of Ranges.work: about a second. A longer item may count on being told to stop. */
+static const double longest_unwatched_work = 1e9;
 
 static bool may_read_atomic(const Graph *graph, const Node *loop) {
     tree_each (node, loop)
@@ -21,6 +24,8 @@ static const char *reason_to_meter(const Optimizer *o, const Ranges *ranges, con
     double trips = ranges->trips[node->id];
     if (has_atomics && trips <= 1 && may_read_atomic(o->graph, node))
         return "it waits on an atomic variable";
+    if (o->graph->reads_volatile && (trips <= 1 || ranges->work > longest_unwatched_work))
+        return "it may be waiting for a volatile field to change";
     bool must_be_brief = o->machine.runs_in_place || o->machine.has_watchdog;
     return trips == 0 && must_be_brief && !o->is_nest ? "a loop runs for long" : NULL;
 }

@@ -53,6 +53,7 @@ void pass_run(Optimizer *o, const Pass *pass);
 bool canonicalize_loops(Optimizer *o);
 bool analyze_accesses(Optimizer *o);
 bool simplify(Optimizer *o);
+bool inline_functions(Optimizer *o);
 bool flatten_branches(Optimizer *o);
 bool hoist_invariants(Optimizer *o);
 bool normalize_loops(Optimizer *o);

@@ -3,6 +3,7 @@
 enum { MAX_CLEANUP_ROUNDS = 8, MAX_LOOP_CHANGES = 16 };
 
 static bool clean_up(Optimizer *o);
+static bool inline_and_clean_up(Optimizer *o);
 static bool interchange_and_tidy(Optimizer *o);
 static bool fork_graph(Optimizer *o);
 static bool split_rows_and_prove(Optimizer *o);
@@ -16,8 +17,9 @@ static const Pass cleanups[] = {
 
 /* What an item computes, whatever the device. */
 static const Pass preparation[] = {
-    {"cleanup", clean_up},         {"fences", fence_atomics}, /* needs to know which results are used */
-    {"indices", simplify_indices}, {"prove", prove_guards},   {"loops", canonicalize_loops},
+    {"cleanup", clean_up},         {"inline", inline_and_clean_up}, /* needs the functions' true sizes */
+    {"fences", fence_atomics},                                      /* needs to know which results are used */
+    {"indices", simplify_indices}, {"prove", prove_guards},         {"loops", canonicalize_loops},
 };
 
 /* How the device runs it. */
@@ -91,6 +93,13 @@ bool canonicalize_loops(Optimizer *o) {
         pass = changed ? loop_forms : pass + 1;
     }
     return true;
+}
+
+static bool inline_and_clean_up(Optimizer *o) {
+    bool changed = inline_functions(o);
+    if (changed)
+        clean_up(o);
+    return changed;
 }
 
 static bool split_rows_and_prove(Optimizer *o) {

@@ -91,6 +91,8 @@ static void note_run(Policy *policy, SizeClass *size, Placement place, double do
         timing_add(&standing->timing, ns / done, done >= (double)size->elements);
     else if (sample_done > 0)
         time_jvm(policy, size, sample_done, sample_ns);
+    if (place == PLACE_CPU && policy->is_nest)
+        timing_allow_for_cold_glue(&standing->timing, (double)size->elements);
     size_check_verdict(size, place);
     standing->failures = 0;
     policy->devices[place].free_tries -= policy->devices[place].free_tries > 0;
@@ -127,6 +129,15 @@ void policy_note_progress(Policy *policy, const Progress *progress) {
         note_run(policy, size, PLACE_JVM, (double)progress->recent_done, (double)MAX(progress->recent_ns, 1),
                  is_sample ? (double)progress->done : 0, (double)MAX(progress->ns, 1));
     }
+    pthread_mutex_unlock(&policy->lock);
+}
+
+void policy_note_untimed(Policy *policy, double ns) {
+    pthread_mutex_lock(&policy->lock);
+    SizeClass *size = policy->sizes[size_class(policy->tally->elements)];
+    for (Placement place = PLACE_CPU; size && place < PLACE_COUNT; place++)
+        if (size_expected_ns(size, place) > 0)
+            size->places[place].retrial_ns += retrial_share * ns;
     pthread_mutex_unlock(&policy->lock);
 }
 

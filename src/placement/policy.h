@@ -159,6 +159,8 @@ void policy_note_run(Policy *policy, Placement place, int64_t elements, double d
 uint32_t policy_note_call(Policy *policy, int64_t elements, int64_t ns);
 /* How far a nest's call has got on the JVM. The recent part is what has not been noted yet. */
 void policy_note_progress(Policy *policy, const Progress *progress);
+/* The JVM has spent this long on a nest's calls without timing them. */
+void policy_note_untimed(Policy *policy, double ns);
 /* What a method's call has to do, in the operations of Ranges.work. That stands in for the JVM's time. */
 void policy_note_work(Policy *policy, int64_t elements, double work);
 /* The parts of a launch on a device, scaled to all of its elements. */

@@ -62,11 +62,23 @@ double timing_hope(const Timing *device, bool may_stay) {
     static const struct {
         double kernel, rest;
     } gains[COLD_SAMPLES + 1] = {{1, 1}, {1.5, 8}, {1.2, 2}, {1.1, 1.1}};
-    if (!device->samples || device->samples > COLD_SAMPLES)
+    if (!device->samples)
         return timing_expected(device);
     double kernel = device->kernel_ns > 0 ? MIN(device->kernel_ns, device->ns) : device->ns;
-    double rest = (device->ns - kernel) / (may_stay || device->awaits_tracking ? LAUNCHES_IN_A_SCOPE : 1);
-    return kernel / gains[device->samples].kernel + rest / gains[device->samples].rest;
+    double rest = device->ns - kernel, warm_rest = MIN(rest, MAX(rest - device->cold_glue_ns, device->warm_glue_ns));
+    if (device->samples > COLD_SAMPLES)
+        return kernel + warm_rest;
+    rest /= may_stay || device->awaits_tracking ? LAUNCHES_IN_A_SCOPE : 1;
+    return kernel / gains[device->samples].kernel + MIN(rest / gains[device->samples].rest, warm_rest);
+}
+
+/* The glue is interpreted at first, and a process's first launch loads much of it. What that adds is taken to fall with
+ * the number of launches, so a site that hopes for too much loses about the first of these in all. */
+void timing_allow_for_cold_glue(Timing *device, double elements) {
+    static const double first_launch_ns = 12.0 * MILLISECOND, warm_launch_ns = 45e3;
+    bool is_cold = first_launch_ns / device->samples > warm_launch_ns;
+    device->cold_glue_ns = is_cold ? first_launch_ns / device->samples / elements : 0;
+    device->warm_glue_ns = warm_launch_ns / elements;
 }
 
 double timing_expected(const Timing *device) {

@@ -15,7 +15,8 @@ typedef struct {
     double warmth;    /* the JVM's: the floor, over `ns` */
     double recalled;  /* what an earlier process found, until this one knows better; or 0 */
     uint32_t samples, whole_runs;
-    bool awaits_tracking; /* see Profile */
+    bool awaits_tracking;              /* see Profile */
+    double cold_glue_ns, warm_glue_ns; /* unless 0: how much of its time may yet go, and how much cannot */
 } Timing;
 
 enum { COLD_LAUNCHES = 2 };
@@ -36,3 +37,5 @@ double timing_likely(const Timing *jvm);
 double timing_hope(const Timing *device, bool may_stay);
 /* What it is taken to need. */
 double timing_expected(const Timing *device);
+/* For a device whose launches of this size may be short beside that. */
+void timing_allow_for_cold_glue(Timing *device, double elements);

@@ -209,6 +209,7 @@ static void keep(void *context) {
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
     kernel->declined = obstacle_in(kernel->graph);
     kernel->ordering = graph_ordering(kernel->graph);
+    kernel->uses_thread_locals = c->program.uses_thread_locals;
     kernel->prefetch = prefetch_plan(&kernel->arena, kernel->shape, kernel->graph);
     if (!kernel->declined)
         kernel->walk_plan = walk_plan(&kernel->arena, kernel->shape, kernel->graph);
@@ -231,7 +232,8 @@ static bool build_graph(Compilation *c, const MethodRoot *root) {
         c->classes = c->job->classes(c->job, &c->arena);
         c->classes->device = device->name;
         c->job->reset(c->job);
-        FrontTarget target = {device->backend->producer, options_relaxed(), device->machine.is_vector, options_exclude};
+        FrontTarget target = {device->backend->producer, options_relaxed(), device->machine.is_vector, options_exclude,
+                              site_needs(c->site, c->elements).builds_text};
         c->program = front_compile(&c->arena, c->classes, heap, &target, root);
         if (optimize_for_job(c))
             break;

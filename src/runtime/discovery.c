@@ -21,7 +21,7 @@ static const double offered_call_ns = 30.0 * MILLISECOND;
 /* An iteration that is shorter than this holds no call that a launch could gain on. */
 static const double shortest_inner_call_ns = 60e3, guessed_step = 64;
 static const int64_t least_credit_ns = 20 * MILLISECOND, arming_price_ns = 5 * MILLISECOND;
-static const double most_spoiled_share = 0.1;
+static const double most_spoiled_share = 0.1, rearming_growth = 1.25;
 /* Timing a call costs about a microsecond. */
 static const int64_t shortest_idle_call_ns = MILLISECOND;
 /* What the nests may spend of the program's time, and how much of that they may put by. */
@@ -98,7 +98,10 @@ static bool arm(Candidate *candidate, Outlook outlook, double wait_ns, Arming *a
     if (outlook == OUTLOOK_LOSES && candidate->site_count == 1) {
         if (candidate->jvm_ns < candidate->rearm_at_ns)
             return false;
-        candidate->rearm_at_ns = 1.25 * candidate->jvm_ns;
+        double last_ns = candidate->rearm_at_ns > 0 ? candidate->rearm_at_ns / rearming_growth : candidate->heard_at_ns;
+        if (candidate->site)
+            policy_note_untimed(&candidate->site->policy, candidate->jvm_ns - last_ns);
+        candidate->rearm_at_ns = rearming_growth * candidate->jvm_ns;
     }
     if (!candidate->awaits_call)
         candidate->awaited_at_ns = candidate->jvm_ns;

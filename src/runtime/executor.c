@@ -11,10 +11,10 @@
 #include "runtime/placement.h"
 #include "runtime/residency.h"
 
-enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MANY_ITEMS = 4096 };
+enum { MAX_ROUNDS = 64, MAX_RECOMPILES = 4, MOST_PIECES = 256, MANY_ITEMS = 4096, RARE_ITEMS = 8 };
 enum { MOST_RESTING_DOUBLINGS = 10, MOST_CLASS_WAITS = 4 };
 static const double growth = 8;
-/* Of the JVM's time. Other threads see a counter change only as a piece ends. */
+/* Of the JVM's time. Only between pieces do other threads see a counter change, and the items a volatile field. */
 static const double longest_counting_piece_ns = 1000.0 * MILLISECOND;
 
 typedef enum { NEXT_ROUND, NEXT_PIECE, SMALLER_PIECE, STOP } Next;
@@ -96,6 +96,8 @@ static bool has_side_effects(const Graph *graph) {
 static const char *objection(Executor *e, const Kernel *kernel) {
     if (kernel->ordering != ORDERING_NONE && !is_alone(e) && kernel->ordering == ORDERING_ORDERS)
         return "it uses an atomic variable as more than a counter, and other threads are running";
+    if (kernel->uses_thread_locals && e->job->threads < 2)
+        return "it uses a ThreadLocal, and all of its items run on one thread";
     if ((e->job->flags & JOB_SPECULATIVE) && has_side_effects(kernel->graph))
         return "it searches with side effects or random numbers, and a kernel would run far past the first hit";
     return NULL;
@@ -306,6 +308,13 @@ static Next recover(Executor *e, const BoundLaunch *b) {
         site_retire(e->site, e->place, b->kernel);
         return NEXT_ROUND;
     }
+    if (reason && reason->is_text && bitmap_count(launch->unfinished, launch->count) > launch->count / RARE_ITEMS) {
+        site_raise_needs(e->site, e->job->elements, (Needs){.builds_text = true});
+        site_retire(e->site, e->place, b->kernel);
+        if (committed)
+            set_pending(e, launch->unfinished, 0);
+        return NEXT_ROUND;
+    }
     bool progressed =
         committed && bitmap_count(launch->unfinished, launch->count) < bitmap_count(launch->todo, launch->count);
     bool retries = !reason || launch->interrupted || provide_more(e, b, reason->kind, progressed);
@@ -405,7 +414,7 @@ static Next play_round(Executor *e, BoundLaunch *b) {
         return pass_obstacle(e, kernel);
     if (!e->has_run && !is_explicit(e) && is_resting(kernel))
         return decline(e, kernel->futility);
-    bool is_watched = kernel->ordering == ORDERING_COUNTS && !is_alone(e) && !is_explicit(e);
+    bool is_watched = kernel->ordering != ORDERING_NONE && !is_alone(e) && !is_explicit(e);
     Next next = is_watched ? prepare_to_count(e) : NEXT_ROUND;
     if (next != NEXT_ROUND)
         return next;

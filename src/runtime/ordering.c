@@ -13,7 +13,7 @@ static bool reads_shared(const Graph *graph, const Node *node) {
 }
 
 Ordering graph_ordering(const Graph *graph) {
-    Ordering ordering = ORDERING_NONE;
+    Ordering ordering = graph->reads_volatile ? ORDERING_READS : ORDERING_NONE;
     vec_each (function, &graph->functions) {
         bool has_added = false;
         tree_each (node, *function) {
@@ -21,7 +21,7 @@ Ordering graph_ordering(const Graph *graph) {
                 return ORDERING_ORDERS;
             if (!node_has(node, READS | WRITES) || !node_region(graph, node)->synchronizes)
                 continue;
-            if (!node_region(graph, node)->only_added_to || may_repeat(graph, node))
+            if (!node_region(graph, node)->only_added_to || may_repeat(graph, node) || graph->reads_volatile)
                 return ORDERING_ORDERS;
             has_added = true;
             ordering = ORDERING_COUNTS;

@@ -35,7 +35,8 @@ static Needs larger_needs(Needs x, Needs y) {
                    MAX(x.bytes_per_item, y.bytes_per_item),
                    MAX(x.temporaries, y.temporaries),
                    x.runs_long || y.runs_long,
-                   x.throws || y.throws};
+                   x.throws || y.throws,
+                   x.builds_text || y.builds_text};
 }
 
 Needs site_needs(Site *site, int64_t elements) {

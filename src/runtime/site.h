@@ -27,6 +27,7 @@ typedef struct {
     Prefetch prefetch;
     WalkPlan walk_plan;
     Ordering ordering;
+    bool uses_thread_locals;
     Listing readable; /* of an explicit kernel */
     Vec(int32_t) awaited_classes;
     atomic_uint class_waits;   /* calls that it has left to the JVM for their sake */

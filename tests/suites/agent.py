@@ -159,7 +159,8 @@ def reports_exclusions_that_had_no_effect(jvm: Jvm) -> None:
     require_match("ran 1000 items on cpu", done.stdout, "the log")
     require_match(r"\Abromo: bromo.exclude has 'Sq\*', but takes .*\n"
                   r"bromo: bromo.exclude has Square, but no class Square was loaded; the nearest \w+ Squares\b.*\n"
-                  r"bromo: bromo.exclude has Squares::main, but no parallel stream, .*\n\Z", done.stderr, "the warnings")
+                  r"bromo: bromo.exclude has Squares::main, but no parallel stream, .*\n\Z", done.stderr,
+                  "the warnings")
 
 
 def warns_of_an_unknown_property(jvm: Jvm) -> None:

@@ -32,7 +32,7 @@ enum { PTX_WARP = 32 };
 enum { TILE_ROWS = 128, TILE_COLUMNS = 256, TILE_CELLS = 128, TILE_SHARED_BYTES = 96 << 10 };
 
 /* The stack that recursion may use before it faults. */
-enum { VECTOR_STACK_BUDGET = 192 << 10, PTX_STACK_BUDGET = 4 << 10 };
+enum { VECTOR_STACK_BUDGET = 2 << 20, PTX_STACK_BUDGET = 4 << 10 };
 
 uint32_t llvm_choose_lanes(const Graph *graph, LlvmTarget target);
 const char *llvm_emit(const Graph *graph, LlvmTarget target, uint32_t lanes);

@@ -14,6 +14,6 @@ final class Intrinsics {
 
     static native void copyElement(Object source, int from, Object target, int to);
 
-    /** Counts up from a random start that is the item's own. */
+    /** A number that no other call gives, in any item. */
     static native long nextCount();
 }

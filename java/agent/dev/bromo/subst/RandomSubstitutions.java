@@ -2,7 +2,7 @@ package dev.bromo.subst;
 
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The unseeded generators, whose sequences Java does not specify. Each item scrambles a counter of its own. */
+/** The unseeded generators, whose sequences Java does not specify. Each draw scrambles a count of its own. */
 public final class RandomSubstitutions {
     /** 2^64 divided by the golden ratio, which spreads consecutive counts evenly. */
     private static final long GOLDEN_GAMMA = 0x9E3779B97F4A7C15L;
