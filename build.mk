@@ -18,7 +18,8 @@ LIBRARY_SOURCES := $(filter-out $(HELPER_SOURCES) $(CLI_SOURCES),$(wildcard src/
 CORE_SOURCES := $(filter-out src/jvm/%,$(LIBRARY_SOURCES))
 STORED := build/stored/dev/bromo/native
 GLUE := build/glue/java/util/stream
-GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Call Fold GroupFold Leaves Values Source Table Tracking Pool$$Bulk)
+GLUE_SUPERCLASSES := $(patsubst %,'$(GLUE)/Bromo%.class',Job Call Fold GroupFold Leaves Values Source Table Tracking \
+	Pool$$Bulk Launch Partial Steps Sort$$Pass Scan$$Runs)
 
 .DELETE_ON_ERROR:
 .SECONDARY:

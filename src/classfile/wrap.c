@@ -50,6 +50,8 @@ static void write_leave(MethodEditor *e, const Wrap *wrap, uint32_t id) {
 static void insert(MethodEditor *e, const Instruction *before) {
     const Wrapper *w = e->context;
     const Wrap *wrap = w->wrap;
+    if (!before && !wrap->leave)
+        return;
     if (!before) {
         e->handler = edit_position(e);
         add_frame(e, FRAME_OF_HANDLER);
@@ -59,7 +61,7 @@ static void insert(MethodEditor *e, const Instruction *before) {
     }
     if (before->pc == 0 && wrap->enter)
         write_diversion(e, w);
-    if (bytecode_is_return(before->opcode))
+    if (bytecode_is_return(before->opcode) && wrap->leave)
         write_leave(e, wrap, w->id);
     else
         for (uint32_t i = 0; i < wrap->point_count; i++)

@@ -10,8 +10,8 @@ typedef struct {
      * through `Object pass(Object call, T)`. If `Object run(Object call)` is then not null, the method returns
      * `T resultT(Object call)` without running its body or leave(). T is I, J, F, D, or L for Object. */
     const char *enter;
-    /* `void leave(int id)` comes before each return and as an exception leaves. If leave() itself throws before a
-     * return, as at the end of the stack, it is called again. */
+    /* If there is a `void leave(int id)`, it comes before each return and as an exception leaves. If leave() itself
+     * throws before a return, as at the end of the stack, it is called again. */
     const char *leave;
     int32_t id;
     /* leave() is also called before the instructions at these positions, however they are reached, with the ids that

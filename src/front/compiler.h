@@ -257,6 +257,8 @@ Value mirror_of(Compiler *c, Class *class);
 /* An array that the host makes for each launch. Edges with one `key` are the same. */
 Value made_array(Compiler *c, Edge edge, uint64_t key);
 Value string_constant(Compiler *c, const char *text);
+/* Null unless the value is one of those. */
+const char *literal_text(Compiler *c, Value value);
 /* Adds a field to the shape. field_facts() does so for the fields that classes declare. */
 void describe_field(Compiler *c, Field *field, int64_t offset);
 FieldFacts *field_facts(Compiler *c, Field *field);

@@ -6,16 +6,6 @@
 
 #define DIGESTS "java/util/stream/BromoDigests"
 
-/* Null unless the value is a string literal. */
-static const char *literal_text(Compiler *c, Value value) {
-    const Group *group = single_group(c, value);
-    vec_each (edge, &c->shape->edges)
-        if (group && edge->kind == EDGE_STRING &&
-            c->shape->places.items[edge->place].groups.items[0] == value.set->items[0])
-            return edge->string;
-    return NULL;
-}
-
 static bool read_static(Compiler *c, Class *class, const char *name, Value *result) {
     Field *field = class_resolve_field(class, name, NULL);
     return field ? get_static(c, field, result) : unsupported(c, "it calls MessageDigest.getInstance");

@@ -56,6 +56,24 @@ bool fault(Compiler *c, const char *what) {
     return false;
 }
 
+/* Each stage's sink calls the next, so the frames show how far an element has got. */
+static uint8_t stage_here(const Compiler *c) {
+    uint32_t stages = 0;
+    bool is_in_stage = false, has_sink = false;
+    for (const Frame *frame = c->frame; frame; frame = frame->caller) {
+        const Class *class = frame->method->owner;
+        if (class->loader != 0 || !starts_with(class->name, "java/util/stream/")) {
+            stages = has_sink = is_in_stage = false;
+        } else if (same_text(frame->method->name, "accept") && !class->hidden) {
+            bool is_stage = class->super && starts_with(class->super->name, "java/util/stream/Sink$Chained");
+            is_in_stage = has_sink ? is_in_stage : is_stage;
+            has_sink = true;
+            stages += is_stage;
+        }
+    }
+    return is_in_stage && stages < STAGE_OF_END ? (uint8_t)stages : STAGE_OF_END;
+}
+
 bool unsupported(Compiler *c, const char *format, ...) {
     Text what = {.arena = c->arena};
     va_list arguments;
@@ -64,6 +82,7 @@ bool unsupported(Compiler *c, const char *format, ...) {
     va_end(arguments);
     fault(c, in_users_terms(c, text_string(&what)));
     c->graph->reasons.items[c->last_fault].kind = REASON_OBSTACLE;
+    c->graph->reasons.items[c->last_fault].stage = stage_here(c);
     if (!c->obstacle)
         c->obstacle = c->last_fault + 1;
     return false;
@@ -154,7 +173,9 @@ bool require_initialized(Compiler *c, Class *class) {
     if (c->classes->is_initialized(c->classes, class))
         return true;
     vec_push(c->arena, &c->program.awaited_classes, class->id);
-    return unsupported(c, "class %s is not initialized", class_display_name(c->arena, class));
+    unsupported(c, "class %s is not initialized", class_display_name(c->arena, class));
+    c->graph->reasons.items[c->last_fault].stage = 0;
+    return false;
 }
 
 Checkpoint checkpoint(Compiler *c) {

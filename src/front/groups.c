@@ -1,4 +1,4 @@
-/* The producer for dev.bromo.Intrinsics, under explicit kernels, and for the reductions that finish on a GPU. A group
+/* The producer for dev.bromo.Intrinsics, under explicit kernels, and for the glue's own kernels. A group
  * is one spread item, and its items are lanes. */
 #include "front/compiler.h"
 
@@ -45,6 +45,12 @@ static bool lane(Compiler *c, Call *call) {
     schedule->spread = true;
     schedule->group_size = (uint32_t)call->arguments->node->value;
     call->result = primitive(graph_index(c->graph, OP_LANE));
+    return true;
+}
+
+static bool run_alone(Compiler *c, Call *call) {
+    (void)call;
+    c->graph->prefers_scalar = true;
     return true;
 }
 
@@ -247,7 +253,7 @@ Produced produce_group_intrinsic(Compiler *c, Call *call) {
         {"barrier", barrier},         {"shuffle", shuffle},
         {"shared", shared},           {"add", update},
         {"exchange", update},         {"lanes", lanes},
-        {"sinkOfLane", sink_of_lane},
+        {"sinkOfLane", sink_of_lane}, {"runAlone", run_alone},
     };
     for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
         if (same_text(intrinsics[i].name, call->method->name))

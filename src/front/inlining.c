@@ -16,6 +16,8 @@ static bool shows_no_progress(Value before, Value now, const Frame *frame) {
         return before.node == now.node || now.node->op != OP_CONST;
     if (now.kind == VALUE_VIRTUAL)
         return now.object >= frame->heap_base || (before.kind == VALUE_VIRTUAL && before.object == now.object);
+    if (now.kind == VALUE_NULL)
+        return before.kind == VALUE_NULL;
     return now.kind != VALUE_REFERENCE || before.set == now.set;
 }
 

@@ -125,6 +125,29 @@ static bool seed_at_random(Compiler *c, Call *call) {
            invoke_named(c, "java/util/Random", "<init>", "(J)V", arguments, &call->result);
 }
 
+static bool give_true(Compiler *c, Call *call) {
+    call->result = primitive(build_int(&c->b, true));
+    return true;
+}
+
+static bool require_jvm(Compiler *c, Call *call) {
+    return unsupported(c, "%s", literal_text(c, call->arguments[0]));
+}
+
+/* `next - value`, if that is plainly the same for every value. */
+static bool constant_step(Compiler *c, Call *call) {
+    uint32_t slots = call->slot_count / 2;
+    Node *next = call->arguments[0].node, *value = call->arguments[slots].node;
+    for (int side = 0; side < 2 && (next->op == OP_ADD || (next->op == OP_SUB && side == 0)); side++) {
+        Node *step = next->inputs[!side];
+        if (next->inputs[side] == value && (step->op == OP_CONST || step->op == OP_ARG)) {
+            call->result = primitive(build_with_const(&c->b, OP_MUL, step, next->op == OP_ADD ? 1 : -1));
+            return true;
+        }
+    }
+    return unsupported(c, "its source is an iterate() whose step is not a constant");
+}
+
 static bool do_nothing(Compiler *c, Call *call) {
     (void)c;
     (void)call;
@@ -150,6 +173,9 @@ static const Special specials[] = {
     {"java/security/MessageDigest", "getInstance", get_digest, "(Ljava/lang/String;)"},
     {"java/util/Random", "<init>", seed_at_random, "()"},
     {"java/util/concurrent/ThreadLocalRandom", "current", current_random},
+    {"java/util/stream/BromoJob", "isCompiled", give_true},
+    {"java/util/stream/BromoJob", "requireJvm", require_jvm},
+    {"java/util/stream/BromoJob", "constantStep", constant_step},
     {OWN_INTRINSICS, "length", length_of},
     {OWN_INTRINSICS, "newArrayLike", new_array_like},
     {OWN_INTRINSICS, "requireCopyable", require_copyable},
@@ -160,7 +186,7 @@ static const Special specials[] = {
 Produced produce_intrinsic(Compiler *c, Call *call) {
     const Method *method = call->method;
     const Class *class = method->owner;
-    if (same_text(class->name, GROUP_INTRINSICS) || same_text(class->name, "java/util/stream/BromoGroupFold"))
+    if (same_text(class->name, GROUP_INTRINSICS) || same_text(class->name, "java/util/stream/BromoLanes"))
         return produce_group_intrinsic(c, call);
     if (class->loader != 0 && !starts_with(class->name, OWN_PACKAGE))
         return PRODUCER_PASSED;

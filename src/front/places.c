@@ -89,6 +89,15 @@ Value string_constant(Compiler *c, const char *text) {
     return single(c, (Edge){.kind = EDGE_STRING, .string = text}, hash, true);
 }
 
+const char *literal_text(Compiler *c, Value value) {
+    const Group *group = single_group(c, value);
+    vec_each (edge, &c->shape->edges)
+        if (group && edge->kind == EDGE_STRING &&
+            c->shape->places.items[edge->place].groups.items[0] == value.set->items[0])
+            return edge->string;
+    return NULL;
+}
+
 void describe_field(Compiler *c, Field *field, int64_t offset) {
     field->facts = arena_new(c->arena, FieldFacts);
     field->facts->index = c->shape->fields.count;

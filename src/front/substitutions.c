@@ -19,6 +19,7 @@ static const Substitution substitutions[] = {
     {"java/lang/StrictMath", "dev/bromo/subst/RandomSubstitutions"},
     {"java/lang/StrictMath", "dev/bromo/subst/StrictSubstitutions", .only_native = true},
     {"java/lang/String", "dev/bromo/subst/StringSubstitutions"},
+    {"java/lang/StringConcatHelper", "dev/bromo/subst/StringSubstitutions"},
     {"java/lang/System", "dev/bromo/subst/ArraySubstitutions"},
     {"java/util/Arrays", "dev/bromo/subst/ArraySubstitutions"},
     {"java/util/DualPivotQuicksort", "dev/bromo/subst/SortSubstitutions"},
@@ -27,6 +28,7 @@ static const Substitution substitutions[] = {
     {"java/util/stream/LongStream", "java/util/stream/BromoSubstitutions"},
     {"java/util/zip/CRC32", "dev/bromo/subst/ByteSubstitutions", .only_native = true},
     {"jdk/internal/access/SharedSecrets", "java/util/stream/BromoSubstitutions"},
+    {"jdk/internal/util/DecimalDigits", "dev/bromo/subst/StringSubstitutions"},
     {"jdk/internal/util/ArraysSupport", "dev/bromo/subst/ArraySubstitutions"},
 };
 

@@ -89,7 +89,11 @@ uint32_t graph_region(Graph *graph, RegionKind kind, Cell cell) {
 }
 
 uint32_t graph_reason(Graph *graph, ReasonKind kind, const char *text) {
-    vec_push(graph->arena, &graph->reasons, (Reason){kind, text});
+    return graph_add_reason(graph, (Reason){kind, text});
+}
+
+uint32_t graph_add_reason(Graph *graph, Reason reason) {
+    vec_push(graph->arena, &graph->reasons, reason);
     return graph->reasons.count - 1;
 }
 

@@ -150,10 +150,13 @@ typedef enum {
 } ReasonKind;
 extern const char *const reason_kind_names[REASON_KIND_COUNT];
 
+enum { STAGE_OF_END = UINT8_MAX };
+
 typedef struct {
     ReasonKind kind;
     const char *text;
-    bool is_text; /* the item builds a string, which a larger kernel could */
+    uint8_t stage; /* of an obstacle in a stream: 1 + the stage that it is in, or STAGE_OF_END; 0 if it may pass */
+    bool is_text;  /* the item builds a string, which a larger kernel could */
 } Reason;
 
 /* How tile_grid() covers a launch. Each block of threads is then one spread item, counted from the first. */
@@ -199,6 +202,7 @@ typedef struct {
     Schedule schedule;
     uint32_t vector_length;         /* unless 0, the most lanes of the vectors in the program's own code */
     bool moves_only_old_references; /* of a method that makes no objects: its commit cannot be refused */
+    bool prefers_scalar;            /* its items are few, and each scatters its writes widely */
     bool reads_volatile;            /* some of its arguments or objects come from volatile fields */
     /* Set by analyze_accesses(). */
     bool may_fault;
@@ -222,6 +226,7 @@ Node *graph_arg(Graph *graph, Type type, ArgKind kind, uint32_t subject, uint32_
 Node *graph_index(Graph *graph, Op op);
 uint32_t graph_region(Graph *graph, RegionKind kind, Cell cell);
 uint32_t graph_reason(Graph *graph, ReasonKind kind, const char *text);
+uint32_t graph_add_reason(Graph *graph, Reason reason);
 
 Node *node_new(Graph *graph, Op op, Type type, uint32_t input_count, Node *const *inputs);
 Node *node_add_out(Graph *graph, Node *owner, Type type);

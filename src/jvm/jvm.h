@@ -141,7 +141,13 @@ jclass jvm_class_mirror(JNIEnv *env, int32_t id);
 jint redefinitions_of(JNIEnv *env, jclass class);
 
 /* natives.c, accelerator.c. BromoNative.execute() gives an Outcome with these flags. */
-enum { RESULT_OUTCOME = 0xFF, RESULT_ON_DEVICE = 0x100, RESULT_UNTIMED = 0x200 };
+enum {
+    RESULT_OUTCOME = 0xFF,
+    RESULT_ON_DEVICE = 0x100,
+    RESULT_UNTIMED = 0x200,
+    RESULT_HAS_KERNEL = 0x400,
+    RESULT_STAGE_SHIFT = 16
+};
 bool register_natives(JNIEnv *env, jclass class);
 bool register_accelerator_natives(JNIEnv *env, jclass class);
 

@@ -125,7 +125,8 @@ static jint JNICALL execute_job(JNIEnv *env, UNUSED jclass self, jlong site, jin
         pass_on_left_items(env, heap, &execution, (jsize)bitmap_words((uint32_t)count));
     arena_release(&execution.arena);
     return (jint)execution.outcome | (execution.on_device ? RESULT_ON_DEVICE : 0) |
-           (execution.is_untimed ? RESULT_UNTIMED : 0);
+           (execution.is_untimed ? RESULT_UNTIMED : 0) | (execution.has_kernel ? RESULT_HAS_KERNEL : 0) |
+           execution.obstacle_stage << RESULT_STAGE_SHIFT;
 }
 
 static void JNICALL note_handed_back(UNUSED JNIEnv *env, UNUSED jclass self, jlong site, jlong elements) {

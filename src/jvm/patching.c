@@ -19,6 +19,20 @@ static const Redirection redirections[] = {
     {"evaluate", "evaluateParallel"},
     {"evaluate", "evaluateToNode"},
     {"evaluateToArrayNode", "opEvaluateParallel"},
+    {"sourceSpliterator", "opEvaluateParallelLazy"},
+};
+
+/* Where Arrays.parallelSort and parallelPrefix do their work. Arrays itself is loaded before Bromo starts. */
+static const struct {
+    const char *class, *method, *descriptor;
+} array_methods[] = {
+    {"java/util/DualPivotQuicksort", "sort", "([IIII)V"},
+    {"java/util/DualPivotQuicksort", "sort", "([JIII)V"},
+    {"java/util/DualPivotQuicksort", "sort", "([FIII)V"},
+    {"java/util/DualPivotQuicksort", "sort", "([DIII)V"},
+    {"java/util/ArrayPrefixHelpers$IntCumulateTask", "compute", "()V"},
+    {"java/util/ArrayPrefixHelpers$LongCumulateTask", "compute", "()V"},
+    {"java/util/ArrayPrefixHelpers$DoubleCumulateTask", "compute", "()V"},
 };
 
 typedef struct {
@@ -54,8 +68,21 @@ bool loader_sees(JNIEnv *env, jobject loader, const char *hooks) {
     return !caught(env) && sees;
 }
 
+static void hook_array_methods(Patch *p) {
+    for (size_t i = 0; i < COUNT_OF(array_methods); i++) {
+        if (!same_text(p->name, array_methods[i].class))
+            continue;
+        ClassFile file = class_file_read(&p->arena, p->output.bytes, p->output.size);
+        file = class_file_wrap(
+            &file, &(Wrap){array_methods[i].method, array_methods[i].descriptor, HOOKS_PREFIX "Arrays", "enter"});
+        p->output = (Bytes){file.bytes, file.size};
+    }
+}
+
 static void add_hooks(void *context) {
     Patch *p = context;
+    if (!p->loader && p->name && starts_with(p->name, "java/util/"))
+        hook_array_methods(p);
     const uint8_t *bytes = p->input.bytes;
     size_t size = p->input.size;
     bool is_pipeline = !p->loader && p->name && same_text(p->name, pipeline_class);

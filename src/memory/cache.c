@@ -168,6 +168,11 @@ void cache_evict(DeviceCache *cache, Arena *arena, Heap *heap, Buffer *buffer) {
 }
 
 static void release_one(DeviceCache *cache, Arena *arena, Heap *heap, Release what, Buffer *buffer) {
+    if (what == RELEASE_TO_DISCARD) {
+        cache->before_eviction(cache, false);
+        drop(cache, heap, buffer);
+        return;
+    }
     if (what == RELEASE_TO_CLOSE) {
         cache_evict(cache, arena, heap, buffer);
         return;

@@ -42,6 +42,7 @@ typedef enum {
     RELEASE_TO_READ, /* these three are for one accelerator's buffer */
     RELEASE_TO_WRITE,
     RELEASE_TO_CLOSE,
+    RELEASE_TO_DISCARD, /* a temporary array, which no later launch uses */
 } Release;
 
 /* These bail out if the cache has failed, or fails now. */

@@ -431,7 +431,7 @@ Graph *extract_piece(Arena *arena, MethodPlan *plan, const Piece *piece, Step *s
     vec_each (region, &plan->graph->regions)
         vec_push(arena, &graph->regions, *region);
     vec_each (reason, &plan->graph->reasons)
-        graph_reason(graph, reason->kind, reason->text);
+        graph_add_reason(graph, *reason);
     x.host_region = graph_region(graph, REGION_RUNTIME, CELL_I64);
     x.private_regions = graph->regions.count;
     vec_each (array, &piece->privates) {

@@ -20,7 +20,7 @@ static bool needs_items(const Graph *graph) {
             (region->synchronizes && (region->read || region->written)))
             return true;
     }
-    return graph->functions.count > 1 || graph->reads_volatile;
+    return graph->functions.count > 1 || graph->reads_volatile || graph->prefers_scalar;
 }
 
 static void wrap_in_loop(Graph *graph) {

@@ -23,7 +23,7 @@ bool compact_tables(Optimizer *o) {
         if (node->flags & NODE_PROVEN)
             node->value = 0;
         else if (node_has(node, FAULTS) || (node->flags & NODE_METERED))
-            node->value = graph_reason(graph, reasons[node->value].kind, reasons[node->value].text);
+            node->value = graph_add_reason(graph, reasons[node->value]);
     }
     for (uint32_t i = 1; i < graph->functions.count; i++)
         graph->functions.items[i]->value = graph_reason(graph, REASON_JAVA, "its recursion is too deep");

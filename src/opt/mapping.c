@@ -53,6 +53,10 @@ bool choose_mapping(Optimizer *o) {
     Graph *graph = o->graph;
     if (graph->schedule.spread)
         return false;
+    if (graph->prefers_scalar && o->machine.is_vector) {
+        graph->schedule.why_scalar = "each item has a table of its own";
+        return graph->schedule.scalar = true;
+    }
     const char *obstacle, *inner_obstacle;
     CountedLoopVec outer = find_spreadable(o, false, &obstacle), inner = {0};
     if (has_nested_candidates(&outer))

@@ -189,10 +189,10 @@ static bool optimize_for_job(Compilation *c) {
 }
 
 /* What stops every item, if anything does. */
-static const char *obstacle_in(const Graph *graph) {
+static const Reason *obstacle_in(const Graph *graph) {
     const Node *first = graph->functions.items[0]->first;
     const Reason *reason = first->op == OP_FAULT ? &graph->reasons.items[first->value] : NULL;
-    return reason && reason->kind == REASON_OBSTACLE ? reason->text : NULL;
+    return reason && reason->kind == REASON_OBSTACLE ? reason : NULL;
 }
 
 static void keep(void *context) {
@@ -207,7 +207,9 @@ static void keep(void *context) {
     kernel->redefinitions = c->classes->redefinitions;
     if (c->flags & JOB_EXPLICIT)
         kernel->readable = (Listing){arena_copy(&kernel->arena, c->readable.bytes, c->readable.size), c->readable.size};
-    kernel->declined = obstacle_in(kernel->graph);
+    const Reason *obstacle = obstacle_in(kernel->graph);
+    kernel->declined = obstacle ? obstacle->text : NULL;
+    kernel->obstacle_stage = obstacle ? obstacle->stage : 0;
     kernel->ordering = graph_ordering(kernel->graph);
     kernel->uses_thread_locals = c->program.uses_thread_locals;
     kernel->prefetch = prefetch_plan(&kernel->arena, kernel->shape, kernel->graph);

@@ -73,7 +73,7 @@ static void agree_terms(Executor *e) {
     const Job *job = e->job;
     if (adapts(e))
         e->terms = policy_terms(&e->site->policy, e->place, job->whole, job->flags & JOB_SHARES_POOL);
-    if (!(job->flags & JOB_SPECULATIVE))
+    if (!(job->flags & (JOB_SPECULATIVE | JOB_RUNS_AHEAD)))
         e->terms.rival.ns *= (double)job->elements / (double)MAX(job->whole, 1) * pool_sharers(job);
     job->heap->most_objects = e->terms.most_objects;
 }
@@ -85,11 +85,11 @@ static bool is_alone(Executor *e) {
     return e->company == ALONE;
 }
 
-static bool has_side_effects(const Graph *graph) {
+static uint32_t count_written_regions(const Graph *graph) {
     uint32_t written = 0;
     vec_each (region, &graph->regions)
         written += region->written_shared;
-    return written > 1 || graph_has_arg(graph, ARG_SEED);
+    return written;
 }
 
 /* Why the kernel may not run this job, whatever its objects; or null. */
@@ -98,7 +98,10 @@ static const char *objection(Executor *e, const Kernel *kernel) {
         return "it uses an atomic variable as more than a counter, and other threads are running";
     if (kernel->uses_thread_locals && e->job->threads < 2)
         return "it uses a ThreadLocal, and all of its items run on one thread";
-    if ((e->job->flags & JOB_SPECULATIVE) && has_side_effects(kernel->graph))
+    uint32_t written = count_written_regions(kernel->graph);
+    if ((e->job->flags & JOB_RUNS_AHEAD) && written > 2)
+        return "its stages have side effects, and a kernel would run far past its limit";
+    if ((e->job->flags & JOB_SPECULATIVE) && (written > 1 || graph_has_arg(kernel->graph, ARG_SEED)))
         return "it searches with side effects or random numbers, and a kernel would run far past the first hit";
     return NULL;
 }
@@ -298,6 +301,12 @@ static Next hand_back(Executor *e, const uint32_t *faulted) {
     return bitmap_find(e->pending, 0, count, true) < count ? NEXT_ROUND : NEXT_PIECE;
 }
 
+/* If so, the host had better leave that stage of the stream out of its jobs. */
+static bool stops_most_items(const Executor *e, const Launch *launch, const Reason *reason) {
+    return reason->stage && !e->site->method.name && !is_explicit(e) && e->job->elements >= MANY_ITEMS &&
+           !launch->todo && bitmap_count(launch->unfinished, launch->count) > launch->count / 4 * 3;
+}
+
 static Next recover(Executor *e, const BoundLaunch *b) {
     const Launch *launch = &b->launch;
     const Reason *reason =
@@ -324,6 +333,11 @@ static Next recover(Executor *e, const BoundLaunch *b) {
         if (reason->kind > REASON_HEAP && ++b->kernel->futile_launches)
             rest(b->kernel, reason->text);
         return decline(e, reason->text);
+    }
+    if (!retries && stops_most_items(e, launch, reason)) {
+        e->result->obstacle_stage = reason->stage;
+        if (!e->has_run)
+            return decline(e, reason->text);
     }
     if (!retries)
         note_futility(e, b, reason);
@@ -386,6 +400,7 @@ static Next pass_obstacle(Executor *e, Kernel *kernel) {
                     : NEXT_PIECE;
     if (next != NEXT_PIECE)
         return next;
+    e->result->obstacle_stage = kernel->declined ? kernel->obstacle_stage : 0;
     return kernel->declined ? decline(e, kernel->declined) : STOP;
 }
 
@@ -433,7 +448,7 @@ static Next play_round(Executor *e, BoundLaunch *b) {
                                     : 0;
     bool committed = b->layout.effects == EFFECTS_COMPLETE;
     e->has_run |= committed;
-    e->has_stayed |= b->layout.uses.count > 0;
+    e->has_stayed |= b->layout.uses.count > 0 && !(e->job->flags & JOB_STEP);
     if (b->launch.unfinished && !track_items(e))
         return STOP;
     if (committed && e->scratch)
@@ -494,6 +509,8 @@ static bool enter_scope(Executor *e) {
     Job *job = e->job;
     if (!job->residency || is_explicit(e))
         return true;
+    if (job->flags & JOB_STEP)
+        return true;
     if (e->terms.is_first && e->terms.rival.ns > 0 && !place_device(e->place)->machine.runs_in_place)
         return leave_residency(e) != STOP;
     if (!job->residency->cache.buffers && !policy_lets_arrays_stay(&e->site->policy, e->place, adapts(e)))
@@ -506,7 +523,7 @@ static void note_run(Executor *e) {
     Site *site = e->site;
     e->costs.items = job->flags & JOB_COUNTED ? 0 : site->method.name ? 1 : job->elements;
     event_emit(&(Event){EVENT_RAN, site->record, e->place, .start = e->start, .costs = &e->costs});
-    if (is_explicit(e))
+    if (is_explicit(e) || (job->flags & JOB_STEP))
         return;
     if (e->has_stayed && job->residency)
         residency_note_launch(job->residency, site, job->whole, elapsed_ns(e));
@@ -561,8 +578,11 @@ void execute(Site *site, Placement place, Job *job, Execution *result) {
     agree_terms(&e);
     if (job->flags & JOB_COMPILE_ONLY) {
         BoundLaunch *bound = bind(&e);
-        if (bound)
-            bound_launch_free(bound);
+        if (!bound)
+            return;
+        result->has_kernel = !bound->kernel->declined;
+        result->obstacle_stage = bound->kernel->obstacle_stage;
+        bound_launch_free(bound);
         return;
     }
     if (options_shuffle() && !is_explicit(&e) && shuffle_next(5) == 0)

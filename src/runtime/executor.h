@@ -14,10 +14,12 @@ typedef enum {
 
 typedef struct {
     Outcome outcome;
-    uint32_t *left;  /* a bitmap; here, null means none */
-    uint32_t probe;  /* counted from the first item */
-    bool on_device;  /* a kernel ran, and its work stands */
-    bool is_untimed; /* the policy hears of its time in another way, so the host must not note it */
+    uint32_t *left;         /* a bitmap; here, null means none */
+    uint32_t probe;         /* counted from the first item */
+    bool on_device;         /* a kernel ran, and its work stands */
+    bool is_untimed;        /* the policy hears of its time in another way, so the host must not note it */
+    bool has_kernel;        /* for JOB_COMPILE_ONLY */
+    uint8_t obstacle_stage; /* as a Reason has it, if that stops nearly every item; or 0 */
     Status why;
     Arena arena; /* of the bitmap; the caller releases it */
 } Execution;

@@ -17,6 +17,8 @@ enum {
     JOB_PROBED = 64,       /* and has just done so */
     JOB_COUNTED = 128,     /* the report has its items already, from before the probe */
     JOB_SHARES_POOL = 256, /* it is one leaf of a stream whose others are running too */
+    JOB_RUNS_AHEAD = 512,  /* its items may run for nothing, so they may write only the job's two arrays of results */
+    JOB_STEP = 1024,       /* it is one of several that make up a launch, which the host times as a whole */
 };
 
 typedef struct Residency Residency;

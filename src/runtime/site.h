@@ -37,6 +37,7 @@ typedef struct {
     atomic_uint last_object_count;
     _Atomic uint64_t size_classes; /* a bit for each that it has been bound to */
     _Atomic(const char *) declined;
+    uint8_t obstacle_stage; /* of that reason */
     /* Launches in a row that handed nearly every item back. After those it rests, and declines a number of launches. */
     atomic_uint futile_launches;
     atomic_int resting_launches;

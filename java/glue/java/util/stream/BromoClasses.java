@@ -184,6 +184,39 @@ final class BromoClasses extends ClassValue<BromoClasses.Info> {
         return offsets;
     }
 
+    /** Of a field of the JDK's own that its class or a superclass may declare; negative if none does. */
+    static long offsetIn(Object holder, String name) {
+        for (Class<?> owner = holder.getClass(); owner != null; owner = owner.getSuperclass()) {
+            for (Field field : declaredFields(owner)) {
+                if (field.getName().equals(name)) {
+                    return offsetOf(field);
+                }
+            }
+        }
+        return -1;
+    }
+
+    /** Null if there is no such field. */
+    static Object referenceIn(Object holder, String name) {
+        long offset = offsetIn(holder, name);
+        return offset < 0 ? null : UNSAFE.getReference(holder, offset);
+    }
+
+    /** True if there is no such field. */
+    static boolean booleanIn(Object holder, String name) {
+        long offset = offsetIn(holder, name);
+        return offset < 0 || UNSAFE.getBoolean(holder, offset);
+    }
+
+    /** The bits of a field of a primitive type, which must exist. */
+    static long bitsIn(Object holder, String name, int shift) {
+        long offset = offsetIn(holder, name);
+        if (offset < 0) {
+            throw new IllegalArgumentException(name);
+        }
+        return BromoHeap.loadBits(holder, offset, shift);
+    }
+
     private static boolean isFunction(Class<?> type) {
         return type.getName().startsWith("java.util.function.") || type == java.util.Comparator.class;
     }

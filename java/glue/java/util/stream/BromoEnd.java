@@ -1,10 +1,18 @@
 package java.util.stream;
 
+import java.util.Spliterator;
 import java.util.function.Supplier;
+import java.util.stream.BromoCollectors.State;
 
-/** What a stream ends in, and the kind of job that serves it. */
+/** Some stages of a stream and what they end in, with the kind of job that serves them. */
 final class BromoEnd {
-    enum Kind { FOR_EACH, FOLD, SEARCH, VALUES }
+    enum Kind {
+        FOR_EACH, FOLD, SEARCH,
+        /** The JVM passes the stages' values to the end. */
+        VALUES,
+        /** Likewise to a stateful stage, in order and for as long as that wants more. */
+        PREFIX,
+    }
 
     static final int LARGEST_JOB = 1 << 30;
     private static final int FIRST_SEARCH = 1 << 13;
@@ -14,23 +22,52 @@ final class BromoEnd {
     private static final int BYTES_PER_VALUE = 10;
     /** The bits of the items that are left then take a quarter of the room at most. */
     private static final int ITEMS_PER_BYTE = 2;
+    /** A container may be large, so a thread has only enough of them for its lanes. */
+    private static final int CONTAINERS_PER_THREAD = 16;
+    private static final int CONTAINERS_FOR_A_GPU = 2048;
 
     final AbstractPipeline<?, Object, ?> pipeline;
     /** Null if the stream ends in an array. */
     final TerminalOp<Object, Object> op;
+    /** How many of the pipeline's stages have been run already. */
+    final int skipped;
+    /** The rest of them; those of the rest that a job runs; and those that the JVM runs after it. */
+    final BromoStages all;
     final BromoStages stages;
+    final BromoStages tail;
     final Kind kind;
+    /** Of a fold. */
+    private final State state;
+    private final StreamShape shape;
 
-    BromoEnd(AbstractPipeline<?, Object, ?> pipeline, TerminalOp<Object, Object> op) {
+    /** A job runs the stages after number {@code skipped}, up to number {@code last}. */
+    BromoEnd(BromoSite site, AbstractPipeline<?, Object, ?> pipeline, TerminalOp<Object, Object> op, int skipped,
+            int last) {
         this.pipeline = pipeline;
         this.op = op;
-        stages = BromoStages.of(pipeline);
-        if (isUnorderedForEach(op)) {
+        this.skipped = skipped;
+        int count = BromoStages.count(pipeline);
+        all = BromoStages.of(pipeline, count - skipped);
+        stages = last == count ? all : BromoStages.of(BromoStages.numbered(pipeline, last), last - skipped);
+        tail = BromoStages.of(pipeline, count - last);
+        shape = BromoStages.numbered(pipeline, last).getOutputShape();
+        int failures = site.division.endFailures();
+        if (op instanceof ReduceOps.ReduceOp && site.state == null) {
+            site.state = BromoCollectors.stateOf(op);
+        }
+        // A table that does not suit the keys gives way to the collector's own map.
+        boolean hasFallen = site.state == State.TABLE && failures > 0;
+        state = hasFallen ? State.CONTAINER : site.state;
+        if (op instanceof BromoStateful) {
+            kind = Kind.PREFIX;
+        } else if (tail != null || failures > (hasFallen ? 1 : 0)) {
+            kind = Kind.VALUES;
+        } else if (isUnorderedForEach(op)) {
             kind = Kind.FOR_EACH;
-        } else if (op instanceof ReduceOps.ReduceOp && (hasOnlyOwnFunctions(op) || hasSmallState(supplier()))) {
-            kind = Kind.FOLD;
+        } else if (op instanceof ReduceOps.ReduceOp) {
+            kind = state == State.COLLECTION ? Kind.VALUES : Kind.FOLD;
         } else {
-            kind = op != null && StreamOpFlag.SHORT_CIRCUIT.isKnown(op.getOpFlags()) ? Kind.SEARCH : Kind.VALUES;
+            kind = stopsEarly() ? Kind.SEARCH : Kind.VALUES;
         }
     }
 
@@ -38,74 +75,69 @@ final class BromoEnd {
         return op instanceof ForEachOps.ForEachOp && op.getOpFlags() == StreamOpFlag.NOT_ORDERED;
     }
 
-    /** Whether a kernel leaves the JVM none of the program's code to run. */
+    /** Whether a kernel could leave the JVM none of the program's code to run. */
     static boolean needsNoJvm(TerminalOp<Object, Object> op) {
-        return isUnorderedForEach(op) || op instanceof ReduceOps.ReduceOp && hasOnlyOwnFunctions(op);
+        return isUnorderedForEach(op) || op instanceof ReduceOps.ReduceOp && BromoCollectors.hasOnlyOwnFunctions(op);
     }
 
-    /** True for sum, min, max, count, average and summaryStatistics. */
-    private static boolean hasOnlyOwnFunctions(TerminalOp<Object, Object> op) {
-        for (long offset : BromoClasses.functionFields(op.getClass())) {
-            Object function = BromoClasses.UNSAFE.getReference(op, offset);
-            Class<?> host = function == null ? null : function.getClass().getNestHost();
-            if (host != IntPipeline.class && host != LongPipeline.class && host != DoublePipeline.class) {
-                return false;
-            }
-        }
-        return true;
+    boolean stopsEarly() {
+        return op != null && StreamOpFlag.SHORT_CIRCUIT.isKnown(op.getOpFlags());
     }
 
-    /** What makes a collector's containers, or a search's sinks. */
-    private Supplier<?> supplier() {
-        for (long offset : BromoClasses.functionFields(op.getClass())) {
-            if (BromoClasses.UNSAFE.getReference(op, offset) instanceof Supplier<?> found) {
-                return found;
-            }
-        }
-        return null;
+    /** Whether a position among these elements tells which values a stateful stage keeps. */
+    boolean isSearchable(Spliterator<?> elements) {
+        return tail == null && !BromoStages.mayMultiply(stages) && elements.hasCharacteristics(Spliterator.SUBSIZED)
+                && elements.hasCharacteristics(Spliterator.ORDERED);
     }
 
-    /** True without a container, and for the collectors that keep a few numbers: summing, averaging and the like. */
-    private static boolean hasSmallState(Supplier<?> containers) {
-        if (containers == null) {
-            return true;
-        }
-        // A supplier that captures something may call the user's code.
-        Class<?> type = containers.getClass();
-        if (type.getNestHost() != Collectors.class || BromoClasses.declaredFields(type).length > 0) {
-            return false;
-        }
-        Object container = containers.get();
-        return container.getClass().isArray() || container.getClass().getName().endsWith("SummaryStatistics");
+    /** Whether the program's code in the end runs in kernels. */
+    boolean isCompiled() {
+        return tail == null && (op == null || kind != Kind.VALUES && kind != Kind.PREFIX);
+    }
+
+    /** Whether a job's items are runs of elements, each with a partial result. */
+    boolean folds() {
+        return kind == Kind.FOLD || kind != Kind.FOR_EACH && BromoStages.mayMultiply(stages);
+    }
+
+    /** Whether the JVM can combine a job's results faster than it could wake the pool. */
+    boolean hasSmallResults() {
+        return kind == Kind.FOLD && state == State.SMALL;
     }
 
     /** A sum of doubles, which has a container, may be split anywhere but must keep its order. */
     private boolean foldsInAnyOrder() {
-        return hasOnlyOwnFunctions(op) && (pipeline.getOutputShape() != StreamShape.DOUBLE_VALUE || supplier() == null);
+        return BromoCollectors.hasOnlyOwnFunctions(op)
+                && (shape != StreamShape.DOUBLE_VALUE || BromoCollectors.supplierIn(op) == null);
     }
 
-    /** Why no job can serve it; or null. */
-    String obstacle() {
-        if (kind != Kind.FOR_EACH && kind != Kind.FOLD && BromoStages.mayMultiply(stages)) {
-            return "flatMap and mapMulti compile only before forEach or a reduction";
+    /** Why no job can serve it; or null. {@code sourceHasWork}: its source runs stages of its own. */
+    String obstacle(boolean sourceHasWork) {
+        if (stopsEarly() && BromoStages.mayMultiply(stages)) {
+            return "flatMap and mapMulti do not compile before a search or a limit";
         }
-        boolean endsOnJvm = op != null && (kind == Kind.VALUES || op.getClass().getNestHost() == FindOps.class);
-        if (stages != null || !endsOnJvm) {
+        if (stopsEarly() && kind == Kind.VALUES) {
+            return "it is a search, and a part of it does not compile";
+        }
+        boolean hasWork = isCompiled() && (op == null || op.getClass().getNestHost() != FindOps.class);
+        if (hasWork || sourceHasWork || op instanceof BromoStateful stateful && stateful.hasPredicate()
+                || (tail != null ? BromoStages.callProgram(stages) : stages != null)) {
             return null;
         }
-        return BromoStages.previous(pipeline) != null
+        return BromoStages.previous(pipeline) != null && all == null
                 ? "its stages end in one that needs every element, such as sorted, skip or limit"
                 : "all its work is in its end, which runs in order or fills a container";
     }
 
-    /**
-     * How many of {@code remaining} elements the next job should take, if {@code sharers} such jobs may exist at once.
-     * Searches start small, so that an early hit costs little; {@code previous} is 0 for the first.
-     */
+    /** A search starts with a small job, so that an early hit costs little. {@code previous} is 0 at first. */
+    static long searchSize(int previous) {
+        return Math.min(LARGEST_SEARCH, Math.max(FIRST_SEARCH, (long) SEARCH_GROWTH * previous));
+    }
+
+    /** How many of {@code remaining} elements the next job should take, if {@code sharers} such jobs may exist. */
     int jobSize(long remaining, int previous, int sharers) {
-        long wanted = Math.min(remaining, kind != Kind.SEARCH ? LARGEST_JOB
-                : Math.min(LARGEST_SEARCH, Math.max(FIRST_SEARCH, (long) SEARCH_GROWTH * previous)));
-        long bytes = kind == Kind.VALUES ? wanted * BYTES_PER_VALUE
+        long wanted = Math.min(remaining, stopsEarly() ? searchSize(previous) : LARGEST_JOB);
+        long bytes = kind == Kind.VALUES || kind == Kind.PREFIX ? wanted * BYTES_PER_VALUE
                 : kind == Kind.SEARCH ? 2 * wanted : wanted / ITEMS_PER_BYTE;
         if (BromoRoom.isSmall(bytes)) {
             return (int) wanted;
@@ -113,19 +145,33 @@ final class BromoEnd {
         return (int) Math.min(wanted, Math.max(FIRST_SEARCH, (double) wanted * BromoRoom.bytes() / sharers / bytes));
     }
 
+    private BromoJob fold(BromoSource source, int elements, long site, int place) {
+        int items = BromoNative.foldItems(site, place, BromoPool.threads(), elements);
+        if (kind != Kind.FOLD) {
+            return BromoFold.ofContainers(source, stages, elements, null,
+                    new BromoExpansion(BromoValues.newArray(shape, 0)), Math.max(items, CONTAINERS_FOR_A_GPU));
+        }
+        if (state == State.SMALL) {
+            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op, items, foldsInAnyOrder());
+        }
+        return BromoFold.ofContainers(source, stages, elements, (ReduceOps.ReduceOp) op,
+                state == State.TABLE ? BromoCollectors.tableFor(op) : null,
+                place == BromoLayout.PLACE_CPU ? CONTAINERS_PER_THREAD * BromoPool.threads() : CONTAINERS_FOR_A_GPU);
+    }
+
     @SuppressWarnings("unchecked")
     BromoJob job(BromoSource source, int elements, long site, int place) {
         if (kind == Kind.FOR_EACH) {
             return new BromoJob.ForEach(source, stages, elements, (Sink<Object>) op);
         }
-        if (kind == Kind.FOLD) {
-            return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op,
-                    BromoNative.foldItems(site, place, BromoPool.threads(), elements), foldsInAnyOrder());
+        if (folds()) {
+            return fold(source, elements, site, place);
         }
         if (kind == Kind.SEARCH) {
-            return new BromoSearch(source, stages, elements, (Supplier<Sink<Object>>) supplier());
+            return new BromoSearch(source, stages, elements, (Supplier<Sink<Object>>) BromoCollectors.supplierIn(op));
         }
-        return new BromoValues(source, stages, elements, BromoValues.newArray(pipeline.getOutputShape(), elements),
-                BromoStages.mayDrop(stages), op == null);
+        return new BromoValues(source, stages, elements, BromoValues.newArray(shape, elements),
+                stopsEarly() ? BromoValues.Use.SOME : op == null && tail == null ? BromoValues.Use.IN_ARRAY
+                : BromoValues.Use.IN_TURN);
     }
 }

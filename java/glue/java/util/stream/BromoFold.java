@@ -8,13 +8,17 @@ abstract class BromoFold extends BromoJob {
     /** As wide as the widest vector, and a multiple of a warp. */
     private static final int WIDTH = 64;
 
-
+    /** Null if the stream's end is no reduction. */
     final ReduceOps.ReduceOp op;
+    /** Unless null, kernels fold into sinks like this one in place of the JDK's. */
+    final BromoPartial model;
     final Object[] partials;
 
-    BromoFold(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int count) {
+    BromoFold(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, BromoPartial model,
+            int count) {
         super(source, stages, elements, 0, count);
         this.op = op;
+        this.model = model;
         partials = new Object[count];
     }
 
@@ -26,10 +30,19 @@ abstract class BromoFold extends BromoJob {
         }
         int span = Math.min(LONGEST_SPAN, (elements - 1) / wantedItems + 1);
         return anyOrder ? new Interleaved(source, stages, elements, op, span)
-                : new Ordered(source, stages, elements, op, span);
+                : new Ordered(source, stages, elements, op, null, span);
+    }
+
+    /** For sinks that may be large, so that there must be no more than are wanted. */
+    static BromoFold ofContainers(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op,
+            BromoPartial model, int wantedItems) {
+        return new Ordered(source, stages, elements, op, model, (elements - 1) / wantedItems + 1);
     }
 
     final AccumulatingSink<Object, Object> newSink() {
+        if (model != null && (op == null || isCompiled())) {
+            return model.another();
+        }
         AccumulatingSink<Object, Object> sink = op.makeSink();
         sink.begin(-1);
         return sink;
@@ -60,7 +73,11 @@ abstract class BromoFold extends BromoJob {
             if (isLeft(item)) {
                 item(item);
             }
-            ((AccumulatingSink<Object, Object>) sink).combine((AccumulatingSink<Object, Object>) partials[item]);
+            if (partials[item] instanceof BromoPartial own) {
+                own.passTo(sink, op);
+            } else {
+                ((AccumulatingSink<Object, Object>) sink).combine((AccumulatingSink<Object, Object>) partials[item]);
+            }
             partials[item] = null;
         }
     }
@@ -70,8 +87,9 @@ abstract class BromoFold extends BromoJob {
         /** Elements for each item. */
         private final int span;
 
-        Ordered(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int span) {
-            super(source, stages, elements, op, (elements - 1) / span + 1);
+        Ordered(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, BromoPartial model,
+                int span) {
+            super(source, stages, elements, op, model, (elements - 1) / span + 1);
             this.span = span;
         }
 
@@ -86,7 +104,7 @@ abstract class BromoFold extends BromoJob {
         private final int span;
 
         Interleaved(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, int span) {
-            super(source, stages, elements, op,
+            super(source, stages, elements, op, null,
                     elements / (WIDTH * span) * WIDTH + Math.min(WIDTH, elements % (WIDTH * span)));
             this.span = span;
         }

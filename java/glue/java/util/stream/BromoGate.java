@@ -14,7 +14,7 @@ final class BromoGate {
 
     private BromoGate() {}
 
-    private static boolean isOpen() {
+    static boolean isOpen() {
         if (!isOpen && glueLinks()) {
             isOpen = true;
         }
@@ -39,6 +39,13 @@ final class BromoGate {
             Spliterator<Object> source, IntFunction<Object[]> generator) {
         return isOpen() ? BromoHook.opEvaluateParallel(self, pipeline, source, generator)
                 : self.opEvaluateParallel(pipeline, source, generator);
+    }
+
+    @Hidden
+    static Spliterator<?> opEvaluateParallelLazy(AbstractPipeline<?, Object, ?> self, PipelineHelper<Object> pipeline,
+            Spliterator<Object> source) {
+        return isOpen() ? BromoHook.opEvaluateParallelLazy(self, pipeline, source)
+                : self.opEvaluateParallelLazy(pipeline, source);
     }
 
     static boolean isJdkPatched() {

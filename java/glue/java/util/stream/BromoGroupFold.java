@@ -14,32 +14,19 @@ abstract class BromoGroupFold extends BromoFold {
     private static final int LARGEST_ITEM = 1 << 16;
 
     private BromoGroupFold(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op) {
-        super(source, stages, elements, op, Math.min(elements / LANES, Math.max(GROUPS, elements / LARGEST_ITEM)));
+        super(source, stages, elements, op, null,
+                Math.min(elements / LANES, Math.max(GROUPS, elements / LARGEST_ITEM)));
     }
 
     static BromoFold of(BromoSource source, BromoStages stages, int elements, ReduceOps.ReduceOp op, boolean anyOrder) {
         return anyOrder ? new Interleaved(source, stages, elements, op) : new Ordered(source, stages, elements, op);
     }
 
-    /** In a kernel, this makes each item a group of {@code size} lanes, and gives the caller's number among them. */
-    static int lane(int size) {
-        return 0;
-    }
-
-    static int lanes(int size) {
-        return 1;
-    }
-
-    /** The sink that lane {@code from} passes here. All lanes must call this together. */
-    static Object sinkOfLane(Object own, int from) {
-        throw new UnsupportedOperationException("only a kernel has other lanes");
-    }
-
     /** Leaves what all the lanes have folded in the first one's sink. */
     @SuppressWarnings("unchecked")
     static void combineLanes(AccumulatingSink<Object, Object> partial, int lane) {
-        for (int distance = 1; distance < lanes(LANES); distance *= 2) {
-            Object later = sinkOfLane(partial, lane + distance & LANES - 1);
+        for (int distance = 1; distance < BromoLanes.lanes(LANES); distance *= 2) {
+            Object later = BromoLanes.sinkOfLane(partial, lane + distance & LANES - 1);
             if ((lane & 2 * distance - 1) == 0) {
                 partial.combine((AccumulatingSink<Object, Object>) later);
             }
@@ -65,7 +52,7 @@ abstract class BromoGroupFold extends BromoFold {
 
         @Override
         void item(int index) {
-            int lane = lane(LANES);
+            int lane = BromoLanes.lane(LANES);
             AccumulatingSink<Object, Object> total = newSink();
             int done = 0;
             do {
@@ -77,7 +64,7 @@ abstract class BromoGroupFold extends BromoFold {
                 if (lane == 0) {
                     total.combine(partial);
                 }
-                done += lanes(LANES);
+                done += BromoLanes.lanes(LANES);
             } while (done < runsPerItem);
             if (lane == 0) {
                 partials[index] = total;
@@ -99,11 +86,11 @@ abstract class BromoGroupFold extends BromoFold {
 
         @Override
         void item(int index) {
-            int lane = lane(LANES);
+            int lane = BromoLanes.lane(LANES);
             int start = (index * rows + Math.min(index, longItems)) * LANES;
             int next = start + (rows + (index < longItems ? 1 : 0)) * LANES;
             int end = Math.min(elements, index == count - 1 ? elements : next);
-            AccumulatingSink<Object, Object> partial = fold(start + lane, end, lanes(LANES));
+            AccumulatingSink<Object, Object> partial = fold(start + lane, end, BromoLanes.lanes(LANES));
             combineLanes(partial, lane);
             if (lane == 0) {
                 partials[index] = partial;

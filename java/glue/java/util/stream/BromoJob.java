@@ -112,7 +112,7 @@ abstract class BromoJob {
             int result = BromoNative.execute(address, place, new BromoHeap(this, kept), first, count, elements, whole,
                     left, BromoPool.threads(), kept != null ? kept.use() : 0, flags | flags() | history);
             int outcome = result & BromoLayout.RESULT_OUTCOME;
-            seen |= result & ~BromoLayout.RESULT_OUTCOME;
+            seen = seen & (1 << BromoLayout.RESULT_STAGE_SHIFT) - 1 | result & ~BromoLayout.RESULT_OUTCOME;
             site = (seen & BromoLayout.RESULT_ON_DEVICE) != 0 ? address : 0;
             if (kept != null && left != null) {
                 kept = kept.yieldToJvm();
@@ -129,6 +129,23 @@ abstract class BromoJob {
     /** Tells the compiler that no other item passes this value. */
     static int distinct(int value) {
         return value;
+    }
+
+    /** True in a kernel. */
+    static boolean isCompiled() {
+        return false;
+    }
+
+    /** In a kernel, hands the item back for this reason, which must be a literal. */
+    static void requireJvm(String why) {}
+
+    /** A kernel compiles only if the difference is the same for every value. */
+    static int constantStep(int next, int value) {
+        return next - value;
+    }
+
+    static long constantStep(long next, long value) {
+        return next - value;
     }
 
     /** Stands for {@code isParallel} in kernels, where a nested stream runs within its item. */

@@ -126,16 +126,18 @@ abstract class BromoLeaves extends PipelineHelper<Object> {
 
     /** The results of a job that has run. */
     static final class Results extends BromoLeaves {
+        private final BromoStages tail;
         private final BromoJob job;
 
-        Results(AbstractPipeline<?, Object, ?> pipeline, BromoJob job) {
-            super(pipeline, job.count);
+        Results(BromoEnd end, BromoJob job) {
+            super(end.pipeline, job.count);
+            tail = end.tail;
             this.job = job;
         }
 
         @Override
         void leaf(long from, long end, Sink<Object> sink) {
-            job.deliver((int) from, (int) end, sink);
+            job.deliver((int) from, (int) end, BromoStages.wrap(tail, sink));
         }
     }
 }

@@ -42,6 +42,12 @@ final class BromoMoving extends BromoLeaves {
         this.leadNanos = leadNanos;
     }
 
+    /** Makes it run wholly on the JVM. */
+    BromoMoving stay() {
+        stays = true;
+        return this;
+    }
+
     /** Whether the JVM and a device have each run some. */
     boolean isMixed() {
         return hasMoved && doneOnJvm.get() > 0;
@@ -70,8 +76,7 @@ final class BromoMoving extends BromoLeaves {
         int move = BromoNative.poll(launch.site(), launch.place(), launch.size(), done, nanos,
                 deviceUntil > since.nanos ? 0 : done - since.done, nanos - since.nanos);
         if (move == BromoLayout.MOVE_COMPILE && asksForKernel.compareAndSet(false, true)) {
-            end.job(source, end.jobSize(size, 0, 1), launch.site(), launch.place())
-                    .execute(launch.site(), launch.place(), launch.size(), null, BromoLayout.JOB_COMPILE_ONLY);
+            launch.compile(end.job(source, end.jobSize(size, 0, 1), launch.site(), launch.place()));
         }
         if (move == BromoLayout.MOVE_NEVER) {
             stays = true;
@@ -97,14 +102,14 @@ final class BromoMoving extends BromoLeaves {
             return 0;
         }
         hasMoved = true;
-        job.deliver(0, job.count, sink);
+        job.deliver(0, job.count, BromoStages.wrap(end.tail, sink));
         return elements;
     }
 
     @Override
     void leaf(long from, long limit, Sink<Object> sink) {
-        Sink<Object> wrapped = BromoStages.wrap(end.stages, sink);
-        boolean searches = end.kind == BromoEnd.Kind.SEARCH;
+        Sink<Object> wrapped = BromoStages.wrap(end.all, sink);
+        boolean searches = end.stopsEarly();
         int chunk = 1;
         int moved = 0;
         for (long at = from; at < limit && !(searches && sink.cancellationRequested());) {

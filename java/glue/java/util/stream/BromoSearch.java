@@ -23,6 +23,16 @@ final class BromoSearch extends BromoJob {
         hits[index - first] = sink.cancellationRequested();
     }
 
+    /** The position of the first hit, or {@link #count}. Negative if an item before that is left for the JVM. */
+    int firstHit() {
+        int known = nextLeft(0, count);
+        int at = 0;
+        while (at < known && !hits[at]) {
+            at++;
+        }
+        return at == known && known < count ? -1 : at;
+    }
+
     @Override
     int flags() {
         return BromoLayout.JOB_HAS_RESULTS | BromoLayout.JOB_SPECULATIVE;

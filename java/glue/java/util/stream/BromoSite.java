@@ -17,6 +17,10 @@ final class BromoSite extends ClassValue<BromoSite> {
 
     /** Of fused kernels: they have been found not to fuse. */
     boolean isRefused;
+    /** Of a stream. */
+    volatile BromoDivision division = BromoDivision.NONE;
+    /** Of a reduction; null until it is needed. */
+    BromoCollectors.State state;
     /** The last class on the path that is not the JDK's; null if there is none. */
     private final Part owner;
     private volatile long address;
@@ -56,17 +60,23 @@ final class BromoSite extends ClassValue<BromoSite> {
     }
 
     static BromoSite of(AbstractPipeline<?, ?, ?> pipeline, Object source, Object end) {
-        BromoSite site = ROOT.get(source.getClass());
-        for (var stage = pipeline; stage != null; stage = BromoStages.previous(stage)) {
-            site = site.descend(stage, WRAPPER_DEPTH);
-        }
+        BromoSite site = BromoDerivedSource.descend(ROOT.get(source.getClass()), source).descend(pipeline);
         site = site.descend(end, WRAPPER_DEPTH);
         // A node is stored in its class. One of the JDK's would keep it long after the program's class was unloaded.
         return site.owner == null ? site : site.get(site.owner.get());
     }
 
+    /** By a pipeline's stages, or none. */
+    BromoSite descend(AbstractPipeline<?, ?, ?> pipeline) {
+        BromoSite site = this;
+        for (var stage = pipeline; stage != null; stage = BromoStages.previous(stage)) {
+            site = site.descend(stage, WRAPPER_DEPTH);
+        }
+        return site;
+    }
+
     /** The JDK's own objects wrap the user's functions, which are what tells sites apart. */
-    private BromoSite descend(Object part, int depth) {
+    BromoSite descend(Object part, int depth) {
         if (part == null) {
             return this;
         }
@@ -85,16 +95,8 @@ final class BromoSite extends ClassValue<BromoSite> {
         return address != 0 ? address : create();
     }
 
-    /** Likewise for a stream's site, whose stages go into the report. */
-    long address(AbstractPipeline<?, Object, ?> pipeline, TerminalOp<Object, Object> op) {
-        if (address == 0 && create() != 0 && BromoNative.isReporting()) {
-            BromoEnd end = new BromoEnd(pipeline, op);
-            BromoNative.noteStages(address, BromoStageNames.of(end));
-            if (end.obstacle() != null) {
-                decline(end.obstacle());
-            }
-        }
-        return address;
+    boolean isNew() {
+        return address == 0;
     }
 
     private synchronized long create() {

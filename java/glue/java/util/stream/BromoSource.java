@@ -34,7 +34,8 @@ abstract class BromoSource {
         "java.util.LinkedList$LLSpliterator",
         "java.util.stream.Streams$StreamBuilderImpl", "java.util.stream.Streams$IntStreamBuilderImpl",
         "java.util.stream.Streams$LongStreamBuilderImpl", "java.util.stream.Streams$DoubleStreamBuilderImpl",
-        "java.util.Spliterators$EmptySpliterator",
+        "java.util.Spliterators$EmptySpliterator", "java.util.stream.Nodes$InternalNodeSpliterator$",
+        "java.util.stream.SpinedBuffer$",
     };
     private static final Class<?> SINGLETON = Collections.singleton(0).spliterator().getClass();
 
@@ -89,6 +90,9 @@ abstract class BromoSource {
     /** The same elements, from {@code offset} on. */
     abstract BromoSource skip(long offset);
 
+    /** None of its elements has been used, and the JVM will take them from the spliterator. */
+    void giveBack() {}
+
     private static boolean isArray(Class<?> type) {
         for (Class<?> known : ARRAY_SPLITERATORS) {
             if (known == type) {
@@ -120,17 +124,23 @@ abstract class BromoSource {
     static long sizeOf(Spliterator<?> elements) {
         Class<?> type = elements.getClass();
         boolean isKnown = isRange(type) || isArray(type) || isText(type) || type == BY_GET || mustBeListed(elements);
-        return isKnown ? elements.getExactSizeIfKnown() : -1;
+        return isKnown ? elements.getExactSizeIfKnown() : BromoDerivedSource.sizeOf(elements);
     }
 
-    /** Whether a job over it has no elements to list or walk. */
+    /** Whether a job over it has no elements to list or walk, and the JVM could run its items before any kernel. */
     static boolean isCheapToStart(Spliterator<?> elements) {
-        return elements instanceof Spliterator.OfPrimitive;
+        return elements instanceof Spliterator.OfPrimitive && !BromoDerivedSource.awaitsKernel(elements);
     }
 
-    /** {@link #sizeOf} must have bound the spliterator. Null if its collection turns out to have changed. */
-    static BromoSource of(Spliterator<?> elements) {
+    /**
+     * For its first {@code count} elements. {@link #sizeOf} must have bound the spliterator. Null if its collection
+     * turns out to have changed.
+     */
+    static BromoSource of(Spliterator<?> elements, long count) {
         Class<?> type = elements.getClass();
+        if (BromoDerivedSource.isDerived(elements)) {
+            return BromoDerivedSource.of(elements, count);
+        }
         if (isRange(type)) {
             return type == Streams.RangeLongSpliterator.class ? new LongRange(UNSAFE.getLong(elements, LONG_FROM))
                     : new IntRange(UNSAFE.getInt(elements, INT_FROM));

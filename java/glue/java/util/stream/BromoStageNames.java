@@ -13,19 +13,15 @@ final class BromoStageNames {
     private BromoStageNames() {}
 
     /** A line for each, as {@link BromoNative#noteStages} takes them. */
-    static String of(BromoEnd end) {
+    static String of(BromoEnd end, BromoDivision division) {
         StringBuilder lines = new StringBuilder();
-        boolean isCovered = end.op == null || end.kind != BromoEnd.Kind.VALUES;
-        lines.append(isCovered ? '+' : '-').append(end.op == null ? "toArray" : nameOf(end.op)).append('\n');
-        isCovered = true;
-        for (AbstractPipeline<?, ?, ?> stage = end.pipeline; BromoStages.previous(stage) != null;
-                stage = BromoStages.previous(stage)) {
-            isCovered &= !stage.opIsStateful();
-            lines.insert(0, (isCovered ? '+' : '-') + nameOf(stage) + '\n');
-            // What it sorts is made by a stream of its own, which has its own site.
-            if (nameOf(stage).equals("sorted")) {
-                break;
-            }
+        Object last = end.op instanceof BromoStateful stateful ? stateful.stage : end.op;
+        lines.append(end.isCompiled() ? '+' : '-').append(last == null ? "toArray" : nameOf(last)).append('\n');
+        AbstractPipeline<?, ?, ?> stage = end.pipeline;
+        for (int number = BromoStages.count(stage); number > 0; number--, stage = BromoStages.previous(stage)) {
+            boolean isOnJvm = division.first() > 0 && number >= division.first()
+                    && (number <= division.last() || end.skipped == 0);
+            lines.insert(0, (isOnJvm ? '-' : '+') + nameOf(stage) + '\n');
         }
         return lines.toString();
     }

@@ -16,15 +16,52 @@ final class BromoStages {
     private final BromoStages upstream;
 
     @SuppressWarnings("unchecked")
-    private BromoStages(AbstractPipeline<?, ?, ?> last) {
+    private BromoStages(AbstractPipeline<?, ?, ?> last, int count) {
         stage = (AbstractPipeline<Object, Object, ?>) last;
         flags = previous(last).getStreamAndOpFlags();
-        upstream = of(previous(last));
+        upstream = of(previous(last), count - 1);
     }
 
     /** The stages since the source or the last stateful one; null if there are none. */
     static BromoStages of(AbstractPipeline<?, ?, ?> last) {
-        return UNSAFE.getInt(last, DEPTH) > 0 ? new BromoStages(last) : null;
+        return of(last, count(last));
+    }
+
+    /** The last so many of those. */
+    static BromoStages of(AbstractPipeline<?, ?, ?> last, int count) {
+        return count > 0 ? new BromoStages(last, count) : null;
+    }
+
+    static int count(AbstractPipeline<?, ?, ?> last) {
+        return UNSAFE.getInt(last, DEPTH);
+    }
+
+    /** The one of those that has this number, counting from 1. Number 0 is what they follow. */
+    @SuppressWarnings("unchecked")
+    static AbstractPipeline<?, Object, ?> numbered(AbstractPipeline<?, ?, ?> last, int number) {
+        AbstractPipeline<?, ?, ?> stage = last;
+        for (int at = count(last); at > number; at--) {
+            stage = previous(stage);
+        }
+        return (AbstractPipeline<?, Object, ?>) stage;
+    }
+
+    /** Whether any has a function of the program's, which {@code boxed} and the like do not. */
+    static boolean callProgram(BromoStages stages) {
+        if (stages == null) {
+            return false;
+        }
+        for (long offset : BromoClasses.functionFields(stages.stage.getClass())) {
+            if (UNSAFE.getReference(stages.stage, offset).getClass().getClassLoader() != null) {
+                return true;
+            }
+        }
+        return callProgram(stages.upstream);
+    }
+
+    /** A sequential stream counts its stateful stages among the others. */
+    static boolean areOneToOne(BromoStages stages) {
+        return stages == null || !stages.stage.opIsStateful() && !mayDrop(stages) && areOneToOne(stages.upstream);
     }
 
     static AbstractPipeline<?, ?, ?> previous(AbstractPipeline<?, ?, ?> stage) {

@@ -108,12 +108,24 @@ final class BromoStore {
 
     /** Makes the heap current, for the JVM to run items. Gives the store that later launches of the job may use. */
     BromoStore yieldToJvm() {
-        if (log != null) {
+        if (this == BromoBridgeScope.store()) {
             BromoBridgeScope.release();
             return null;
         }
-        release(BromoLayout.RELEASE_ALL, null);
-        return this;
+        release(log != null ? BromoLayout.RELEASE_ARRAYS : BromoLayout.RELEASE_ALL, null);
+        return log != null ? null : this;
+    }
+
+    /** Forgets what the device has made of a temporary array. No launch may follow before the next release. */
+    synchronized void discard(Object array) {
+        int number = numberOf(array, false);
+        if (number != 0) {
+            int replays = BromoNative.release(residency, new BromoHeap(null, this), BromoLayout.RELEASE_TO_DISCARD,
+                    number);
+            if (replays > 0) {
+                log.replay(replays);
+            }
+        }
     }
 
     /** Brings arrays home, as the C side's Release says. The kinds that are for one buffer take one. */

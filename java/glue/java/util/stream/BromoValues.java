@@ -1,30 +1,30 @@
 package java.util.stream;
 
-import java.lang.reflect.Array;
-
 /** Keeps what the stages make of each element, for the stream's end to use on the JVM. */
 final class BromoValues extends BromoJob {
     /** An array of ints, longs, doubles or objects, with a place for each element. */
     private final Object values;
     /** Which elements came through the stages; null if all do. */
     private final boolean[] present;
-    /** Unless it does, the JVM would pass each value on before it made the next, so it may not make one out of turn. */
-    private final boolean endsInArray;
-    /** Its values are the stream's result as they stand, so there is nothing to pass on. */
-    private boolean isResult;
+    private final Use use;
 
-    BromoValues(BromoSource source, BromoStages stages, int elements, Object values, boolean drops,
-            boolean endsInArray) {
-        super(source, stages, elements, source.origin, elements);
-        this.values = values;
-        this.endsInArray = endsInArray;
-        present = drops ? new boolean[elements] : null;
+    /** What becomes of the values. */
+    enum Use {
+        /** They are the stream's result as they stand, so there is nothing to pass on. */
+        AS_RESULT,
+        /** The order in which they are made cannot be seen. */
+        IN_ARRAY,
+        /** The JVM would pass each on before it made the next, so it may not make one out of turn. */
+        IN_TURN,
+        /** Likewise, but the end may stop wanting them. */
+        SOME,
     }
 
-    static BromoValues filling(Object result, BromoSource source, BromoStages stages) {
-        BromoValues job = new BromoValues(source, stages, Array.getLength(result), result, false, true);
-        job.isResult = true;
-        return job;
+    BromoValues(BromoSource source, BromoStages stages, int elements, Object values, Use use) {
+        super(source, stages, elements, source.origin, elements);
+        this.values = values;
+        this.use = use;
+        present = use == Use.SOME || BromoStages.mayDrop(stages) ? new boolean[elements] : null;
     }
 
     static Object newArray(StreamShape shape, int length) {
@@ -56,23 +56,28 @@ final class BromoValues extends BromoJob {
 
     @Override
     int flags() {
-        return endsInArray ? BromoLayout.JOB_MAY_PROBE : 0;
+        return use == Use.SOME ? BromoLayout.JOB_RUNS_AHEAD : use == Use.IN_TURN ? 0 : BromoLayout.JOB_MAY_PROBE;
     }
 
     @Override
     void pass(int from, int end, Sink<Object> sink) {
         BromoSource made = new BromoSource.Elements(values, 0);
-        for (int at = from; at < end;) {
+        boolean isResult = use == Use.AS_RESULT;
+        Sink<Object> stopper = use == Use.SOME ? sink : null;
+        for (int at = from; at < end && (stopper == null || !stopper.cancellationRequested());) {
             int left = nextLeft(at, end);
             for (; !isResult && at < left; at++) {
                 if (present == null || present[at]) {
                     made.push(at, sink);
+                    if (stopper != null && stopper.cancellationRequested()) {
+                        return;
+                    }
                 }
             }
             at = nextDone(left, end);
             if (at > left) {
                 source.skip(left).pushFirst(at - left,
-                        BromoStages.wrap(stages, isResult ? new Filler(this, left) : sink), null);
+                        BromoStages.wrap(stages, isResult ? new Filler(this, left) : sink), stopper);
             }
         }
     }
