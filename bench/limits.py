@@ -180,6 +180,16 @@ def product(bench: Bench) -> None:
         print(f"relaxed {relaxed}: kernel {kernel:.2f} ms, in all {run.times()[1]:.1f} ms")
 
 
+def pipelines(bench: Bench) -> None:
+    """Sorts, scans, groupings and stateful stages: warm milliseconds on the JVM and on the device."""
+    for millions, names in ((100, ["sortInts", "sortDoubles", "prefix"]),
+                            (50, ["grouping", "distinct", "histogram", "flatMap", "limit", "random"])):
+        plain, offloaded = ([line.split() for line in bench.run(device, "Pipelines", str(millions), *names).output
+                             .splitlines()] for device in (None, bench.device))
+        for (name, jvm_ms, expected), (_, ms, result) in zip(plain, offloaded):
+            print(f"{name}: {float(jvm_ms):.1f}, {float(ms):.1f}" + ("" if result == expected else ", WRONG RESULT"))
+
+
 def kernels(bench: Bench) -> None:
     """The explicit-kernel examples, beside CUDA C and cuBLAS where nvcc is installed."""
     def times(run: Run) -> dict[str, float]:
@@ -196,14 +206,15 @@ def kernels(bench: Bench) -> None:
 
 
 SECTIONS = {section.__name__.replace("_", "-"): section
-            for section in (first_run, overhead, latency, maven, compilation, placement, scaling, product, kernels)}
+            for section in (first_run, overhead, latency, maven, compilation, placement, scaling, product,
+                            pipelines, kernels)}
 
 
 def main() -> None:
     """Runs the sections that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--device", default="cpu", help="for the last four sections (default: %(default)s)")
+    parser.add_argument("--device", default="cpu", help="for the last five sections (default: %(default)s)")
     parser.add_argument("--rounds", type=int, default=5, help="processes behind a paired median (default: %(default)s)")
     parser.add_argument("--sizes", nargs="+", default=["tiny", "small", "large"], help="for placement")
     parser.add_argument("--java", default="java")

@@ -21,6 +21,7 @@ enum {
     BC_ALOAD = 25,
     BC_ILOAD_0 = 26,
     BC_IALOAD = 46,
+    BC_AALOAD = 50,
     BC_SALOAD = 53,
     BC_ISTORE = 54,
     BC_ASTORE = 58,

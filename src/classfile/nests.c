@@ -316,6 +316,25 @@ static NestLocal *add_local(Finder *f, Nest *nest, int32_t local, bool is_output
     return &nest->locals.items[nest->locals.count - 1];
 }
 
+/* Where a class has no names for its locals, a NullPointerException's message calls one a parameter until something may
+ * have stored to it, as a hook does to an output. It names references, and the indices that lead to one. */
+static bool hook_would_rename(Finder *f, const Nest *nest, const NestLocal *output) {
+    uint32_t parameters = !(f->method->modifiers & STATIC_METHOD);
+    for (const char *type = f->method->descriptor + 1; *type != ')'; type = descriptor_skip(type))
+        parameters += descriptor_slots(type);
+    if (output->local >= parameters || method_code_attribute(f->file, f->method, "LocalVariableTable").at)
+        return false;
+    bool is_named = descriptor_is_reference(output->type);
+    for (const Instruction *it = f->code.items; it + 2 < f->code.items + f->code.count; it++) {
+        if (it->pc < nest->range.start && bytecode_writes_local(it->opcode) && it->opcode != BC_IINC &&
+            (uint32_t)it->operand == output->local)
+            return false;
+        is_named |= it->opcode == BC_ILOAD && (uint32_t)it->operand == output->local &&
+                    (it[1].opcode == BC_AALOAD || (it[1].opcode == BC_IALOAD && it[2].opcode == BC_AALOAD));
+    }
+    return is_named;
+}
+
 /* An output is cast back to its type, which the class may have no access to unless it is an array of primitives. */
 static bool find_locals(Finder *f, Nest *nest, int32_t counter, const StackFrame *frame) {
     if (!add_local(f, nest, counter, true))
@@ -329,6 +348,9 @@ static bool find_locals(Finder *f, Nest *nest, int32_t counter, const StackFrame
             return false;
     }
     nest->output_count = nest->locals.count;
+    vec_each (output, &nest->locals)
+        if (hook_would_rename(f, nest, output))
+            return false;
     range_each (it, f, nest->range)
         if (bytecode_reads_local(it->opcode) && !assigns(f, nest->range, it->operand))
             add_local(f, nest, it->operand, false);

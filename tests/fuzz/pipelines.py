@@ -28,6 +28,26 @@ ENDS = {
 }
 REFERENCE_ENDS = ["toList()", "toList()", "toArray()", "collect(Collectors.toList())"]
 
+# In these, $K is an int made of the element e, and $M is a modulus.
+COLLECTORS = [
+    "groupingBy(e -> $K % $M, Collectors.counting())",
+    "groupingBy(e -> (long) ($K % $M) << 32, Collectors.summingInt(e -> $K))",
+    "groupingBy(e -> (char) ($K % $M), Collectors.summingLong(e -> $K * 3_000_000_000L))",
+    "groupingBy(e -> $K % $M / 4.0, Collectors.averagingInt(e -> $K))",
+    "groupingBy(e -> $K % $M > 2, Collectors.summingDouble(e -> $K % 1000))",
+    "groupingBy(e -> $K % $M, LinkedHashMap::new, Collectors.averagingLong(e -> $K))",
+    "partitioningBy(e -> $K % $M == 0, Collectors.counting())",
+    "toMap(e -> $K % $M, e -> (long) $K, (p, q) -> p != 0 ? p : q)",
+    "toMap(e -> $K % $M, e -> $K, Integer::sum, TreeMap::new)",
+]
+CONTAINERS = [
+    "collect(() -> new long[$M], (h, e) -> h[Math.floorMod($K, $M)] += $K, "
+    "(h, g) -> Arrays.setAll(h, j -> h[j] + g[j]))",
+    "collect(() -> new int[2], (h, e) -> h[h[0] = 1] = $K, (h, g) -> System.arraycopy(g, 0, h, 0, 2 * g[0]))",
+]
+# Each of these may leave some elements unevaluated.
+SLICES = ["limit($M)", "skip($M)", "skip($M / 2).limit($M)", "takeWhile(e -> $K % $M != 1)"]
+
 
 class Pipeline:
     def __init__(self, c: Context, scope: Scope, throws: bool) -> None:
@@ -36,17 +56,20 @@ class Pipeline:
         self.named = True  # elements are distinct indices below n, or hold them
         self.effects = True
         self.starts_at_zero = False
+        self.is_filtered = False
 
     def build(self) -> Node:
         """The body of a lambda that runs the stream and returns its result."""
         c = self.c
-        kind = c.weighted({"forEach": 42, "rows": 13, "setAll": 5, "value": 30, "count": 3,
+        kind = c.weighted({"forEach": 42, "rows": 13, "setAll": 5, "value": 30, "count": 3, "stateful": 30,
                            "search": 0 if self.throws else 7})
         if kind == "setAll":
             return self._set_all()
-        self.effects = kind != "search"
+        slices = kind == "stateful" and not self.throws and c.chance(.4)
+        self.effects = kind != "search" and not slices
         parts: list[Node | str] = [self._source(any_values=kind in ("value", "search") and not self.throws)]
         if c.chance(.15):
+            self.is_filtered = True
             parts.append(node(STATEMENT, "\n.filter($)", self._lambda("boolean", 2)))
         if self.effects and self.named and kind != "rows" and c.chance(.08):
             parts.append(node(STATEMENT, "\n.peek($)", self._lambda("void", 3)))
@@ -55,6 +78,8 @@ class Pipeline:
         if kind in ("forEach", "rows"):
             action = self._main("void", rows=kind == "rows")
             return node(FIXED, "$\n.forEach($);\nreturn null;\n", Node(FIXED, parts), action)
+        if kind == "stateful":
+            return self._stateful(parts + [self._map(main=True)], slices)
         if kind == "count":  # without a filter, the JDK would count without running anything
             parts.append(node(FIXED, "\n.filter($)\n.count()", self._main("boolean")))
         else:
@@ -67,7 +92,12 @@ class Pipeline:
     def _source(self, any_values: bool) -> str:
         c, scope = self.c, self.scope
         kind = c.weighted({"range": 12, "closed": 1, "long": 1.5, "array": 1.5, "integers": 1, "boxes": 2,
-                           "values": 3 * any_values})
+                           "values": 3 * any_values, "concat": 1, "iterate": .7})
+        if kind == "concat":
+            middle = "(from + to) / 2"
+            return f"t.mode(IntStream.concat(IntStream.range(from, {middle}), IntStream.range({middle}, to)))"
+        if kind == "iterate":
+            return "t.mode(IntStream.iterate(from, j -> j + 1)).limit(to - from)"
         if kind == "values":
             self.element, self.named = c.pick(PRIMITIVE_STREAMS), False
             array = memory.shared(c, scope, f"{self.element}[]", memory.values(self.element, "n"))
@@ -134,6 +164,46 @@ class Pipeline:
         if kind == "filter":
             return node(STATEMENT, "\n.filter($)", self._lambda("boolean", 1))
         return self._boxed() if kind == "boxed" else self._map(main=False)
+
+    def _filled(self, form: str) -> str:
+        """A stage or an end, with its key and its modulus."""
+        key = KEYS.get(self.element) or HASHES[self.element]
+        modulus = self.c.one_of(2, 7, 61, 300, 1009)
+        return "\n." + form.replace("$K", f"({key.replace('$', 'e')})").replace("$M", str(modulus))
+
+    def _expansion(self) -> str:
+        c, title = self.c, self.element.title()
+        copies = f"Math.floorMod($K, {c.one_of(3, 5, 120)})"
+        if self.element not in PRIMITIVE_STREAMS:
+            return self._filled(f"flatMap(e -> IntStream.range(0, {copies}).mapToObj(k -> e))")
+        if c.chance(.4):
+            return self._filled(f"mapMulti((e, to_) -> {{ for (int k = 0; k < {copies}; k++) to_.accept(e - k); }})")
+        mapping = "map" if self.element == "int" else f"mapTo{title}"
+        return self._filled(f"flatMap(e -> IntStream.range(0, {copies}).{mapping}(k -> e * (k - 7)))")
+
+    def _stateful(self, parts: list[Node | str], slices: bool) -> Node:
+        """Stages that need more than one element, and ends that fill containers."""
+        c = self.c
+        if not self.is_filtered and not slices and self.element in PRIMITIVE_STREAMS and c.chance(.15):
+            parts += ["\n.map(e -> Round.onJvm(e))", self._map(main=False)]
+        elif c.chance(.4):
+            parts.append(node(STATEMENT, "\n.filter($)", self._lambda("boolean", 1)))
+        if slices:
+            parts.append(self._filled(c.pick(SLICES)))
+        if c.chance(.3):
+            parts.append(self._expansion())
+        if c.chance(.15):
+            parts.append(self._filled("dropWhile(e -> $K % $M != 1)"))
+        if self.element in PRIMITIVE_STREAMS:
+            parts += [f"\n.{stage}()" for stage in ("distinct", "sorted") if c.chance(.25)]
+        end = c.weighted({"plain": 4, "collector": 4, "container": 1.5, "scan": self.element == "int"})
+        if end == "collector":
+            parts += [self._boxed(), self._filled(f"collect(Collectors.{c.pick(COLLECTORS)})")]
+        elif end == "container":
+            parts.append(self._filled(c.pick(CONTAINERS)))
+        else:
+            parts.append("\n.toArray()" if end == "scan" else "\n." + c.pick(ENDS.get(self.element, REFERENCE_ENDS)))
+        return node(FIXED, "return t.scanned($);\n" if end == "scan" else "return $;\n", Node(FIXED, parts))
 
     def _search(self) -> Node:
         c = self.c

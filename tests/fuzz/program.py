@@ -99,6 +99,6 @@ def generate(seed: int) -> Program:
     fixed = _width(c) if c.chance(.3) else 0
     rounds = [_round(c, fixed or _width(c), mode != "plain", pipeline.starts_at_zero)
               for _ in range(c.one_of(1, 2, 2, 2, 3, 3, 3))]
-    faults = any("t.bad" in text(d.setup, {}) for d in c.declarations)
+    faults = any("t.bad" in text(d.setup, {}) for d in c.declarations) or "Round.onJvm" in text(stream, {})
     return StreamProgram(seed, faults, mode == "throws", f"final int w = {fixed}" if fixed else "int w = t.w",
                          c.declarations, stream, block(rounds))

@@ -71,7 +71,8 @@ public class BesideArithmetic {
         }).toArray());
         Check.exact("workspace", IntStream.range(0, N).parallel().mapToDouble(i -> smooth(i)).toArray());
         for (int round = 0; round < 3; round++) {
-            Check.exact("volatile", IntStream.range(0, N).parallel().map(i -> cancelled ? 0 : WEIGHTS.get()[i % 3]).sum());
+            Check.exact("volatile", IntStream.range(0, N).parallel()
+                    .map(i -> cancelled ? 0 : WEIGHTS.get()[i % 3]).sum());
             WEIGHTS.set(new int[] {round, 1, 2});
             cancelled = round == 1;
         }

@@ -1,7 +1,9 @@
 import java.lang.reflect.Array;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLongArray;
 
@@ -36,9 +38,14 @@ final class Digest {
         else if (value instanceof String || value instanceof Boolean) mix(value.hashCode());
         else if (value instanceof AtomicIntegerArray || value instanceof AtomicLongArray) add(value.toString());
         else if (value instanceof List<?> list) list.forEach(this::add);
+        else if (value instanceof Map<?, ?> map) addEntries(map instanceof LinkedHashMap ? map : new TreeMap<>(map));
         else if (seen.putIfAbsent(value, seen.size()) != null) mix(seen.get(value));
         else addContents(value);
         return this;
+    }
+
+    private void addEntries(Map<?, ?> map) {
+        map.forEach((key, value) -> add(key).add(value));
     }
 
     private void addContents(Object value) {

@@ -82,6 +82,28 @@ final class Round extends Inputs {
         return parallel ? stream.parallel() : stream;
     }
 
+    /** No kernel can take a lock. */
+    static synchronized int onJvm(int value) {
+        return value + 1;
+    }
+
+    static synchronized long onJvm(long value) {
+        return value + 1;
+    }
+
+    static synchronized double onJvm(double value) {
+        return value + 1;
+    }
+
+    /** Repeats the values until they are worth offloading, and gives their running sums. */
+    int[] scanned(int[] values) {
+        int[] sums = new int[values.length == 0 || itemByItem ? 0 : 17_000 + values.length];
+        for (int i = 0; i < sums.length; i++) sums[i] = values[i % values.length];
+        if (parallel) java.util.Arrays.parallelPrefix(sums, Integer::sum);
+        else for (int i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
+        return sums;
+    }
+
     /** Avoids a view where it can, since programs stream whole lists. */
     <T> List<T> slice(List<T> list, int from, int to) {
         return to - from == list.size() ? list : list.subList(from, to);

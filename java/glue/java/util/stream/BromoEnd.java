@@ -24,6 +24,9 @@ final class BromoEnd {
     private static final int ITEMS_PER_BYTE = 2;
     /** A container may be large, so a thread has only enough of them for its lanes. */
     private static final int CONTAINERS_PER_THREAD = 16;
+    /** A stream with more elements than this is taken to do little with each, so that lanes would not pay. */
+    private static final int MANY_ELEMENTS = 1 << 21;
+    private static final int TABLES_PER_THREAD = 2;
     private static final int CONTAINERS_FOR_A_GPU = 2048;
 
     final AbstractPipeline<?, Object, ?> pipeline;
@@ -154,9 +157,11 @@ final class BromoEnd {
         if (state == State.SMALL) {
             return BromoFold.of(source, stages, elements, (ReduceOps.ReduceOp) op, items, foldsInAnyOrder());
         }
+        // Each table may have every key, and the JVM must merge them all.
+        int each = state == State.TABLE && elements > MANY_ELEMENTS ? TABLES_PER_THREAD : CONTAINERS_PER_THREAD;
         return BromoFold.ofContainers(source, stages, elements, (ReduceOps.ReduceOp) op,
                 state == State.TABLE ? BromoCollectors.tableFor(op) : null,
-                place == BromoLayout.PLACE_CPU ? CONTAINERS_PER_THREAD * BromoPool.threads() : CONTAINERS_FOR_A_GPU);
+                place == BromoLayout.PLACE_CPU ? each * BromoPool.threads() : CONTAINERS_FOR_A_GPU);
     }
 
     @SuppressWarnings("unchecked")

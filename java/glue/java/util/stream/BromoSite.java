@@ -19,12 +19,15 @@ final class BromoSite extends ClassValue<BromoSite> {
     boolean isRefused;
     /** Of a stream. */
     volatile BromoDivision division = BromoDivision.NONE;
+    /** The one that the report shows. */
+    BromoDivision reported = BromoDivision.NONE;
     /** Of a reduction; null until it is needed. */
     BromoCollectors.State state;
     /** The last class on the path that is not the JDK's; null if there is none. */
     private final Part owner;
     private volatile long address;
     private String lastDecline;
+    private int dividedLaunches;
 
     /** A class on the path that is not the JDK's. */
     private static final class Part extends WeakReference<Class<?>> {
@@ -93,6 +96,14 @@ final class BromoSite extends ClassValue<BromoSite> {
     /** The C side's site, which is named when it is first asked for; 0 if there is no memory. */
     long address() {
         return address != 0 ? address : create();
+    }
+
+    /** An obstacle may pass, as one that sets something up does, so the whole is tried again, ever more seldom. */
+    void reviewDivision() {
+        if (division != BromoDivision.NONE && Integer.bitCount(++dividedLaunches) == 1
+                && Integer.numberOfTrailingZeros(dividedLaunches) % 3 == 0) {
+            division = BromoDivision.NONE;
+        }
     }
 
     boolean isNew() {

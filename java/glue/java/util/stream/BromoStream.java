@@ -63,6 +63,7 @@ final class BromoStream extends BromoLaunch {
     private void report() {
         if (BromoNative.isReporting()) {
             BromoDivision division = site.division;
+            site.reported = division;
             BromoEnd last = hasSecondPart(division) ? secondPart(division) : firstPart(pipeline, op, division);
             BromoNative.noteStages(site(), BromoStageNames.of(last, division));
             if (division == BromoDivision.NONE && obstacle(last) != null) {
@@ -113,6 +114,7 @@ final class BromoStream extends BromoLaunch {
 
     /** False if nothing has run, and the JVM is to evaluate the stream. */
     boolean offload() {
+        site.reviewDivision();
         store = BromoBridgeScope.store();
         if (store != null && (!BromoEnd.needsNoJvm(op) || site.division != BromoDivision.NONE
                 || store.isCrowdingHeap())) {
@@ -150,6 +152,9 @@ final class BromoStream extends BromoLaunch {
     boolean evaluate(long leadNanos) {
         for (BromoDivision division = site.division; true; division = site.division) {
             if (hasSecondPart(division) ? runInParts(division) : runWhole(division, leadNanos)) {
+                if (site.reported != site.division) {
+                    report();
+                }
                 return true;
             }
             if (site.division == division) {
