@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
-/** Times sorts, scans, groupings and the other work that is more than one kernel: {@code Pipelines MILLIONS NAME...}. */
+/** Times sorts, scans, groupings and stateful stages: {@code Pipelines MILLIONS NAME...}. */
 public class Pipelines {
     private static final int REPETITIONS = Integer.getInteger("reps", 8);
     private static final int KEYS = 10_000;

@@ -3,7 +3,7 @@
  * (memory/native.c). A read outside those bounds is left to the JVM. */
 #include "front/raw_memory.h"
 
-enum { PAGE_MASK = 4095 };
+enum { PAGE_MASK = 4095, ROOM_BELOW = 1 << 20 };
 
 static bool elements_at_address(Compiler *c, Node *address, Cell cell, Elements *found) {
     Value holder;
@@ -21,13 +21,14 @@ static bool elements_at_address(Compiler *c, Node *address, Cell cell, Elements 
     }
     if (!base || MAX(field_value, constant) <= PAGE_MASK)
         return unsupported(c, "it reads raw memory at an address that has no fixed base");
-    /* A constant base has small offsets folded into it, and those should not each make a view. */
-    offset = build_with_const(&c->b, OP_ADD, without_term(c, address, base), constant & PAGE_MASK);
+    /* A constant base has small offsets folded into it, and those should not each make a view. The rest of the offset
+     * may be negative, so the view starts some way below. */
+    int64_t start = (constant & ~(int64_t)PAGE_MASK) - (constant > 2 * (int64_t)ROOM_BELOW ? ROOM_BELOW : 0);
+    offset = build_with_const(&c->b, OP_ADD, without_term(c, address, base), constant - start);
     holder = constant ? job_object(c) : holder_of_field(c, base);
     unsigned shift = is_multiple(offset, cell_shift(cell)) ? cell_shift(cell) : 0;
     Value array;
-    if (!get_view(c, holder, view_offset(VIEW_OF_ADDRESS, shift, constant & ~(int64_t)PAGE_MASK),
-                  constant ? NULL : base, &array))
+    if (!get_view(c, holder, view_offset(VIEW_OF_ADDRESS, shift, start), constant ? NULL : base, &array))
         return false;
     if (!single_group(c, array))
         return unsupported(c, "it reads raw memory at an address that has no fixed base");

@@ -17,7 +17,7 @@ bool get_digest(Compiler *c, Call *call) {
         return unsupported(c, "it calls MessageDigest.getInstance with a name that is not a constant");
     char *name = arena_format(c->arena, "%s", algorithm);
     for (char *at = name; *at; at++)
-        *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
+        *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
     /* Until the program has asked for a provider, it may still choose which there are. */
     Value arguments[2];
     return read_static(c, c->classes->find(c->classes, NULL, "sun/security/jca/Providers"), "providerList",

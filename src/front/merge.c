@@ -189,7 +189,7 @@ static Value source_field(Merger *m, uint32_t arrival, Value source, const Objec
     if (source.kind == VALUE_REFERENCE) {
         Builder saved = m->c->b;
         m->c->b = builder_for(m, arrival);
-        if (class_is_array(merged->class) && is_vector_class(path->outer ? path->outer->class : merged->class))
+        if (class_is_array(merged->class) && path && path->outer && is_vector_class(path->outer->class))
             payload_element(m->c, source, position, &field);
         else if (class_is_array(merged->class))
             array_load(m->c, source, build_int(&m->c->b, (int32_t)position), &field);

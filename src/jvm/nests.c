@@ -14,6 +14,7 @@ static struct {
     pthread_mutex_t lock; /* guards the arena and the map */
     Arena arena;
     Map by_fingerprint;
+    Map tenants; /* by the contents of a class, and a method's place in it */
     _Atomic(Candidate *) by_id[MOST_NESTS];
     atomic_uint next_id;
     jbyteArray armed, offered;
@@ -50,7 +51,15 @@ typedef struct {
     uint32_t first_id;
     uint64_t fingerprint;
     Candidates added;
+    bool has_old_ids;
 } Patcher;
+
+/* A loader whose copy of a method has these ids. Once it is gone, another loader's copy may have them. */
+typedef struct Tenant {
+    struct Tenant *next;
+    jweak loader;
+    uint32_t first_id;
+} Tenant;
 
 static const char *kept(const char *text) {
     return arena_string(&hooked.arena, text, strlen(text));
@@ -68,7 +77,7 @@ static void add_candidates(void *context) {
     Patcher *p = context;
     const char *class = class_file_name(p->file);
     /* Another loader may have had the same class. */
-    if (!p->loops.nests.count && map_get(&hooked.by_fingerprint, p->fingerprint, class_key(class)))
+    if ((!p->loops.nests.count || p->has_old_ids) && map_get(&hooked.by_fingerprint, p->fingerprint, class_key(class)))
         return;
     MethodCandidates *all = arena_new(&hooked.arena, MethodCandidates);
     *all = (MethodCandidates){new_candidates(p->loops.nests.count), new_candidates(p->loops.others.count)};
@@ -92,6 +101,38 @@ static void add_candidates(void *context) {
     p->added = all->nests;
 }
 
+static void take_ids(void *context) {
+    Patcher *p = context;
+    JNIEnv *env = p->env;
+    uint64_t place = (uint64_t)(p->method - p->file->methods.items);
+    Tenant *first = map_get(&hooked.tenants, p->contents, place), *tenant = first;
+    while (tenant && !(*env)->IsSameObject(env, tenant->loader, NULL))
+        tenant = tenant->next;
+    jweak loader = p->loader ? (*env)->NewWeakGlobalRef(env, p->loader) : NULL;
+    p->has_old_ids = !caught(env) && tenant && loader;
+    p->first_id = p->has_old_ids ? tenant->first_id : atomic_fetch_add(&hooked.next_id, p->loops.nests.count);
+    if (p->has_old_ids) {
+        (*env)->DeleteWeakGlobalRef(env, tenant->loader);
+        tenant->loader = loader;
+    } else if (loader) {
+        map_put(&hooked.arena, &hooked.tenants, p->contents, place,
+                arena_copy(&hooked.arena, &(Tenant){first, loader, p->first_id}, sizeof(Tenant)));
+    }
+}
+
+/* The glue's sites for these ids were for a class that is gone. */
+static bool forget_sites(Patcher *p) {
+    JNIEnv *env = p->env;
+    if (!p->has_old_ids || !hooked.has_armed)
+        return true;
+    jclass class = (*env)->FindClass(env, GLUE_PREFIX "Nest");
+    jmethodID forget = caught(env) ? NULL : (*env)->GetStaticMethodID(env, class, "forget", "(II)V");
+    if (!caught(env) && forget)
+        (*env)->CallStaticVoidMethod(env, class, forget, (jint)p->first_id, (jint)p->loops.nests.count);
+    (*env)->DeleteLocalRef(env, class);
+    return !caught(env) && forget;
+}
+
 /* Gives the new code; none if the class cannot have hooks. */
 static Writer add_hooks(Patcher *p) {
     if (!p->has_editor) {
@@ -101,8 +142,10 @@ static Writer add_hooks(Patcher *p) {
         p->contents = hash_bytes(p->file->bytes, p->file->size);
         p->has_editor = true;
     }
-    p->first_id = atomic_fetch_add(&hooked.next_id, p->loops.nests.count);
-    if (p->first_id + p->loops.nests.count > MOST_NESTS)
+    pthread_mutex_lock(&hooked.lock);
+    bool has_ids = arena_try(&hooked.arena, take_ids, p);
+    pthread_mutex_unlock(&hooked.lock);
+    if (!has_ids || p->first_id + p->loops.nests.count > MOST_NESTS || !forget_sites(p))
         return (Writer){0};
     Writer code = hook_nests(&p->editor, p->method, &p->loops, p->first_id);
     p->has_hooks = true;
@@ -111,6 +154,7 @@ static Writer add_hooks(Patcher *p) {
 
 static void hook_method(void *context) {
     Patcher *p = context;
+    p->has_old_ids = false;
     p->loops = find_nests(p->file, p->method, is_hopeless_method);
     if (!options_report() || !p->loader)
         p->loops.others.count = 0;

@@ -69,7 +69,8 @@ public final class Placed {
     }
 
     private static void stages() {
-        int found = IntStream.range(0, 1000).parallel().filter(i -> i % 7 == 0).skip(3).findFirst().getAsInt();
+        int found = IntStream.range(0, 1000).parallel().filter(i -> i % 7 == 6).flatMap(i -> IntStream.of(i + 15))
+                .findFirst().getAsInt();
         int listed = IntStream.range(0, 1000).parallel().map(i -> i * i).boxed().toList().size();
         Expect.that(found == 21 && listed == 1000, "wrong result");
     }

@@ -57,7 +57,8 @@ public class Places {
         System.out.println(Arrays.hashCode(values));
     }
 
-    static double[] exchanges(double[] from) {
+    static double[] exchanges(double[] start) {
+        double[] from = start;
         double[] to = new double[from.length];
         for (int step = 0; step < 15; step++) { // found
             for (int i = 1; i < from.length - 1; i++) {

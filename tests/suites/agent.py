@@ -219,9 +219,9 @@ def one_odd_launch_does_not_decline_a_site(jvm: Jvm) -> None:
 def report_says_which_stages_ran_where(jvm: Jvm) -> None:
     search, squares = _placed(jvm, "stages", "cpu")
     require_equal(search["runs"], {"jvm": 1}, "the search's launches")
-    require_match("needs every element", search["declined"], "the reason")
+    require_match("before a search", search["declined"], "the reason")
     require_equal([[f"{stage['stage']} on {stage['on']}" for stage in site["stages"]] for site in (search, squares)],
-                  [["filter on jvm", "skip or limit on jvm", "find on jvm"],
+                  [["filter on jvm", "flatMap on jvm", "find on jvm"],
                    ["map on device", "mapToObj on device", "toArray on device"]], "the stages")
 
 

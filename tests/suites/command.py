@@ -155,7 +155,7 @@ def explain_ends_with_a_verdict(context: Context) -> None:
     require_match(r"each +[\d.]+ ms on jvm, [\d.]+ ms on cpu, for 400000 elements\n  saved +[\d.]+ ms\n(?s:.*)"
                   r"\nThe program ran for [\d.]+ s.* Bromo saved it about [\d.]+ s, most of that at Placed.java:\d+",
                   explain("Placed", "orbits").stderr, "the explanation")
-    require_match(r"stages +on the JVM: filter, skip or limit, find\n(?s:.*)Nothing ran on a device",
+    require_match(r"stages +on the JVM: filter, flatMap, find\n(?s:.*)Nothing ran on a device",
                   explain("Placed", "stages").stderr, "the explanation")
 
 
@@ -181,7 +181,7 @@ def explains_in_the_terms_of_the_program(context: Context) -> None:
     vectors = explain("--add-modules=jdk.incubator.vector", harness.ROOT / "tests/agent/apis/Vectors.java")
     require_match(r"blocked .*species.* varies.*, in Vectors.square .*\n  remedy +keep species", vectors.stderr,
                   "the explanation")
-    require_match(r"blocked .*it calls jdk.incubator.vector.IntVector.toString, in Vectors", vectors.stderr,
+    require_match(r"blocked .*it calls jdk.incubator.vector.DoubleVector.toString, in Vectors", vectors.stderr,
                   "the explanation")
     require_match(r"blocked .*it calls java.util.concurrent.CompletableFuture.complete, in Completing",
                   explain("-cp", _agent_classes(context), "Completing").stderr, "the explanation")

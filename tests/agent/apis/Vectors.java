@@ -1,5 +1,6 @@
 import java.util.List;
 import java.util.stream.IntStream;
+import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -11,7 +12,7 @@ public final class Vectors {
         int[] values = new int[4000];
         IntStream.range(0, values.length / 4).parallel().forEach(i -> square(SPECIES.get(i % 2), values, 4 * i));
         IntStream.range(0, values.length).parallel()
-            .forEach(i -> values[i] = IntVector.broadcast(IntVector.SPECIES_128, i).toString().length());
+            .forEach(i -> values[i] = DoubleVector.broadcast(DoubleVector.SPECIES_128, i).toString().length());
     }
 
     private static void square(VectorSpecies<Integer> species, int[] values, int at) {

@@ -31,6 +31,9 @@ public class DividedPipelines {
                 .map(x -> x * x).sum());
         Check.exact("objects", IntStream.range(0, n).parallel().map(i -> mix(i)).mapToObj(BigInteger::valueOf)
                 .map(BigInteger::bitCount).toList());
+        IntStream.range(0, n).parallel().map(i -> mix(i)).boxed().map(x -> BigInteger.valueOf(x))
+                .forEach(x -> add(x.bitCount()));
+        Check.exact("after boxed", total);
         ConcurrentSkipListSet<Integer> seen = new ConcurrentSkipListSet<>();
         int[] out = new int[n];
         IntStream.range(0, n).parallel().peek(i -> seen.add(i % 10)).forEach(i -> out[i] = mix(i));

@@ -106,6 +106,13 @@ final class BromoNest {
         return known[id];
     }
 
+    /** These ids now belong to another loader's copy of their class. */
+    static synchronized void forget(int first, int count) {
+        for (int id = first; byId != null && id < first + count; id++) {
+            byId[id] = null;
+        }
+    }
+
     static BromoNestCall enter(int id) {
         try {
             Caller caller = CALLERS.get();

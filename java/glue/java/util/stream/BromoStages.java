@@ -52,7 +52,8 @@ final class BromoStages {
             return false;
         }
         for (long offset : BromoClasses.functionFields(stages.stage.getClass())) {
-            if (UNSAFE.getReference(stages.stage, offset).getClass().getClassLoader() != null) {
+            Object function = UNSAFE.getReference(stages.stage, offset);
+            if (function != null && function.getClass().getClassLoader() != null) {
                 return true;
             }
         }

@@ -43,6 +43,10 @@ final class BromoStream extends BromoLaunch {
             return null;
         }
         AbstractPipeline<?, Object, ?> pipeline = (AbstractPipeline<?, Object, ?>) helper;
+        if (isOnlyFind(pipeline, elements, op)) {
+            BromoBridgeScope.release();
+            return null;
+        }
         BromoSite site = BromoSite.of(pipeline, elements, op instanceof BromoStateful stateful ? stateful.stage : op);
         boolean isNew = site.isNew();
         if (site.address() == 0) {
@@ -58,6 +62,12 @@ final class BromoStream extends BromoLaunch {
 
     private static boolean isCount(TerminalOp<Object, Object> op) {
         return op instanceof ReduceOps.ReduceOp reduction && reduction.makeSink() instanceof ReduceOps.CountingSink;
+    }
+
+    /** Whether all the work was in the stages up to a stateful one, which have a site of their own. */
+    private static boolean isOnlyFind(AbstractPipeline<?, ?, ?> pipeline, Spliterator<?> elements, Object op) {
+        return BromoStages.count(pipeline) == 0 && BromoStages.previous(pipeline) != null && op != null
+                && op.getClass().getNestHost() == FindOps.class && !BromoDerivedSource.hasWork(elements);
     }
 
     private void report() {
