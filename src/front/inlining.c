@@ -8,8 +8,8 @@
 #include "front/vectors.h"
 
 enum { MAX_INLINED_ACTIVATIONS = 24, MAX_INLINED_NODES = 12000 };
-/* In instructions parsed: about 20 ms of parsing, and about one small stream. */
-enum { LARGE_KERNEL = 150000, LONG_METHOD = 400 };
+/* In instructions parsed: about 30 ms of parsing, and about one small stream. */
+enum { LARGE_KERNEL = 80000, LONG_METHOD = 400 };
 
 static bool shows_no_progress(Value before, Value now, const Frame *frame) {
     if (before.kind == VALUE_PRIMITIVE)

@@ -285,12 +285,12 @@ static void compile(void *context) {
     int64_t limit_ns = policy_compile_limit_ns(&c->site->policy, c->threads), start = thread_clock_ns();
     /* Nobody has asked for a nest, so even eager discovery does not wait for long. */
     bool is_unlimited = c->is_awaited && !root.nest;
-    /* Half of the time is kept for making code, which takes at least as long as the graph did. */
-    c->arena.deadline = is_unlimited ? 0 : start + limit_ns / 2;
+    /* Some time is kept for making code. A graph that takes long is mostly parsing, and may come to little. */
+    c->arena.deadline = is_unlimited ? 0 : start + limit_ns - limit_ns / 4;
     while (build_graph(c, root.name ? &root : NULL) && root.shared_depth < MAX_SHARED_DEPTH)
         root.shared_depth++;
     release_objects(c);
-    int64_t left_ns = c->arena.deadline - thread_clock_ns() + limit_ns / 2;
+    int64_t left_ns = MAX(start + limit_ns - thread_clock_ns(), limit_ns / 2);
     c->graph_ns = thread_clock_ns() - start;
     c->arena.deadline = 0;
     /* Unpacking the helper is no fault of this kernel's. A method has several. */
