@@ -2,6 +2,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -79,6 +80,20 @@ public class NativeMemory {
         Node root = grow(random, 3);
         double[][] queries = Stream.generate(() -> random.doubles(16).toArray()).limit(1000).toArray(double[][]::new);
         for (int round = 0; round < 5; round++) Check.exact("nearest", Arrays.stream(queries).parallel().mapToDouble(query -> nearest(root, query)).toArray());
+    }
+
+    public static void aFlatMapExpandsAThousandfold() {
+        for (int round = 0; round < 4; round++) {
+            Check.exact("length", IntStream.range(0, 10_000).parallel()
+                    .flatMap(i -> IntStream.range(0, 1000).map(k -> i ^ k)).toArray().length);
+        }
+    }
+
+    public static void everyKeyIsDistinct() {
+        for (int round = 0; round < 4; round++) {
+            Check.exact("keys", IntStream.range(0, 600_000).parallel().boxed()
+                    .collect(Collectors.groupingBy(i -> i * 31, Collectors.counting())).size());
+        }
     }
 
     /** The heap must be touched at start-up, so that it does not count as growth. The guard makes `cpu` work on copies. */

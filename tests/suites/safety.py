@@ -55,7 +55,8 @@ PROGRAMS = [
     Program("TruncatedFiles", ("cpu", *COPYING), since=21),
 ]
 # By variant of NativeMemory: its heap in MB.
-HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "eachItemGrowsListsOfObjects": 256}
+HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "eachItemGrowsListsOfObjects": 256,
+          "aFlatMapExpandsAThousandfold": 256, "everyKeyIsDistinct": 256}
 
 
 def _command(context: Context, jdk: Jdk, flags: list[str], name: str) -> list[str | Path]:

@@ -1,6 +1,7 @@
 // What the library throws, and what only the JVM can do, come out as on the JVM.
 // offload: optional
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.nio.channels.FileChannel;
@@ -8,8 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntToLongFunction;
 import java.util.logging.Filter;
@@ -67,7 +70,14 @@ public class LibraryFallbacks {
         }
     }
 
+    /** The JDK makes an array for each part of a set, since it does not know their sizes. */
+    static void arrayOfASet() {
+        Set<Integer> set = new HashSet<>(IntStream.range(0, 500).boxed().toList());
+        Check.exact("set", set.parallelStream().map(i -> BigInteger.valueOf(i).pow(3)).toArray());
+    }
+
     public static void main(String[] args) throws IOException {
+        arrayOfASet();
         buffers();
         logging();
         each("deepRecursion", i -> depth(i * 10));

@@ -1,6 +1,7 @@
 package java.util.stream;
 
 import java.lang.reflect.Array;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -18,17 +19,25 @@ final class BromoEvaluation {
     private final BromoSource source;
     private final long size;
 
-    /** Gives an array that has been made already, so that the program's generator is not asked twice. */
-    private static final class Made implements IntFunction<Object[]> {
+    /**
+     * Gives an array that has been made already, so that the program's generator is not asked for it twice. Where a
+     * source's parts have no known sizes, the JDK asks for an array for each as well.
+     */
+    @SuppressWarnings("serial")
+    private static final class Made extends AtomicBoolean implements IntFunction<Object[]> {
+        private final IntFunction<Object[]> generator;
+        private final int length;
         private final Object[] array;
 
-        Made(Object[] array) {
-            this.array = array;
+        Made(IntFunction<Object[]> generator, int length) {
+            this.generator = generator;
+            this.length = length;
+            array = generator.apply(length);
         }
 
         @Override
-        public Object[] apply(int length) {
-            return array;
+        public Object[] apply(int wanted) {
+            return wanted == length && !getAndSet(true) ? array : generator.apply(wanted);
         }
     }
 
@@ -178,11 +187,14 @@ final class BromoEvaluation {
     /** The items write straight into the stream's result. */
     private boolean fillArray() {
         StreamShape shape = end.pipeline.getOutputShape();
+        Object array;
         if (shape == StreamShape.REFERENCE) {
-            stream.generator = new Made(stream.generator.apply((int) size));
+            Made made = stream.generator instanceof Made earlier ? earlier : new Made(stream.generator, (int) size);
+            stream.generator = made;
+            array = made.array;
+        } else {
+            array = BromoValues.newArray(shape, (int) size);
         }
-        Object array = shape == StreamShape.REFERENCE ? stream.generator.apply(0)
-                : BromoValues.newArray(shape, (int) size);
         if (array == null || Array.getLength(array) != size) {
             return stream.decline("its array generator gives the wrong length");
         }

@@ -235,7 +235,9 @@ final class BromoStream extends BromoLaunch {
         }
         BromoEnd first = firstPart(middle, null, division);
         boolean ran = obstacle(first) == null && findSource() && run(first, source, size(), 0);
-        if (!ran && source != null) {
+        if (ran) {
+            BromoDerivedSource.checkUnchanged(elements);
+        } else if (source != null) {
             source.giveBack();
         }
         Object values = ((Node.OfPrimitive<?, ?, ?, ?, ?>) (ran ? result
