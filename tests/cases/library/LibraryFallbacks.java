@@ -1,7 +1,6 @@
 // What the library throws, and what only the JVM can do, come out as on the JVM.
 // offload: optional
 import java.io.IOException;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.nio.channels.FileChannel;
@@ -9,10 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntToLongFunction;
 import java.util.logging.Filter;
@@ -70,14 +67,19 @@ public class LibraryFallbacks {
         }
     }
 
-    /** The JDK makes an array for each part of a set, since it does not know their sizes. */
-    static void arrayOfASet() {
-        Set<Integer> set = new HashSet<>(IntStream.range(0, 500).boxed().toList());
-        Check.exact("set", set.parallelStream().map(i -> BigInteger.valueOf(i).pow(3)).toArray());
+    /** On the JVM, such a stream asks for an array for each part, since their sizes are not known. */
+    static void arraysOfAnIteration() {
+        for (int round = 0; round < 9; round++) {
+            int n = round % 3 == 0 ? 61 : 3000;
+            Object[] texts = IntStream.iterate(0, i -> i + 1).parallel().limit(n)
+                    .mapToObj(i -> String.format("%d", i)).toArray();
+            Object[] lists = IntStream.iterate(0, i -> i + 1).parallel().limit(n).mapToObj(List::of).toArray();
+            Check.exact("iteration", Arrays.hashCode(texts) + " " + Arrays.hashCode(lists));
+        }
     }
 
     public static void main(String[] args) throws IOException {
-        arrayOfASet();
+        arraysOfAnIteration();
         buffers();
         logging();
         each("deepRecursion", i -> depth(i * 10));
