@@ -57,6 +57,8 @@ PROGRAMS = [
 # By variant of NativeMemory: its heap in MB.
 HUNGRY = {"manyThreadsReadOneTable": 512, "eachItemMakesALargeArray": 256, "eachItemGrowsListsOfObjects": 256,
           "aFlatMapExpandsAThousandfold": 256, "everyKeyIsDistinct": 256}
+# These fill the heap with garbage. How far G1 grows it then differs from run to run, so it is touched at the start.
+CHURNING = {"aFlatMapExpandsAThousandfold", "everyKeyIsDistinct"}
 
 
 def _command(context: Context, jdk: Jdk, flags: list[str], name: str) -> list[str | Path]:
@@ -107,6 +109,8 @@ def _check_closed_arenas(context: Context, device: str) -> None:
 def _check_memory(context: Context, variant: str, device: str, is_limited: bool) -> None:
     heap = HUNGRY[variant]
     flags = [f"-Xmx{heap}m", "-XX:+UseG1GC", "-XX:ActiveProcessorCount=2"]
+    if variant in CHURNING:
+        flags += [f"-Xms{heap}m", "-XX:+AlwaysPreTouch"]
     command = partial(_command, context, context.jdks[0], name=f"NativeMemory {variant}")
     expected, plain_peak = context.once(variant, lambda: measure(command(flags), context.new_folder()))
     folder = context.new_folder()
