@@ -101,6 +101,12 @@ static void add_candidates(void *context) {
     p->added = all->nests;
 }
 
+static atomic_bool saw_dead_loader;
+
+bool nests_take_dead_loader(void) {
+    return atomic_exchange(&saw_dead_loader, false);
+}
+
 static void take_ids(void *context) {
     Patcher *p = context;
     JNIEnv *env = p->env;
@@ -114,6 +120,7 @@ static void take_ids(void *context) {
     if (p->has_old_ids) {
         (*env)->DeleteWeakGlobalRef(env, tenant->loader);
         tenant->loader = loader;
+        saw_dead_loader = true;
     } else if (loader) {
         map_put(&hooked.arena, &hooked.tenants, p->contents, place,
                 arena_copy(&hooked.arena, &(Tenant){first, loader, p->first_id}, sizeof(Tenant)));

@@ -22,6 +22,8 @@ typedef struct {
 
 /* `class` is named as in a class file. */
 MethodCandidates nests_in_code(const char *class, const uint8_t *code, size_t length);
+/* Whether a class with nests has been found to be unloaded, since the last call. */
+bool nests_take_dead_loader(void);
 Candidate *nest_by_id(int32_t id);
 /* With `offers`, a call that is under way comes to its hook at the next iteration. */
 void nest_arm(JNIEnv *env, const Candidate *candidate, bool offers);

@@ -199,7 +199,7 @@ int64_t sampler_sample(JNIEnv *env) {
     (*java.jvmti)->Deallocate(java.jvmti, (unsigned char *)threads);
     /* The first nest to be armed waits for the glue to be checked. */
     sampler.last = now = clock_ns();
-    if (++sampler.samples % SAMPLES_REMEMBERED == 0) {
+    if (++sampler.samples % SAMPLES_REMEMBERED == 0 || nests_take_dead_loader()) {
         arena_release(&sampler.arena);
         sampler.arena = (Arena){0};
         sampler.methods = (Map){0};

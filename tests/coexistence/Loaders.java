@@ -9,7 +9,8 @@ import javax.management.ObjectName;
 
 /** Runs {@link Steps} in many loaders. Prints the bytes that each leaves in Java's heap, and in malloc's. */
 public final class Loaders {
-    private static final int WARM_UP = 60;
+    /** Native memory rises once, by some 300 KB, within the first 260 loaders. */
+    private static final int WARM_UP = 260;
     private static final int MEASURED = 200;
 
     private Loaders() {}
