@@ -11,7 +11,8 @@ import javax.management.ObjectName;
 public final class Loaders {
     /** Native memory rises once, by some 300 KB, within the first 260 loaders. */
     private static final int WARM_UP = 260;
-    private static final int MEASURED = 200;
+    /** So many that what malloc holds at any moment, give or take 100 KB, does not decide the result. */
+    private static final int MEASURED = 800;
 
     private Loaders() {}
 
